@@ -82,6 +82,15 @@ func TestKnownPoolOutcomes(t *testing.T) {
 	}
 }
 
+func TestKnownPoolItemSizes(t *testing.T) {
+	s := runKnown(t, "mixture").pool("main.mixed")
+	expect(t, s.Values, report.Values{metric.PoolPuts: 18, metric.PoolItemMax: 1100})
+	want := []report.ItemSize{{UpTo: 16, Count: 4}, {UpTo: 128, Count: 4}, {UpTo: 256, Count: 2}, {UpTo: 1024, Count: 2}, {UpTo: 2048, Count: 2}}
+	if diff := cmp.Diff(want, s.ItemSizes); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestKnownPoolContention(t *testing.T) {
 	for _, procs := range []string{"8", "100"} {
 		m := runKnown(t, "contention", "GOMAXPROCS="+procs)

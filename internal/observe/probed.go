@@ -263,7 +263,7 @@ func (w *probeWatcher) binaryOf(snapshot *probe.Snapshot) origin.Binary {
 // decodeProcess returns the capture of a process's window, or else of its whole life.
 func decodeProcess(decoder *probe.Decoder, cycles []probe.Cycle, windowed bool) (c *model.Capture) {
 	if windowed {
-		c = decoder.Window(probe.Measured)
+		c = decoder.Measured()
 		addCycles(c, cycles, probe.Measured)
 	} else {
 		c = decoder.Process()

@@ -55,7 +55,7 @@ func (c *Counters) Status() (Status, error) {
 	s := Status{
 		Started: h.state != tollUnborn, Exited: h.state >= tollExited, Replaced: h.state == tollReplaced, PID: int(h.pid),
 		Point: model.Point{
-			Heap: int64(h.heap), AllocBytes: int64(h.allocBytes), AllocObjects: int64(h.allocObjects),
+			Heap: int64(h.heap), AllocBytes: int64(h.allocated.bytes), AllocObjects: int64(h.allocated.objects),
 			Cycles: int64(h.cycles), Goroutines: goroutines, StackBytes: stackBytes,
 		},
 	}
@@ -71,6 +71,15 @@ func unpackGauge(gauge uint64) (goroutines, stackBytes int64) {
 
 // SetWindow makes the process count into a window from now on.
 func (c *Counters) SetWindow(w Window) error {
+	if w == Measured {
+		h, err := c.header()
+		if err == nil {
+			_, err = c.file.WriteAt(bytesOf(&h.allocated), int64(unsafe.Offsetof(h.beforeMeasured)))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	_, err := c.file.WriteAt(bytesOf(&w), int64(unsafe.Offsetof(tollFixed{}.window)))
 	return err
 }

@@ -29,12 +29,19 @@ func (s *Snapshot) Decoder(origins *origin.Map, symbols func() *Symbols) *Decode
 // Process returns the counts of the process's whole life, less what only the
 // operating system knows.
 func (d *Decoder) Process() *model.Capture {
-	return d.Window(slices.Sorted(maps.Keys(d.tallies))...)
+	return d.until(tollAllocs{}, slices.Sorted(maps.Keys(d.tallies))...)
 }
 
-// Window is Process for only some windows, of which one has just closed.
-func (d *Decoder) Window(windows ...Window) *model.Capture {
+// Measured is Process for the supervisor's window, which is open or has just closed.
+func (d *Decoder) Measured() *model.Capture { return d.until(d.header.beforeMeasured, Measured) }
+
+// until returns the counts of some windows that reach up to the snapshot, given what was allocated before them.
+func (d *Decoder) until(before tollAllocs, windows ...Window) *model.Capture {
 	c := d.capture(windows, d.header.gauge)
+	if c.Has(model.ProbeAlloc) {
+		c.Totals.Count(metric.AllocBytes, int64(d.header.allocated.bytes-before.bytes))
+		c.Totals.Count(metric.AllocObjects, int64(d.header.allocated.objects-before.objects))
+	}
 	d.addAlive(c)
 	d.addLive(c)
 	d.addStackLog(c, windows)
@@ -59,13 +66,12 @@ func (d *Decoder) Benchmark(b *Bench) *model.Capture {
 // A draft is a capture with the sums that are still growing.
 type draft struct {
 	*model.Capture
-	gc                       model.GCTotals
-	limited                  int64
-	allocBytes, allocObjects int64
-	peak                     tollPeak
-	events                   map[uint64]*tollEventTally // these three by their owner's ref
-	sites                    map[uint64]*model.GoSite
-	pools                    map[uint64]*tollPoolTally
+	gc      model.GCTotals
+	limited int64
+	peak    tollPeak
+	events  map[uint64]*tollEventTally // these three by their owner's ref
+	sites   map[uint64]*model.GoSite
+	pools   map[uint64]*tollPoolTally
 }
 
 func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
@@ -91,10 +97,6 @@ func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 		c.gc.Put(c.Totals)
 		c.Totals.Count(metric.GCLimited, c.limited)
 	}
-	if c.Has(model.ProbeAlloc) {
-		c.Totals.Count(metric.AllocBytes, c.allocBytes)
-		c.Totals.Count(metric.AllocObjects, c.allocObjects)
-	}
 	if c.Has(model.ProbeGoroutine) {
 		alive, bytes := d.gauge(gauge)
 		c.Totals.Count(metric.GoroutineAlive, alive)
@@ -115,7 +117,7 @@ func (d *Decoder) info() model.Info {
 	info := model.Info{
 		GoVersion: d.text(uint64(h.version)), Race: h.race != 0,
 		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs),
-		Probes: d.Probes(), Totals: metric.Set{}, FrameBytes: map[string]int64{},
+		Probes: d.Probes(), Limits: markerNotes(d.text(uint64(h.marker))), Totals: metric.Set{}, FrameBytes: map[string]int64{},
 	}
 	if h.gcPercent >= 0 {
 		info.GOGC = strconv.FormatInt(h.gcPercent, 10)
@@ -171,8 +173,6 @@ func ensure[T any](m map[uint64]*T, key uint64) *T {
 }
 
 func (c *draft) addTotals(t *tollTotals) {
-	c.allocBytes += int64(t.allocBytes)
-	c.allocObjects += int64(t.allocObjects)
 	c.limited += int64(t.limited)
 	c.gc.Merge(model.GCTotals{
 		Cycles: int64(t.cycles), Forced: int64(t.forced), PauseTotal: int64(t.pauseTotal), PauseMax: int64(t.pauseMax),

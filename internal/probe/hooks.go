@@ -4,28 +4,29 @@ import "gotoll/internal/model"
 
 // A probe is a set of hooks that go in together or not at all.
 type probe struct {
-	name  model.Probe
-	needs model.Probe // another probe, earlier in the list
-	files []string    // embedded files that it adds
-	hooks []hook
+	name   model.Probe
+	needs  model.Probe // another probe, earlier in the list
+	files  []string    // embedded files that it adds
+	absent []string    // and those that stand in for them if it does not fit
+	hooks  []hook
 }
 
 // core is what every probe stands on.
 func core() probe {
+	const (
+		proc     = "runtime/proc.go"
+		unsealed = "the last few allocations are not counted, and a child's times are absent or low"
+	)
 	return probe{
-		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go", "_runtime/site.go"},
+		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go"},
 		hooks: []hook{
-			// Eight bytes keep g in its size class.
-			field("runtime/runtime2.go", "g", "tollSite tollRef; tollWoken uint32"),
-			field("runtime/runtime2.go", "p", "tollSites tollSiteCache"),
-			after("runtime/proc.go", "schedinit", "gcinit()", "tollInit()"),
-			// Without these a process is measured as if it had been killed, or had no GC cycle.
-			optional(after("runtime/proc.go", "main", "gcenable()", "tollNoteSettings()")),
-			optional(atStart("runtime/proc.go", "runExitHooks", "tollFinish(tollExited)")),
-			optional(atStart("runtime/panic.go", "startpanic_m", "tollFinish(tollExited)")),
-			optional(inside("runtime/signal_unix.go", "sighandler", "if flags&_SigKill != 0", "tollFinish(tollExited)")),
-			optional(atStart("runtime/proc.go", "syscall_runtime_BeforeExec", "tollFinish(tollReplaced)")),
-			optional(atStart("runtime/proc.go", "syscall_runtime_AfterExec", "tollResume()")),
+			either(after(proc, "schedinit", "gcinit()", "tollInit()"), after(proc, "schedinit", "goenvs()", "tollInit()")),
+			optional("a process that is killed before its first GC cycle shows the wrong GC settings", after(proc, "main", "gcenable()", "tollNoteSettings()")),
+			optional("at an exit "+unsealed, atStart(proc, "runExitHooks", "tollFinish(tollExited)")),
+			optional("at a panic "+unsealed, atStart("runtime/panic.go", "startpanic_m", "tollFinish(tollExited)")),
+			optional("at a fatal signal "+unsealed, inside("runtime/signal_unix.go", "sighandler", "if flags&_SigKill != 0", "tollFinish(tollExited)")),
+			optional("the CPU time before an exec goes to the program after it", atStart(proc, "syscall_runtime_BeforeExec", "tollFinish(tollReplaced)")),
+			optional("after an exec that failed "+unsealed, atStart(proc, "syscall_runtime_AfterExec", "tollResume()")),
 		},
 	}
 }
@@ -60,6 +61,7 @@ func probes() []probe {
 		hooks: []hook{
 			// The linker turns sampling off in a program that reads no heap profile.
 			and(proc, "schedinit", "if disableMemoryProfiling", "!tollOn"),
+			optional("the probes cost about 1% more", wrap("runtime/mprof.go", "mProf_Malloc", "mp.profStack[:debug.", "tollProfileStack")),
 			field(mheap, "specialprofile", "toll tollRef"),
 			after(mheap, "setprofilebucket", "s.b = b", "s.toll = tollSampledAlloc(p, b.size)"),
 			before(mheap, "freeSpecial", "mProf_Free(", "tollFreed(sp.toll)"),
@@ -80,8 +82,11 @@ func probes() []probe {
 			rename("runtime/mgcmark.go", "gcAssistAlloc", "gcParkAssist", "tollParkAssist"),
 		},
 	}, {
-		name: model.ProbeGoroutine, files: []string{"_runtime/goroutine.go"},
+		name: model.ProbeGoroutine, files: []string{"_runtime/goroutine.go", "_runtime/site.go"}, absent: []string{"_runtime/nosite.go"},
 		hooks: []hook{
+			// Eight bytes keep g in its size class.
+			field("runtime/runtime2.go", "g", "tollSite tollRef; tollWoken uint32"),
+			field("runtime/runtime2.go", "p", "tollSites tollSiteCache; tollLastSpawn tollSpawn"),
 			after(proc, "newproc1", "newg.startpc =", "tollCreated(newg, callergp, callerpc)"),
 			atStart(proc, "gdestroy", "tollDestroyed(gp)"),
 		},
@@ -101,8 +106,8 @@ func probes() []probe {
 		name: model.ProbePool, files: []string{"_runtime/pool.go", "_runtime/poolname.go", "_sync/pool.go"},
 		hooks: []hook{
 			field(pool, "poolLocalInternal", "toll runtime.TollPool"),
-			after(pool, "Put", "l, _ := p.pin()", "l.toll.Put(x)"),
-			after(pool, "Get", "l.private = nil", "if x != nil { l.toll.Got(runtime.TollPrivate) }"),
+			after(pool, "Put", "l, _ := p.pin()", "if l.toll.Bound() && l.toll.SameType(&x) && l.toll.SameSize(&x) { l.toll.PutAgain() } else { l.toll.Put(x) }"),
+			after(pool, "Get", "l.private = nil", "if x != nil && (l.toll.Bound() || l.toll.Bind()) { l.toll.Count(runtime.TollPrivate) }"),
 			after(pool, "Get", "x, _ = l.shared.popHead()", "if x != nil { l.toll.Got(runtime.TollShared) }"),
 			after(pool, "Get", "x = p.getSlow(pid)", "if x == nil { l.toll.Missed() }"),
 			nth(1, 3, before(pool, "getSlow", "return x", getSlow+"(runtime.TollStolen)")),

@@ -51,28 +51,32 @@ type tollHeader struct {
 }
 
 type tollFixed struct {
-	window uint64 // read by every hook, so it has a cache line to itself
-	_      [7]uint64
-	gauge  uint64 // the program's goroutines, packed as tollGaugeShift says
-	_      [7]uint64
-	used   uint64 // bytes of the file given out
-	lost   uint64 // events not counted
-	blind  uint64 // events counted without their stack
-	_      [5]uint64
+	window    uint64 // read by every hook, so it has a cache line to itself
+	_         [7]uint64
+	gauge     uint64 // the program's goroutines, packed as tollGaugeShift says
+	_         [7]uint64
+	used      uint64 // bytes of the file given out
+	lost      uint64 // events not counted
+	blind     uint64 // events counted without their stack
+	_         [5]uint64
+	heap      uint64 // bytes in use, as the pacer sees them
+	allocated tollAllocs
+	_         [5]uint64
 
-	logLimit                     uint64 // as in tollControl
+	beforeMeasured               tollAllocs // what the supervisor read as it opened its window
+	logLimit                     uint64     // as in tollControl
 	state, pid, race             uint64
 	text, textEnd                uint64 // where the code was loaded
 	marker, version, build, name tollRef
 	runtimeMain, mainMain        uint64 // PCs that show where GOROOT and the program's source were
 	goroutineSize                uint64 // bytes of bookkeeping for each goroutine
 	procs, gcPercent, gcLimit    int64
-	heap                         uint64 // bytes in use, as the pacer sees them
-	allocBytes, allocObjects     uint64
 	cycles, swept                uint64 // cycles finished; cycles whose sweep is finished
 	cpu, wall                    uint64 // ns at exit
 	status                       [4096]byte
 }
+
+type tollAllocs struct{ objects, bytes uint64 }
 
 // A gauge packs live goroutines above, and KiB of their stacks below, this bit,
 // so that one atomic add keeps the two in step.
@@ -91,7 +95,7 @@ const (
 	tollKindText  = iota + 1 // address, length: the bytes
 	tollKindPlace            // PC: bytes of stack frame, then a tollFrame for each inlined call
 	tollKindEvent            // tollEventKey, PCs: its latest tally
-	tollKindSpawn            // start PC, PCs: its go site
+	tollKindSpawn            // go statement's PC, hash of its stack or zero: its go site
 	tollKindSite             // two tollFrames: tollSite, PCs
 	tollKindPool             // tollPoolKey: tollPool, PCs of its first use
 	tollKindTally            // owner, window, P: the counters for that kind of owner
@@ -173,7 +177,6 @@ type tollPoolTally struct {
 
 // tollTotals is the tally whose owner is zero.
 type tollTotals struct {
-	allocBytes, allocObjects     uint64
 	foreignSamples, foreignNanos uint64 // CPU samples on threads that C started
 	cycles, forced, limited      uint64
 	pauseTotal, pauseMax         uint64

@@ -59,6 +59,7 @@ func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
 		}
 		if err != nil {
 			patch.Missing[p.name] = err
+			b.addFiles(p.absent)
 		} else {
 			active = append(active, string(p.name))
 		}
@@ -69,7 +70,7 @@ func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
 		}
 	}
 	layout := bytes.Replace(mustRead("layout.go"), []byte("package probe"), []byte("package runtime"), 1)
-	b.files[addedPath("_runtime/layout.go")] = fmt.Appendf(layout, "\nconst tollMarker = %q\n", marker(active))
+	b.files[addedPath("_runtime/layout.go")] = fmt.Appendf(layout, "\nconst tollMarker = %q\n", marker(active, b.notes))
 	return patch, nil
 }
 
@@ -77,30 +78,45 @@ type patcher struct {
 	Target
 	sources map[string]*sourceFile
 	files   map[string][]byte
+	notes   []string // on the optional hooks that had no place
 }
 
 // add puts a probe in whole, or changes nothing.
 func (b *patcher) add(p probe) error {
 	edits := map[*sourceFile][]edit{}
+	var notes []string
 	for _, h := range p.hooks {
-		f, err := b.source(h.file)
-		var e edit
-		if err == nil {
-			e, err = f.locate(h)
-		}
-		if err == nil {
+		switch f, e, err := b.place(h); {
+		case err == nil:
 			edits[f] = append(edits[f], e)
-		} else if !h.optional {
+		case h.without == "":
 			return err
+		default:
+			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use Go 1.24 to 1.27, or a newer gotoll.", h.decl, b.GoVersion, h.without))
 		}
 	}
 	for f, more := range edits {
 		f.edits = append(f.edits, more...)
 	}
-	for _, name := range p.files {
+	b.addFiles(p.files)
+	b.notes = append(b.notes, notes...)
+	return nil
+}
+
+func (b *patcher) addFiles(names []string) {
+	for _, name := range names {
 		b.files[addedPath(name)] = b.adapt(mustRead(name))
 	}
-	return nil
+}
+
+func (b *patcher) place(h hook) (f *sourceFile, e edit, err error) {
+	if f, err = b.source(h.file); err == nil {
+		e, err = f.locate(h)
+	}
+	if err != nil && h.fallback != nil {
+		return b.place(*h.fallback)
+	}
+	return f, e, err
 }
 
 func (b *patcher) source(name string) (*sourceFile, error) {
@@ -144,10 +160,12 @@ func mustRead(name string) []byte {
 }
 
 // marker returns the string that a probed executable holds: a sign, the
-// version of the layout and the active probes.
-func marker(active []string) string {
-	return markerSign() + layoutVersion() + " " + strings.Join(active, " ")
+// version of the layout and the active probes, and then a line for each note.
+func marker(active, notes []string) string {
+	return markerSign() + layoutVersion() + " " + strings.Join(slices.Insert(notes, 0, strings.Join(active, " ")), "\n")
 }
+
+func markerNotes(marker string) []string { return strings.Split(marker, "\n")[1:] }
 
 // markerSign is put together at run time, or gotoll itself would look probed.
 func markerSign() string { return strings.ToUpper("\x00gotoll probes\x00") }
@@ -155,9 +173,10 @@ func markerSign() string { return strings.ToUpper("\x00gotoll probes\x00") }
 func layoutVersion() string { return fmt.Sprintf("%.6x", sha256.Sum256(mustRead("layout.go"))) }
 
 func activeProbes(marker string) []model.Probe {
+	names, _, _ := strings.Cut(marker, "\n")
 	var active []model.Probe
 	for _, p := range model.Probes() {
-		if slices.Contains(strings.Fields(marker), string(p)) {
+		if slices.Contains(strings.Fields(names), string(p)) {
 			active = append(active, p)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,12 +27,8 @@ func target(t *testing.T) (Target, *toolchain.Toolchain) {
 
 func TestEveryAnchorFitsAndAddsNoLine(t *testing.T) {
 	target, _ := target(t)
-	strict := core()
-	for i := range strict.hooks {
-		strict.hooks[i].optional = false
-	}
-	patch, err := newPatch(target, strict, probes())
-	if err != nil || len(patch.Missing) > 0 {
+	patch, err := NewPatch(target)
+	if err != nil || len(patch.Missing) > 0 || len(notes(patch)) > 0 {
 		t.Fatal(err, patch)
 	}
 	for name, patched := range patch.Files {
@@ -44,11 +41,18 @@ func TestEveryAnchorFitsAndAddsNoLine(t *testing.T) {
 	}
 }
 
-// without returns the patch for a Go in which one hook of one probe finds no place.
+// notes returns what a program that is built with a patch would say of its hooks.
+func notes(p *Patch) []string {
+	_, quoted, _ := strings.Cut(string(p.Files[addedPath("_runtime/layout.go")]), "const tollMarker = ")
+	marker, _ := strconv.Unquote(strings.TrimSpace(quoted))
+	return markerNotes(marker)
+}
+
+// without returns the patch for a Go in which one hook finds no place. Probe -1 is the core.
 func without(t *testing.T, target Target, probe, hook int) *Patch {
-	all := probes()
-	all[probe].hooks[hook].match = func(*sourceFile, ast.Node) (edit, bool) { return edit{}, false }
-	patch, err := newPatch(target, core(), all)
+	all := slices.Insert(probes(), 0, core())
+	all[probe+1].hooks[hook].match = func(*sourceFile, ast.Node) (edit, bool) { return edit{}, false }
+	patch, err := newPatch(target, all[0], all[1:])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,9 +70,27 @@ func TestMissingAnchorTurnsOffOnlyItsProbe(t *testing.T) {
 		if _, added := first.Files[addedPath(p.files[0])]; added || !slices.Equal(slices.Sorted(maps.Keys(first.Missing)), want) {
 			t.Errorf("without an anchor of %s, %v are missing; its file is added: %v", p.name, first.Missing, added)
 		}
-		for j := 1; j < len(p.hooks); j++ {
-			if !maps.EqualFunc(without(t, target, i, j).Files, first.Files, bytes.Equal) {
-				t.Errorf("without its anchor %q, part of the %s probe went in", p.hooks[j].anchor, p.name)
+		for j, h := range p.hooks {
+			if h.without == "" && !maps.EqualFunc(without(t, target, i, j).Files, first.Files, bytes.Equal) {
+				t.Errorf("without its anchor %q, part of the %s probe went in", h.anchor, p.name)
+			}
+		}
+	}
+}
+
+func TestOtherAnchorsTurnOffNoProbe(t *testing.T) {
+	target, _ := target(t)
+	for i, p := range slices.Insert(probes(), 0, core()) {
+		for j, h := range p.hooks {
+			if i > 0 && h.without == "" {
+				continue
+			}
+			patch := without(t, target, i-1, j)
+			if said := strings.Join(notes(patch), "\n"); len(patch.Missing) > 0 || !strings.Contains(said, h.without) || (said == "") != (h.fallback != nil) {
+				t.Errorf("without the anchor in %s, %v are missing, and the notes are %q", h.decl, patch.Missing, said)
+			}
+			if !bytes.Contains(patch.Files["runtime/proc.go"], []byte("tollInit()")) {
+				t.Errorf("without the anchor in %s, nothing starts the probes", h.decl)
 			}
 		}
 	}
@@ -87,26 +109,19 @@ func TestUnsupportedTargets(t *testing.T) {
 	}
 }
 
-// The go command skips the folders of the injected files, so they are vetted
-// where they are used: all together, and with each probe missing.
+// The go command skips the folders of the injected files, so they are vetted where they are used.
 func TestInjectedCodePassesVet(t *testing.T) {
 	if os.Getenv("CI") == "" || runtime.GOOS != "linux" {
 		t.Skip("it compiles the runtime again; set CI=1")
 	}
 	target, tools := target(t)
-	run := func(patch *Patch, args ...string) {
-		overlay, dir := toolchain.Overlay{}, t.TempDir()
-		for name, content := range patch.Files {
-			overlay.Add(dir, filepath.Join(tools.Root, "src", name), content)
-		}
-		flags, _ := overlay.Flags(dir)
-		if _, err := tools.Output(t.Context(), slices.Concat(args[:1], flags, args[1:])...); err != nil {
-			t.Errorf("without %v: %v", patch.Missing, err)
-		}
+	patch, _ := NewPatch(target)
+	overlay, dir := toolchain.Overlay{}, t.TempDir()
+	for name, content := range patch.Files {
+		overlay.Add(dir, filepath.Join(tools.Root, "src", name), content)
 	}
-	whole, _ := NewPatch(target)
-	run(whole, append([]string{"vet", "-unsafeptr=false"}, PatchedPackages()...)...)
-	for i := range probes() {
-		run(without(t, target, i, 0), "build", "runtime", "sync")
+	flags, _ := overlay.Flags(dir)
+	if _, err := tools.Output(t.Context(), slices.Concat([]string{"vet", "-unsafeptr=false"}, flags, PatchedPackages())...); err != nil {
+		t.Error(err)
 	}
 }

@@ -19,7 +19,9 @@ type hook struct {
 	match func(f *sourceFile, n ast.Node) (edit, bool)
 	// The anchor must be found exactly `of` times, and the one at index is used.
 	index, of int
-	optional  bool // its probe goes in without it
+	// without, unless it is empty, lets the probe go in without this hook, and says what follows.
+	without  string
+	fallback *hook // to try if this one has no place
 }
 
 // An edit replaces the bytes from start to end.
@@ -77,6 +79,14 @@ func rename(file, function, from, to string) hook {
 	})
 }
 
+// wrap passes an expression through a function.
+func wrap(file, function, expression, through string) hook {
+	return on(file, function, expression, func(f *sourceFile, e ast.Expr) edit {
+		start, end := f.offset(e.Pos()), f.offset(e.End())
+		return edit{start, end, fmt.Sprintf("%s(%s)", through, f.text[start:end])}
+	})
+}
+
 // field adds to the end of a struct type, as assembly code knows the offsets of the other fields.
 func field(file, structType, fields string) hook {
 	return on(file, structType, structType+" struct", func(f *sourceFile, t *ast.TypeSpec) edit {
@@ -89,8 +99,13 @@ func nth(n, of int, h hook) hook {
 	return h
 }
 
-func optional(h hook) hook {
-	h.optional = true
+func optional(without string, h hook) hook {
+	h.without = without
+	return h
+}
+
+func either(h, fallback hook) hook {
+	h.fallback = &fallback
 	return h
 }
 

@@ -1,4 +1,4 @@
-// Driver gives one library about half a second of work, and prints how many GC cycles ran.
+// Driver gives one library, or a loop of one runtime call, about half a second of work, and prints how many GC cycles ran.
 package main
 
 import (
@@ -66,6 +66,36 @@ func renderHTML() {
 	}
 }
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func getAndPut() {
+	for range 30_000_000 {
+		buffers.Put(buffers.Get())
+	}
+}
+
+// startGoroutines starts them a hundred at a time, and they do nothing.
+func startGoroutines(start func(*sync.WaitGroup)) func() {
+	return func() {
+		var wg sync.WaitGroup
+		for range 10_000 {
+			for range 100 {
+				start(&wg)
+			}
+			wg.Wait()
+		}
+	}
+}
+
+var jobs = map[string]func(){
+	"yaml": convertYAML, "json": roundTripJSON, "gofmt": formatGo, "html": renderHTML, "pool": getAndPut,
+	"go": startGoroutines(func(wg *sync.WaitGroup) {
+		wg.Add(1)
+		go wg.Done()
+	}),
+	"wg.Go": startGoroutines(func(wg *sync.WaitGroup) { wg.Go(func() {}) }),
+}
+
 func main() {
 	profile := flag.Bool("profile", false, "run the standard CPU profiler and tracer")
 	flag.Parse()
@@ -75,7 +105,7 @@ func main() {
 		check(trace.Start(io.Discard))
 		defer trace.Stop()
 	}
-	map[string]func(){"yaml": convertYAML, "json": roundTripJSON, "gofmt": formatGo, "html": renderHTML}[flag.Arg(0)]()
+	jobs[flag.Arg(0)]()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	fmt.Println(stats.NumGC)

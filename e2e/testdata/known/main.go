@@ -12,7 +12,7 @@ func main() {
 	map[string]func(){
 		"doublings": doublings, "leap": leap, "shrinks": shrinks, "deep": deep,
 		"goroutines": goroutines, "handoffs": handoffs,
-		"outcomes": outcomes, "contention": contention, "pools": pools,
+		"outcomes": outcomes, "contention": contention, "pools": pools, "mixture": mixture,
 		"totals": totals, "live": live, "parts": parts, "sites": manySites,
 		"return": end(func() {}), "exit": end(func() { os.Exit(3) }), "panic": end(func() { panic("on purpose") }),
 		"deadlock": end(func() { select {} }), "overflow": end(overflow), "wait": end(wait), "trap": end(trap), "exec": end(replace),

@@ -23,6 +23,20 @@ func outcomes() {
 	runtime.GC()   // drops the last one
 }
 
+var mixed sync.Pool
+
+// mixture puts each item twice, as the probes count one that is like the last by a shorter way.
+func mixture() {
+	type twoSlices struct{ a, b []byte }
+	small, large := make([]byte, 100), make([]byte, 1000)
+	for _, item := range []any{
+		&small, &large, (*[]byte)(nil), &small, new([16]byte), (*[16]byte)(nil), new([16]byte), &twoSlices{small, small}, &twoSlices{small, large},
+	} {
+		mixed.Put(item)
+		mixed.Put(item)
+	}
+}
+
 var (
 	made      atomic.Int64
 	contended = sync.Pool{New: func() any { made.Add(1); return new([64]byte) }} // @contended

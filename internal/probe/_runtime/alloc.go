@@ -23,6 +23,15 @@ func tollSampledAlloc(object unsafe.Pointer, size uintptr) tollRef {
 	return tally.ref()
 }
 
+// tollProfileStack gives the runtime no room for a stack that the program cannot
+// read. Its unwinder takes several times as long as the probe's.
+func tollProfileStack(room []uintptr) []uintptr {
+	if disableMemoryProfiling {
+		return nil
+	}
+	return room
+}
+
 func tollFreed(tally tollRef) {
 	if tally != 0 {
 		t := tollAt(tally).events()

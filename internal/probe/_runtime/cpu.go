@@ -19,6 +19,7 @@ func tollSetSampling(hz int32) {
 		tollHz = hz
 		if !tollUserProfiling {
 			setcpuprofilerate(0)
+			tollDropProcessTimer()
 		}
 	}
 }

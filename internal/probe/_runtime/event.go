@@ -30,7 +30,7 @@ func (t *tollTrace) pcs() []uint64 { return t.key[tollKeyWords : tollKeyWords+t.
 // add appends a PC unless the trace has it. Folding repeats keeps the user's
 // frame in reach under any recursion, and bounds the number of distinct stacks.
 func (t *tollTrace) add(pc uint64) {
-	h := pc * 0x9e3779b97f4a7c15 >> 55
+	h := pc * tollGolden >> 55
 	word, bit := &t.seen[h/64], uint64(1)<<(h%64)
 	if *word&bit != 0 && t.has(pc) {
 		return
@@ -68,7 +68,7 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 	key := (*tollEventKey)(unsafe.Pointer(&t.key))
 	*key = tollEventKey{event: event, a: a, b: b}
 	if gp != nil {
-		key.site = uint64(gp.tollSite)
+		key.site = uint64(tollSiteOf(gp))
 	}
 	e := tollFind(tollKindEvent, t.key[:tollKeyWords+t.n])
 	if e == nil {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"internal/runtime/atomic"
 	"internal/stringslite"
 	"unsafe"
 )
@@ -34,51 +35,87 @@ func tollDestroyed(gp *g) {
 	}
 }
 
-// tollFindSite walks the parent's stack only for a go statement in a library,
-// where the statement alone does not say which line of the user's is the cause.
+// A tollSpawn leads from a go statement to its site. The parent's stack matters
+// only for a statement in a library, which does not say what line of the user's
+// is the cause. Otherwise stack is zero.
+type tollSpawn struct {
+	goPC, stack uint64
+	site        tollRef
+}
+
+// tollFindSite tries the P's last go statement first, as most are in loops.
 func tollFindSite(gp, parent *g, goPC uint64) tollRef {
-	key := [...]uint64{0, goPC}
+	last := &getg().m.p.ptr().tollLastSpawn
+	if last.goPC != goPC {
+		*last = tollSpawn{goPC, 0, tollSpawned(goPC, 0)}
+	}
+	if last.site != 0 && last.stack == 0 {
+		return last.site
+	}
+	callers := tollAboveGo(parent, goPC)
+	if stack := tollHashStack(parent, callers, uint64(gp.startpc)) | 1; stack != last.stack {
+		if *last = (tollSpawn{goPC, stack, tollSpawned(goPC, stack)}); last.site == 0 {
+			*last = tollTraceSite(gp, parent, *last, callers)
+		}
+	}
+	return last.site
+}
+
+// tollAboveGo returns the frame pointer from which a go statement's callers follow, or zero.
+func tollAboveGo(parent *g, goPC uint64) uintptr {
+	if parent == parent.m.g0 { // timers start goroutines from the scheduler
+		return 0
+	}
+	// Below the go statement are only newproc and systemstack.
+	for n, fp := 0, parent.sched.bp; n < 4 && fp >= parent.stack.lo && fp < parent.stack.hi-15; n++ {
+		frame := (*[2]uintptr)(unsafe.Pointer(fp))
+		if fp = frame[0]; uint64(frame[1]) == goPC {
+			return fp
+		}
+	}
+	return 0
+}
+
+// tollHashStack stands in for the stack that tollTrace.walk would take, at a fraction of the cost.
+func tollHashStack(gp *g, fp uintptr, hash uint64) uint64 {
+	for n, lo := 0, gp.stack.lo; n < tollNearWalk && fp >= lo && fp < gp.stack.hi-15; n++ {
+		frame := (*[2]uintptr)(unsafe.Pointer(fp))
+		hash = (hash<<29|hash>>35)*tollGolden + uint64(frame[1])
+		lo, fp = fp+1, frame[0]
+	}
+	return hash * tollGolden
+}
+
+func tollSpawned(goPC, stack uint64) tollRef {
+	key := [...]uint64{goPC, stack}
 	if e := tollFind(tollKindSpawn, key[:]); e != nil {
 		return tollRef(e.words()[0])
 	}
-	return tollTraceSite(gp, parent, goPC)
+	return 0
 }
 
+// tollTraceSite completes a spawn that is new, and keeps it.
+//
 //go:noinline
-func tollTraceSite(gp, parent *g, goPC uint64) tollRef {
+func tollTraceSite(gp, parent *g, s tollSpawn, callers uintptr) tollSpawn {
 	var t tollTrace
-	t.add(goPC)
-	if parent != parent.m.g0 { // timers start goroutines from the scheduler
-		// Above the go statement are only newproc and systemstack.
-		fp := parent.sched.bp
-		for n := 0; n < 4 && fp >= parent.stack.lo && fp < parent.stack.hi-15; n++ {
-			frame := (*[2]uintptr)(unsafe.Pointer(fp))
-			if fp = frame[0]; uint64(frame[1]) == goPC {
-				t.walk(parent, fp, tollNearWalk)
-				break
-			}
-		}
+	t.add(s.goPC)
+	t.walk(parent, callers, tollNearWalk)
+	var own bool
+	if s.site, own = tollNewSite(t.pcs(), uint64(gp.startpc)+1); own {
+		s.stack = 0
 	}
-	start := uint64(gp.startpc) + 1
-	t.key[tollKeyWords-1] = start
-	key := t.key[tollKeyWords-1 : tollKeyWords+t.n]
-	if e := tollFind(tollKindSpawn, key); e != nil {
-		return tollRef(e.words()[0])
-	}
-
-	site, own := tollNewSite(t.pcs(), start)
-	if own {
-		key = key[:2]
-		key[0] = 0
-	}
-	if site != 0 && tollRoomy() {
-		if e := tollNew(tollKindSpawn, key, 8); e != nil {
-			e.words()[0] = uint64(site)
+	// Recursion makes ever new stacks, so these shortcuts get a sixteenth of the room.
+	if key := ([...]uint64{s.goPC, s.stack}); s.site != 0 && atomic.Xadd64(&tollShortcuts, 1) < tollCapacity/64/16 {
+		if e := tollNew(tollKindSpawn, key[:], 8); e != nil {
+			e.words()[0] = uint64(s.site)
 			e.publish()
 		}
 	}
-	return site
+	return s
 }
+
+var tollShortcuts uint64
 
 // tollNewSite finds or makes the site for a stack. Sites go by source line, so
 // that a peak is exact however many paths lead there. It also reports whether

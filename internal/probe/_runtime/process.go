@@ -120,13 +120,9 @@ func tollAllocated(objects, bytes int64) {
 }
 
 func tollAddAllocated(objects, bytes int64) {
-	atomic.Xadd64(&toll.allocObjects, objects)
-	atomic.Xadd64(&toll.allocBytes, bytes)
+	atomic.Xadd64(&toll.allocated.objects, objects)
+	atomic.Xadd64(&toll.allocated.bytes, bytes)
 	toll.heap = gcController.heapLive.Load()
-	if t := tollCurrentTotals(); t != nil {
-		atomic.Xadd64(&t.allocObjects, objects)
-		atomic.Xadd64(&t.allocBytes, bytes)
-	}
 }
 
 // tollCountUnflushed adds the objects in spans that Ps still hold, which the

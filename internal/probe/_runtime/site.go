@@ -1,6 +1,6 @@
 package runtime
 
-// What the goroutine, stack and scheduler probes share: the counters of a go site.
+// The counters of a go site. nosite.go stands in when the goroutine probe does not fit.
 
 import (
 	"internal/runtime/atomic"
@@ -9,9 +9,11 @@ import (
 
 // A tollSiteCache remembers a P's tallies for the sites that it ran lately.
 type tollSiteCache [32]struct {
-	site, tally tollRef
-	window      uint64
+	key   uint64 // window<<32 | site
+	tally uintptr
 }
+
+func tollSlot(site tollRef) uint32 { return uint32(site) * 0x9e3779b9 >> 27 }
 
 // tollSiteCounts returns the current P's tally for a site, or nil.
 func tollSiteCounts(site tollRef) *tollSiteTally {
@@ -19,15 +21,31 @@ func tollSiteCounts(site tollRef) *tollSiteTally {
 	if pp == nil {
 		return nil
 	}
-	slot, window := &pp.tollSites[uint32(site)*0x9e3779b9>>27], toll.window
-	if slot.site != site || slot.window != window {
-		e := tollTally(site, window, uint64(pp.id), unsafe.Sizeof(tollSiteTally{}))
-		if e == nil {
-			return nil
-		}
-		slot.site, slot.window, slot.tally = site, window, e.ref()
+	slot, key := &pp.tollSites[tollSlot(site)], toll.window<<32|uint64(site)
+	if slot.key != key {
+		return tollFindSiteCounts(pp, key)
 	}
-	return (*tollSiteTally)(tollAt(slot.tally).value())
+	return (*tollSiteTally)(unsafe.Pointer(slot.tally))
+}
+
+//go:noinline
+func tollFindSiteCounts(pp *p, key uint64) *tollSiteTally {
+	e := tollTally(tollRef(key), key>>32, uint64(pp.id), unsafe.Sizeof(tollSiteTally{}))
+	if e == nil {
+		return nil
+	}
+	slot := &pp.tollSites[tollSlot(tollRef(key))]
+	slot.key, slot.tally = key, uintptr(e.value())
+	return (*tollSiteTally)(e.value())
+}
+
+func tollSiteOf(gp *g) tollRef { return gp.tollSite }
+
+// tollResized notes that a goroutine's stack has changed by some bytes.
+func tollResized(gp *g, bytes int64) {
+	if gp.tollSite != 0 {
+		tollAdjust(gp.tollSite, 0, bytes, tollSiteCounts(gp.tollSite))
+	}
 }
 
 func tollSiteAt(site tollRef) *tollSite { return (*tollSite)(tollAt(site).value()) }

@@ -27,7 +27,5 @@ func (t *tollTrace) moved(gp *g, event uint64, from, to uintptr) {
 	tally := t.count(gp, event, uint64(from), uint64(to))
 	tally.measure(int64(gp.stack.hi-gp.sched.sp), 0)
 	tollLogMove(gp, tally)
-	if gp.tollSite != 0 {
-		tollAdjust(gp.tollSite, 0, int64(to)-int64(from), tollSiteCounts(gp.tollSite))
-	}
+	tollResized(gp, int64(to)-int64(from))
 }

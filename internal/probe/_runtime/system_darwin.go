@@ -14,3 +14,5 @@ func tollTouch(word *uint64) bool {
 }
 
 func tollNoteUsage() {}
+
+func tollDropProcessTimer() {}

@@ -7,6 +7,14 @@ import (
 
 func tollPID() uint64 { return uint64(getpid()) }
 
+// tollDropProcessTimer halves the signals. Where each thread has a timer of its
+// own, the process's serves only threads that C started.
+func tollDropProcessTimer() {
+	if !iscgo && getg().m.profileTimerValid.Load() {
+		setitimer(_ITIMER_PROF, &itimerval{}, nil)
+	}
+}
+
 // tollTouch has the kernel write to a word, so that a full disk is an error
 // and not a signal. Any call with a result would do; mincore is at hand.
 func tollTouch(word *uint64) bool {

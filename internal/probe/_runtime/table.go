@@ -43,13 +43,14 @@ func (e *tollEntry) value() unsafe.Pointer {
 
 func (e *tollEntry) words() []uint64 { return unsafe.Slice((*uint64)(e.value()), e.values) }
 
+const tollGolden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+
 func tollHash(kind uint16, key []uint64) uint32 {
-	const golden = 0x9e3779b97f4a7c15
 	h := uint64(kind)
 	for _, w := range key {
-		h = (h<<7 | h>>57) + w*golden
+		h = (h<<7 | h>>57) + w*tollGolden
 	}
-	return uint32((h ^ h>>32) * golden >> 32)
+	return uint32((h ^ h>>32) * tollGolden >> 32)
 }
 
 func tollBucket(hash uint32) *uint32 { return (*uint32)(&toll.buckets[hash%tollBuckets]) }

@@ -1,0 +1,68 @@
+// Field takes eight programs that others wrote through run, test, fix, tune and
+// prove, and measures what the probes cost them. It prints a row for each step.
+//
+//	go run ./benchmarks/field [-steps run,test,cost,wait,gain] [-pairs N] [-keep DIR] [PROGRAM…]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gotoll/benchmarks/internal/harness"
+	"gotoll/internal/cli"
+	"gotoll/internal/workload"
+)
+
+var (
+	pairs  = flag.Int("pairs", 20, "pairs of plain and probed runs")
+	keep   = flag.String("keep", "", "keep the modules, their inputs and gotoll's results in this `folder`")
+	gotoll string
+)
+
+var steps = map[string]func(program) string{"run": program.firstScreen, "test": program.tests, "cost": program.cost, "wait": program.wait, "gain": program.gain}
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == workload.HelperCommand { // package trial builds by way of this executable
+		os.Exit(cli.Main(os.Args[1:]))
+	}
+	chosen := flag.String("steps", "run,test,cost,wait,gain", "the steps to take")
+	server := flag.String("grpc", "", "internal: be the load for the gRPC server at this `address`")
+	if flag.Parse(); *server != "" {
+		callGRPC(*server)
+		return
+	}
+	var dir string
+	dir, gotoll = harness.Start()
+	defer os.RemoveAll(dir)
+	if *keep == "" {
+		*keep = dir
+	}
+	self, err := os.Executable()
+	check(err)
+	*keep, err = filepath.Abs(*keep)
+	check(err)
+	os.Setenv("FIELD", self)
+	os.Setenv("IN", filepath.Join(*keep, "inputs"))
+	os.Setenv("GOROOT", output(".", "go", "env", "GOROOT"))
+	check(os.MkdirAll(os.Getenv("IN"), 0o777))
+
+	for _, p := range programs {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
+			continue
+		}
+		if p.folder(); p.prepare != nil {
+			p.prepare()
+		}
+		for name := range strings.SplitSeq(*chosen, ",") {
+			if steps[name] == nil {
+				log.Fatalf("there is no step %q", name)
+			}
+			fmt.Printf("%-8s %-5s %s\n", p.name, name, steps[name](p))
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gotoll/benchmarks/internal/harness"
+)
+
+// A program is one that others wrote, with some work for it. In its commands,
+// $NAME is a variable that prepare has set.
+type program struct {
+	name    string
+	module  string // path@version, or "" for the commands of the Go distribution
+	prepare func()
+	run     []string // what follows `gotoll run`
+	test    []string // what follows `go test`
+}
+
+const port = "8493"
+
+var programs = []program{{
+	name: "compile", prepare: listCompilerInput,
+	run:  words("-pgo=off ./compile -p encoding/json -std -importcfg $IN/importcfg -o $IN/json.o @$IN/files"),
+	test: words("-short ./compile/internal/syntax ./compile/internal/abt"),
+}, {
+	name: "gofmt",
+	run:  words("./gofmt -l $GOROOT/src/net"),
+	test: words("-short ./gofmt"),
+}, {
+	name: "esbuild", module: "github.com/evanw/esbuild@v0.28.2",
+	prepare: func() { os.Setenv("SWAGGER", filepath.Join(download("github.com/swaggo/files/v2@v2.0.2"), "dist")) },
+	run:     words("./cmd/esbuild --minify --sourcemap --log-level=error --outdir=$IN/js $SWAGGER/swagger-ui-bundle.js $SWAGGER/swagger-ui-es-bundle.js"),
+	test:    words("./internal/js_parser ./internal/css_parser"),
+}, {
+	name: "gojq", module: "github.com/itchyny/gojq@v0.12.20",
+	prepare: func() { writeInput("packages.json", output(".", "go", "list", "-json", "std", "cmd")) },
+	run:     []string{"./cmd/gojq", "-s", `[.. | strings | split("/")[]] | group_by(.) | map({key: .[0], value: length}) | from_entries`, "$IN/packages.json"},
+	test:    words(". ./cli"),
+}, {
+	name: "bbolt", module: "go.etcd.io/bbolt@v1.5.0", prepare: fillDatabase,
+	run:  words("./cmd/bbolt check $IN/bolt.db"),
+	test: words("-short ./internal/freelist ./internal/common"),
+}, {
+	name: "migrate", module: "github.com/golang-migrate/migrate/v4@v4.20.1", prepare: writeMigrations,
+	run:  words("-tags=sqlite3 ./cmd/migrate -path $IN/migrations -database sqlite3://file:memory?mode=memory up"),
+	test: words("./database/sqlite3"),
+}, {
+	name: "grpc", module: "google.golang.org/grpc@v1.85.0",
+	run:  append([]string{"--load-cmd", "$FIELD -grpc 127.0.0.1:" + port}, words(fmt.Sprint("--requests ", grpcCalls, " ./interop/server -port ", port))...),
+	test: words("./mem ./metadata ./encoding/proto"),
+}, {
+	name: "caddy", module: "github.com/caddyserver/caddy/v2@v2.11.9", prepare: writeSite,
+	run:  words("--load http://127.0.0.1:" + port + "/ --requests 2000 ./cmd/caddy run --config $IN/Caddyfile"),
+	test: words("./caddyconfig/caddyfile"),
+}}
+
+func words(command string) []string { return strings.Fields(command) }
+
+func output(dir string, command ...string) string {
+	out, _ := harness.Run(dir, command...)
+	return strings.TrimSpace(string(out))
+}
+
+// download returns a module's folder in the module cache.
+func download(module string) string {
+	var downloaded struct{ Dir string }
+	check(json.Unmarshal([]byte(output(os.TempDir(), "go", "mod", "download", "-json", module)), &downloaded))
+	return downloaded.Dir
+}
+
+// folder returns the program's module. One from the proxy is copied, to be the main module as it is for its authors.
+func (p program) folder() string {
+	if p.module == "" {
+		return os.ExpandEnv("$GOROOT/src/cmd")
+	}
+	dir := filepath.Join(*keep, p.name)
+	if !exists(dir) {
+		check(os.CopyFS(dir, os.DirFS(download(p.module))))
+	}
+	return dir
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func writeInput(name, text string) {
+	path := filepath.Join(os.Getenv("IN"), name)
+	check(os.MkdirAll(filepath.Dir(path), 0o777))
+	check(os.WriteFile(path, []byte(text+"\n"), 0o666))
+}
+
+func listCompilerInput() {
+	writeInput("importcfg", output(".", "go", "list", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", "encoding/json"))
+	writeInput("files", output(".", "go", "list", "-f", "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}", "encoding/json"))
+}
+
+func fillDatabase() {
+	if db := os.ExpandEnv("$IN/bolt.db"); !exists(db) {
+		harness.Run(filepath.Join(*keep, "bbolt"), words("go run ./cmd/bbolt bench --work --no-sync --count 3000000 --batch-size 10000 --path "+db)...)
+	}
+}
+
+func writeMigrations() {
+	for i := range 1500 {
+		statement := fmt.Sprintf("INSERT INTO items (name) VALUES ('item %d'); UPDATE items SET seen = seen + 1 WHERE id %% 50 = %d;", i, i%50)
+		if i == 0 {
+			statement = "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT, seen INTEGER DEFAULT 0);"
+		}
+		writeInput(fmt.Sprintf("migrations/%04d_step.up.sql", i+1), statement)
+	}
+}
+
+// writeSite makes a proxy with an access log, in front of a page that is made from a template. Caddy serves both.
+func writeSite() {
+	os.Setenv("XDG_DATA_HOME", os.ExpandEnv("$IN/caddy")) // where it keeps its state
+	writeInput("site/index.html", `<h1>{{.Req.URL.Path}}</h1>{{markdown "A *small* page, with [a link](/other) and some `+"`code`"+`."}}`)
+	writeInput("Caddyfile", os.ExpandEnv(`{
+	admin off
+	persist_config off
+	default_bind 127.0.0.1
+}
+http://:`+port+` {
+	log {
+		output file $IN/access.log
+	}
+	reverse_proxy 127.0.0.1:8494
+}
+http://:8494 {
+	root $IN/site
+	templates
+	file_server
+}`))
+}

@@ -1,0 +1,5 @@
+package runtime
+
+func tollSiteOf(*g) tollRef { return 0 }
+
+func tollResized(*g, int64) {}
