@@ -43,7 +43,7 @@ func caveats(c *model.Capture, m metric.Set) []string {
 	if len(c.Probes) > 0 && len(c.Inputs) == 0 {
 		for _, p := range model.Probes() {
 			if !c.Has(p) && p != model.ProbeBench {
-				say("The %s probe does not fit %s, so its figures are absent. Use Go 1.24 to 1.27, or a newer gotoll.", p, c.GoVersion)
+				say("The %s probe does not fit %s, so its figures are absent. Use %s, or a newer gotoll.", p, c.GoVersion, model.ProbedReleases)
 			}
 		}
 	}

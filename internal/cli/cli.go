@@ -41,7 +41,10 @@ type command struct {
 type action func(ctx context.Context, args []string) (status int, err error)
 
 func commands() []command {
-	return []command{runCommand(), testCommand(), buildCommand(), attachCommand(), reportCommand(), proveCommand(), fixCommand(), labCommand(), tuneCommand(), fleetCommand(), helpCommand(), versionCommand()}
+	return []command{
+		runCommand(), testCommand(), buildCommand(), attachCommand(), reportCommand(), proveCommand(), fixCommand(), tuneCommand(),
+		labCommand(), fleetCommand(), helpCommand(), completionCommand(), versionCommand(),
+	}
 }
 
 // A usageError is a wrong call or unusable input.
@@ -86,13 +89,15 @@ func statusOf(err error) int {
 
 func dispatch(args []string) (int, error) {
 	if len(args) == 0 {
-		writeOverview(os.Stderr)
+		manual{os.Stderr}.overview()
 		return exitUsage, nil
 	}
 	name, args := args[0], args[1:]
 	switch name {
 	case workload.HelperCommand:
 		return workload.Helper(args)
+	case completeCommand:
+		return complete(args)
 	case "-h", "-help", "--help":
 		name = "help"
 	case "-version", "--version":
@@ -106,7 +111,7 @@ func dispatch(args []string) (int, error) {
 	defer stop()
 	status, err := c.setup(c.newFlags())(ctx, args)
 	if errors.Is(err, flag.ErrHelp) {
-		c.writeHelp(os.Stdout)
+		manual{os.Stdout}.command(c)
 		return exitFine, nil
 	}
 	return status, err
@@ -138,6 +143,12 @@ func unknown(what, word string, names []string) error {
 func (c command) newFlags() *flag.FlagSet {
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	return flags
+}
+
+func (c command) declaredFlags() *flag.FlagSet {
+	flags := c.newFlags()
+	c.setup(flags)
 	return flags
 }
 

@@ -4,15 +4,12 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"gotoll/internal/lab"
 	"gotoll/internal/metric"
-	"gotoll/internal/recording"
-	"gotoll/internal/render/text"
 	"gotoll/internal/rule"
 )
 
@@ -22,13 +19,13 @@ func helpCommand() command {
 		details: "`gotoll help rules` and `gotoll help metrics` list them.",
 		setup: func(flags *flag.FlagSet) action {
 			return func(_ context.Context, args []string) (int, error) {
-				topics, err := parseFlags(flags, args)
-				if err == nil && len(topics) == 0 {
-					writeOverview(os.Stdout)
+				asked, err := parseFlags(flags, args)
+				if err == nil && len(asked) == 0 {
+					manual{os.Stdout}.overview()
 				}
-				for _, topic := range topics {
+				for _, topic := range asked {
 					if err == nil {
-						err = help(os.Stdout, topic)
+						err = manual{os.Stdout}.explain(topic)
 					}
 				}
 				return 0, err
@@ -37,75 +34,98 @@ func helpCommand() command {
 	}
 }
 
-func versionCommand() command {
-	return command{
-		name: "version", summary: "print gotoll's version",
-		setup: func(*flag.FlagSet) action {
-			return func(context.Context, []string) (int, error) {
-				_, err := fmt.Println("gotoll", recording.Version())
-				return 0, err
-			}
-		},
-	}
+// A manual writes help, fitted to the screen.
+type manual struct{ *os.File }
+
+func (m manual) lines(format string, args ...any) {
+	fmt.Fprint(m, screen(m.File).Fit(fmt.Sprintf(format, args...)))
 }
 
-func help(w io.Writer, topic string) error {
-	if c, ok := findCommand(topic); ok {
-		c.writeHelp(w)
-		return nil
-	}
-	if d, ok := metric.Lookup(metric.Name(topic)); ok {
-		fmt.Fprintf(w, "%s (%s)\n\n%s", d.Name, d.Unit, text.Wrap("", d.Meaning))
-		return nil
-	}
-	if topic == "metrics" {
-		for _, d := range metric.All() {
-			fmt.Fprint(w, text.Wrap(fmt.Sprintf("%-22s%-11s", d.Name, d.Unit), d.Meaning))
-		}
-		return nil
-	}
-	topics := slices.Concat(commandNames(), []string{"metrics", "rules"}, metric.Names(), lab.Names())
+func (m manual) prose(lead, text string) { fmt.Fprint(m, screen(m.File).Wrap(lead, text)) }
+
+// topics lists what help explains, less the lab's metrics.
+func topics() []string {
+	all := slices.Concat(commandNames(), []string{"metrics", "rules"}, metric.Names(), lab.Names())
 	for _, r := range rule.All() {
-		switch topics = append(topics, r.ID); topic {
+		all = append(all, r.ID)
+	}
+	return all
+}
+
+func (m manual) explain(topic string) error {
+	if c, ok := findCommand(topic); ok {
+		m.command(c)
+		return nil
+	}
+	for _, d := range metric.All() {
+		switch topic {
+		case string(d.Name):
+			m.lines("%s (%s)\n\n", d.Name, d.Unit)
+			m.prose("", d.Meaning)
+			return nil
+		case "metrics":
+			m.prose(fmt.Sprintf("%-22s%-11s", d.Name, d.Unit), d.Meaning)
+		}
+	}
+	for _, r := range rule.All() {
+		switch topic {
 		case r.ID:
-			if writeRule(w, r); slices.Contains(lab.Names(), topic) {
-				fmt.Fprintln(w) // an experiment has this name too
+			if m.rule(r); slices.Contains(lab.Names(), topic) {
+				m.lines("\n") // an experiment has this name too
 			}
 		case "rules":
-			fmt.Fprint(w, text.Wrap(fmt.Sprintf("%-19s", r.ID), r.Fires))
+			m.prose(fmt.Sprintf("%-19s", r.ID), r.Fires)
 		}
 	}
-	if labHelp(w, topic) || slices.Contains(topics, topic) {
+	if m.experiment(topic) || slices.Contains(topics(), topic) {
 		return nil
 	}
-	return unknown("topic", topic, topics)
+	return unknown("topic", topic, topics())
 }
 
-func writeRule(w io.Writer, r rule.Rule) {
-	code := func(text string) string {
-		return "    " + strings.NewReplacer("\n", "\n    ", "\t", "    ").Replace(text)
+func (m manual) rule(r rule.Rule) {
+	code := strings.NewReplacer("\n", "\n    ", "\t", "    ").Replace
+	m.lines("%s: %s\n\n", r.ID, r.Fires)
+	m.prose("", r.Mechanism)
+	m.lines("\nBefore:\n    %s\n\nAfter:\n    %s\n\n", code(r.Before), code(r.After))
+	m.prose("It fires when:   ", r.Threshold)
+	m.prose("Leave it alone:  ", r.Leave)
+}
+
+// experiment explains one of the lab's or one of its metrics, and reports whether the topic is one.
+func (m manual) experiment(topic string) (found bool) {
+	for _, e := range lab.Experiments() {
+		for _, row := range e.Rows() {
+			if topic != e.Name && topic != string(row.Metric) {
+				continue
+			}
+			if !found {
+				m.lines("gotoll lab %s measures %s.\n\n", e.Name, e.Measures)
+			}
+			m.prose(fmt.Sprintf("%-32s%-11s", row.Metric, row.Unit), row.Meaning)
+			found = true
+		}
 	}
-	fmt.Fprintf(w, "%s: %s\n\n%s\nBefore:\n%s\n\nAfter:\n%s\n\n%s%s", r.ID, r.Fires, text.Wrap("", r.Mechanism),
-		code(r.Before), code(r.After), text.Wrap("It fires when:   ", r.Threshold), text.Wrap("Leave it alone:  ", r.Leave))
+	return found
 }
 
-func writeOverview(w io.Writer) {
-	fmt.Fprint(w, "gotoll shows what the Go runtime costs a program, and at which of its lines.\n"+
+func (m manual) overview() {
+	m.lines("gotoll shows what the Go runtime costs a program, and at which of its lines.\n" +
 		"Put it where you typed go:\n\n  gotoll run ./cmd/app\n  gotoll test -bench . ./parser\n\nCommands:\n")
 	for _, c := range commands() {
-		fmt.Fprintf(w, "  %-9s%s\n", c.name, c.summary)
+		m.prose(fmt.Sprintf("  %-12s", c.name), c.summary)
 	}
-	fmt.Fprint(w, "\nMore: gotoll help COMMAND, gotoll help rules, gotoll help metrics\n")
+	m.lines("\nMore: gotoll help COMMAND, gotoll help rules, gotoll help metrics\n")
 }
 
-func (c command) writeHelp(w io.Writer) {
-	fmt.Fprintf(w, "gotoll %s: %s\n\n  gotoll %s %s\n\n%s", c.name, c.summary, c.name, c.usage, text.Wrap("", c.details))
-	flags := c.newFlags()
-	c.setup(flags)
+func (m manual) command(c command) {
+	m.lines("gotoll %s: %s\n\n  gotoll %s %s\n\n", c.name, c.summary, c.name, c.usage)
+	m.prose("", c.details)
 	heading := "\nFlags, with one dash or two:\n"
-	flags.VisitAll(func(f *flag.Flag) {
+	c.declaredFlags().VisitAll(func(f *flag.Flag) {
 		value, usage := flag.UnquoteUsage(f)
-		fmt.Fprint(w, heading, text.Wrap(fmt.Sprintf("  %-25s ", "--"+f.Name+" "+value), usage))
+		m.lines("%s", heading)
+		m.prose(fmt.Sprintf("  %-25s ", "--"+f.Name+" "+value), usage)
 		heading = ""
 	})
 }

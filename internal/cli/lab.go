@@ -146,23 +146,6 @@ func listExperiments(w io.Writer, experiments []lab.Experiment) error {
 	return nil
 }
 
-// labHelp explains an experiment or one of its metrics, and reports whether the topic is one.
-func labHelp(w io.Writer, topic string) (found bool) {
-	for _, e := range lab.Experiments() {
-		for _, row := range e.Rows() {
-			if topic != e.Name && topic != string(row.Metric) {
-				continue
-			}
-			if !found {
-				fmt.Fprintf(w, "gotoll lab %s measures %s.\n\n", e.Name, e.Measures)
-			}
-			fmt.Fprint(w, text.Wrap(fmt.Sprintf("%-32s%-11s", row.Metric, row.Unit), row.Meaning))
-			found = true
-		}
-	}
-	return found
-}
-
 // noteOmissions says on standard error what the benchmark format has no place for.
 func noteOmissions(result *report.Lab) {
 	notes := slices.Clone(result.Caveats)

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/term"
-
 	"gotoll/internal/model"
 	"gotoll/internal/picture"
 	"gotoll/internal/render/html"
@@ -52,15 +50,26 @@ func newOutput(flags *flag.FlagSet, stream *os.File, more ...string) *output {
 	if stream == os.Stderr {
 		where = "standard error"
 	}
-	flags.Func("format", "the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text", func(name string) error {
-		if o.format = name; !slices.Contains(formats, name) {
-			return fmt.Errorf("the formats are %s and %s", strings.Join(formats[:len(formats)-1], ", "), formats[len(formats)-1])
-		}
-		return nil
-	})
+	flags.Var(&formatFlag{&o.format, formats}, "format", "the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text")
 	flags.StringVar(&o.path, "out", "", "write the result to `FILE`, not to "+where+"; - is standard output")
 	flags.BoolVar(&o.all, "all", false, "show every row, not the top few; in JSON, add each GC cycle and the totals over time")
 	return o
+}
+
+// A formatFlag takes one of some choices.
+type formatFlag struct {
+	format  *string
+	choices []string
+}
+
+func (f *formatFlag) String() string { return "" }
+
+func (f *formatFlag) Set(name string) error {
+	if *f.format = name; !slices.Contains(f.choices, name) {
+		last := len(f.choices) - 1
+		return fmt.Errorf("the formats are %s and %s", strings.Join(f.choices[:last], ", "), f.choices[last])
+	}
+	return nil
 }
 
 // check settles the format, and finds out before any work whether the result can be written.
@@ -100,8 +109,6 @@ func (o *output) notes() io.Writer {
 	return os.Stderr
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
 // write writes a document in a format that every result has; as text, with asText.
 func (o *output) write(document any, asText func(io.Writer, text.Options) error) error {
 	return o.emit(func(w io.Writer) error {
@@ -111,7 +118,12 @@ func (o *output) write(document any, asText func(io.Writer, text.Options) error)
 		case "html":
 			return html.Write(w, layout.Of(document, o.all), html.Options{})
 		case "text":
-			return asText(w, text.Options{All: o.all, Terminal: o.path == "" && isTerminal(o.stream)})
+			var options text.Options
+			if o.path == "" {
+				options = screen(o.stream)
+			}
+			options.All = o.all
+			return asText(w, options)
 		}
 		e := json.NewEncoder(w)
 		e.SetIndent("", "  ")

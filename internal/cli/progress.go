@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"time"
+	"unicode/utf8"
 
 	"gotoll/internal/render/text"
 )
@@ -14,7 +16,7 @@ import (
 type progress struct {
 	to       io.Writer
 	terminal bool
-	showing  bool
+	showing  int // columns
 	last     time.Time
 }
 
@@ -23,10 +25,11 @@ func newProgress(to io.Writer) *progress {
 }
 
 func (p *progress) show(status string) {
-	const every, columns = 10 * time.Second, 70
+	const every = 10 * time.Second
 	if status = text.Clean(status); p.terminal {
-		fmt.Fprintf(p, "gotoll: %.*s", columns, status)
-		p.showing = true
+		line := fmt.Sprintf("%.*s", cmp.Or(screen(os.Stderr).Columns, 80)-1, "gotoll: "+status)
+		io.WriteString(p, line)
+		p.showing = utf8.RuneCountInString(line)
 	} else if time.Since(p.last) >= every {
 		fmt.Fprintf(p, "gotoll: %s\n", status)
 		p.last = time.Now()
@@ -34,9 +37,9 @@ func (p *progress) show(status string) {
 }
 
 func (p *progress) clear() {
-	if p.showing {
-		io.WriteString(p.to, "\r\x1b[K")
-		p.showing = false
+	if p.showing > 0 {
+		fmt.Fprintf(p.to, "\r%*s\r", p.showing, "")
+		p.showing = 0
 	}
 }
 

@@ -115,7 +115,7 @@ func (t *tuning) run(ctx context.Context, args []string) (status int, err error)
 	if err == nil && r.Recommended == nil {
 		status = exitBroken
 	}
-	return status, errors.Join(err, t.out.write(r, func(w io.Writer, _ text.Options) error { return text.Tuning(w, r) }))
+	return status, errors.Join(err, t.out.write(r, func(w io.Writer, o text.Options) error { return text.Tuning(w, r, o) }))
 }
 
 func (t *tuning) measure(ctx context.Context, args []string) (*report.Tuning, error) {

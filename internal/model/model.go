@@ -49,6 +49,9 @@ const (
 	ProbeBench     Probe = "bench"
 )
 
+// ProbedReleases are the releases of Go that every probe is known to fit.
+const ProbedReleases = "Go 1.24 to 1.27"
+
 // Probes returns every probe.
 func Probes() []Probe {
 	return []Probe{ProbeCPU, ProbeAlloc, ProbeGC, ProbeGoroutine, ProbeStack, ProbeSched, ProbePool, ProbeBench}

@@ -92,7 +92,7 @@ func (b *patcher) add(p probe) error {
 		case h.without == "":
 			return err
 		default:
-			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use Go 1.24 to 1.27, or a newer gotoll.", h.decl, b.GoVersion, h.without))
+			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use %s, or a newer gotoll.", h.decl, b.GoVersion, h.without, model.ProbedReleases))
 		}
 	}
 	for f, more := range edits {

@@ -53,10 +53,13 @@ func Create(path string, command []string) (Dir, error) {
 	return Dir(path), writeJSON(filepath.Join(path, manifestMember), m)
 }
 
+// release is set by the linker, for a release's archives.
+var release string
+
 // Version returns the version of this gotoll.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(release, info.Main.Version, "(devel)")
 	}
 	return "(devel)"
 }

@@ -147,7 +147,7 @@ func (b *Builder) compile(ctx context.Context, messages io.Writer, args func(too
 	stop()
 	if failure, ok := errors.AsType[*toolchain.Failure](err); ok && b.patched != nil && probesAtFault.MatchString(failure.Output) {
 		b.patched = nil
-		b.Unprobed = fmt.Sprintf("the probes do not compile with %s and these flags; use Go 1.24 to 1.27, or a newer gotoll", b.Toolchain.Version)
+		b.Unprobed = fmt.Sprintf("the probes do not compile with %s and these flags; use %s, or a newer gotoll", b.Toolchain.Version, model.ProbedReleases)
 		fmt.Fprintf(b.notes, "gotoll: going on without probes, as %v\n", failure)
 		return b.compile(ctx, messages, args)
 	}

@@ -26,7 +26,7 @@ func (p *page) lineChanges(lines []report.LineChange) {
 
 // source writes a line's text, or else its function, after a lead.
 func (p *page) source(lead string, at report.Location) {
-	p.line("%s%s", lead, cut(cmp.Or(at.Source, at.Function), max(width-length(lead), 30)))
+	p.line("%s%s", lead, cut(cmp.Or(at.Source, at.Function), max(p.width()-length(lead), 30)))
 }
 
 // comparisons writes how subjects differ from their bases: the benchmarks, if there are any.

@@ -11,16 +11,17 @@ import (
 	"gotoll/internal/unit"
 )
 
-const curveRows, curveColumns = 7, 56
+const curveRows, curveColumns = 7, 56 // at the most
 
 // A plot is a grid of characters, with the origin at its bottom left.
 type plot struct {
 	cells                 [curveRows][curveColumns]rune
+	columns int
 	left, right, greatest float64
 }
 
 func (g *plot) set(x, y float64, r rune) {
-	column := int(math.Round((x - g.left) / (g.right - g.left) * (curveColumns - 1)))
+	column := int(math.Round((x - g.left) / (g.right - g.left) * float64(g.columns-1)))
 	g.cells[curveRows-1-int(math.Round(y/g.greatest*(curveRows-1)))][column] = r
 }
 
@@ -44,7 +45,7 @@ func (p *page) curve(t *report.Tuning) {
 		least = min(least, y(s))
 		return y(s) > least
 	})
-	g := plot{left: x(slices.MinFunc(all, byMemory)), right: x(slices.MaxFunc(all, byMemory))}
+	g := plot{columns: min(curveColumns, p.width()-11), left: x(slices.MinFunc(all, byMemory)), right: x(slices.MaxFunc(all, byMemory))}
 	for _, s := range all {
 		g.greatest = max(g.greatest, y(s))
 	}
@@ -67,9 +68,13 @@ func (p *page) curve(t *report.Tuning) {
 	}
 	left := [curveRows]string{0: unit.Format(g.greatest, cost.Unit()), curveRows / 2: title, curveRows - 1: "0"}
 	right := [curveRows]string{0: "● now", 1: key}
+	beside := p.fits(13 + g.columns + length(key))
 	for i, row := range g.cells {
-		p.line("%9s │%s  %s", left[i], strings.ReplaceAll(string(row[:]), "\x00", " "), right[i])
+		p.line("%9s │%s  %s", left[i], strings.ReplaceAll(string(row[:g.columns]), "\x00", " "), map[bool]string{true: right[i]}[beside])
 	}
-	p.line("%9s └%s", "", strings.Repeat("─", curveColumns))
-	p.line("%10s %-*s%-*s%s", "", curveColumns/2-4, unit.Bytes(g.left), curveColumns/2+4-length(unit.Bytes(g.right)), "peak RSS", unit.Bytes(g.right))
+	p.line("%9s └%s", "", strings.Repeat("─", g.columns))
+	p.line("%10s %-*s%-*s%s", "", g.columns/2-4, unit.Bytes(g.left), g.columns/2+4-length(unit.Bytes(g.right)), "peak RSS", unit.Bytes(g.right))
+	if !beside {
+		p.line("  %s  %s", right[0], strings.TrimSpace(key))
+	}
 }

@@ -62,7 +62,7 @@ func (p *page) findingsOf(subjects []*report.Subject, limit int) {
 		p.gap()
 		p.finding(fmt.Sprintf("%-3d", i+1), f.Finding)
 		if i == 0 || f.Try != shown[i-1].Try {
-			p.line("   Try it: %s", f.Try)
+			p.command("   Try it: ", f.Try)
 		}
 	}
 	var rest []string

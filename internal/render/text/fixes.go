@@ -12,7 +12,7 @@ import (
 // Fixes writes what came of each edit, and then the diff. git apply skips the
 // text before a diff, so the whole can be piped to it.
 func Fixes(w io.Writer, fixes *report.Fixes, o Options) error {
-	p := &page{all: o.All}
+	p := o.page()
 	p.prose("", wording.Outcome(fixes))
 	for _, kept := range []bool{true, false} {
 		for _, f := range fixes.Fixes {

@@ -12,7 +12,7 @@ import (
 
 // Fleet writes what to change first, and then the dearest services.
 func Fleet(w io.Writer, f *report.Fleet, o Options) error {
-	p := &page{all: o.All}
+	p := o.page()
 	p.line("%s by %s   the %s to %s", unit.Counted(float64(len(f.Services)), "service"), strings.Join(f.By, "/"),
 		unit.Seconds(f.Seconds), f.At.Format("2006-01-02 15:04 MST"))
 	p.gap()

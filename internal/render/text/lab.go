@@ -17,7 +17,8 @@ import (
 // experiments it starts with what to do, and leaves their details out.
 func Lab(w io.Writer, lab *report.Lab, o Options) error {
 	experiments := wording.ByExperiment(lab.Results)
-	p := &page{all: o.All || len(experiments) == 1}
+	o.All = o.All || len(experiments) == 1
+	p := o.page()
 	var toolchains []string
 	for _, r := range experiments[0] {
 		toolchains = append(toolchains, r.Toolchain)

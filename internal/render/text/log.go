@@ -124,7 +124,7 @@ func (p *subjectPage) windows() {
 		rows = append(rows, []string{
 			"  " + []string{"in all", "busy", "worst"}[i], moment(w.From), moment(w.To), unit.Seconds(1 / m.Of(metric.GCRate)),
 			unit.Figure(m.Of(metric.AllocRate), metric.Bytes, m[metric.AllocRate].Basis) + "/s",
-			unit.Percent(m.Of(metric.GCShare)), bar(m.Of(metric.GCShare)),
+			unit.Percent(m.Of(metric.GCShare)), p.bar(m.Of(metric.GCShare)),
 		})
 	}
 	p.table("lrrrrrl", rows)

@@ -1,32 +1,89 @@
-// Package text renders results for a terminal. It formats and never analyses.
+// Package text renders results for a terminal. It formats and never analyses,
+// and writes no colour or other escape code.
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
-// width is the columns that prose and source lines are fitted to.
-const width = 100
+// The columns that text is fitted to, at the least and at the most.
+const narrowest, widest = 40, 100
+
+// Options choose how much is shown.
+type Options struct {
+	All      bool // every subject and every row, not the top few
+	Terminal bool // the text goes to one, so a diff need not be exact and must be harmless
+	// Columns is the screen's width. If it is zero, prose is wrapped all the same, and nothing else is.
+	Columns int
+}
 
 // A page collects lines. All text passes through Clean, as names and source
 // lines come from users' files.
 type page struct {
 	strings.Builder
-	all bool // show every row
+	all     bool // show every row
+	columns int  // as in Options
 }
+
+func (o Options) page() *page {
+	if o.Columns > 0 {
+		o.Columns = max(o.Columns, narrowest)
+	}
+	return &page{all: o.All, columns: o.Columns}
+}
+
+// width returns the columns that prose and source lines are fitted to.
+func (p *page) width() int { return min(cmp.Or(p.columns, widest), widest) }
+
+func (p *page) fits(columns int) bool { return p.columns == 0 || columns <= p.columns }
 
 func (p *page) writeTo(w io.Writer) error {
 	_, err := io.WriteString(w, p.String())
 	return err
 }
 
+// line writes a line. What the screen has no room for goes on the next, from a wide gap if there is one.
 func (p *page) line(format string, args ...any) {
-	p.WriteString(strings.TrimRight(Clean(fmt.Sprintf(format, args...)), " "))
+	text := strings.TrimRight(Clean(fmt.Sprintf(format, args...)), " ")
+	indent := strings.Repeat(" ", min(len(text)-len(strings.TrimLeft(text, " "))+2, p.columns/4))
+	for !p.fits(length(text)) {
+		head := string([]rune(text)[:p.columns+1])
+		at := strings.LastIndex(head, "  ")
+		if at < p.columns/3 {
+			at = strings.LastIndex(head, " ")
+		}
+		if at < p.columns/3 {
+			at = len(string([]rune(text)[:p.columns]))
+		}
+		p.verbatim(strings.TrimRight(text[:at], " "))
+		text = indent + strings.TrimLeft(text[at:], " ")
+	}
+	p.verbatim(text)
+}
+
+func (p *page) verbatim(clean string) {
+	p.WriteString(clean)
 	p.WriteByte('\n')
+}
+
+var shellWord = regexp.MustCompile(`(?:'[^']*'|\\.|[^ ])+`)
+
+// command writes one that a shell still takes when the screen is too narrow for it.
+func (p *page) command(lead, command string) {
+	line := lead
+	for i, word := range shellWord.FindAllString(Clean(command), -1) {
+		if i > 0 && !p.fits(length(line+word)+2) {
+			p.verbatim(line + `\`)
+			line = "     "
+		}
+		line += word + " "
+	}
+	p.verbatim(strings.TrimRight(line, " "))
 }
 
 // gap ends a block with one empty line.
@@ -38,12 +95,16 @@ func (p *page) gap() {
 
 // prose wraps text, with lead before its first line and spaces before the rest.
 func (p *page) prose(lead, text string) {
+	if length(lead) > p.width()*2/5 && !p.fits(widest) && strings.TrimSpace(lead) != "" {
+		p.line("%s", lead)
+		lead = "      "
+	}
 	line, indent := lead, strings.Repeat(" ", length(lead))
 	for i, word := range strings.Fields(text) {
 		switch {
 		case i == 0:
 			line += word
-		case length(line)+1+length(word) > width:
+		case length(line)+1+length(word) > p.width():
 			p.line("%s", line)
 			line = indent + word
 		default:
@@ -51,30 +112,6 @@ func (p *page) prose(lead, text string) {
 		}
 	}
 	p.line("%s", line)
-}
-
-// table aligns rows. Each letter of align is l or r, for one column.
-func (p *page) table(align string, rows [][]string) {
-	widths := make([]int, len(align))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = Clean(row[i])
-			widths[i] = max(widths[i], length(row[i]))
-		}
-	}
-	for _, row := range rows {
-		var cells []string
-		for i, cell := range row {
-			switch pad := strings.Repeat(" ", widths[i]-length(cell)); {
-			case widths[i] == 0:
-			case align[i] == 'r':
-				cells = append(cells, pad+cell)
-			default:
-				cells = append(cells, cell+pad)
-			}
-		}
-		p.line("%s", strings.Join(cells, "  "))
-	}
 }
 
 // top returns the first n items, or all of them if every row is asked for.
@@ -94,39 +131,18 @@ func cut(s string, n int) string {
 	return string([]rune(s)[:max(n, 1)-1]) + "…"
 }
 
-// Clean makes text safe for a terminal: control codes, marks that reorder
-// text and bytes that are not UTF-8 become visible escapes.
-func Clean(s string) string {
-	var b strings.Builder
-	for _, r := range strings.ToValidUTF8(s, "\uFFFD") {
-		switch {
-		case r == '\t':
-			b.WriteByte(' ')
-		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// CleanLines is Clean for text of several lines, whose newlines and tabs stay.
-func CleanLines(s string) string {
-	lines := strings.Split(s, "\n")
-	for i, line := range lines {
-		cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
-		for j := range cells {
-			cells[j] = Clean(cells[j])
-		}
-		lines[i] = strings.Join(cells, "\t")
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Wrap fits prose to the page, with lead before its first line and spaces before the rest.
-func Wrap(lead, text string) string {
-	p := new(page)
+// Wrap fits prose to the screen, with lead before its first line and spaces before the rest.
+func (o Options) Wrap(lead, text string) string {
+	p := o.page()
 	p.prose(lead, text)
+	return p.String()
+}
+
+// Fit breaks those of some lines that are too long for the screen.
+func (o Options) Fit(lines string) string {
+	p := o.page()
+	for line := range strings.Lines(lines) {
+		p.line("%s", strings.TrimSuffix(line, "\n"))
+	}
 	return p.String()
 }

@@ -10,7 +10,7 @@ import (
 
 // Proof writes a proof, its verdict first.
 func Proof(w io.Writer, proof *report.Proof, o Options) error {
-	p := &page{all: o.All}
+	p := o.page()
 	p.prose(proof.Verdict+": ", proof.Summary)
 	p.gap()
 	for line := range strings.Lines(proof.Failure) {

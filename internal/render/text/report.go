@@ -12,15 +12,9 @@ import (
 	"gotoll/internal/unit"
 )
 
-// Options choose how much is shown.
-type Options struct {
-	All      bool // every subject and every row, not the top few
-	Terminal bool // the text goes to one, so a diff need not be exact and must be harmless
-}
-
 // Report writes a report. With several subjects it starts with a table of them.
 func Report(w io.Writer, r *report.Report, o Options) error {
-	p := &page{all: o.All}
+	p := o.page()
 	if len(r.Subjects) == 0 {
 		p.line("Nothing was measured: no test binary ran.")
 	}

@@ -53,17 +53,14 @@ func (p *subjectPage) siteTable(sites []*report.Site, details func(*report.Site)
 	if more := len(sites) - len(shown); more > 0 {
 		rows[0][0] += fmt.Sprintf(" (%d of %s)", len(shown), unit.Count(float64(len(sites))))
 	}
-	aligned := new(page)
-	aligned.table("l"+strings.Repeat("r", len(columns)-1), rows)
 	p.gap()
-	for i, line := range strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n") {
-		p.line("%s", line)
+	p.tableWith("l"+strings.Repeat("r", len(columns)-1), rows, func(i int) {
 		if i > 0 && details != nil && (i == 1 || p.all || limit > topRows) {
 			for _, detail := range details(shown[i-1]) {
 				p.prose("    ", detail)
 			}
 		}
-	}
+	})
 }
 
 // short abridges a position or a function, unless every row is asked for.

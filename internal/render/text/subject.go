@@ -118,17 +118,27 @@ func (p *subjectPage) bill() {
 	p.gap()
 	p.line("The runtime took %s of the CPU, by %s", wording.WithMargin(p.Metrics[metric.TollShare]), unit.Counted(p.Metrics.Of(metric.CPUSamples), "sample"))
 	var rows [][]string
+	var shown []string // each row's parts
 	for _, s := range wording.Shares(p.Metrics.Of(metric.ProcessCPU), func(n metric.Name) (float64, metric.Basis) { return p.Metrics.Of(n), metric.Sampled }) {
 		if s.Share >= noticeable && p.Metrics.Of(metric.CPUSamples) >= 10 || p.all {
-			rows = append(rows, []string{"  " + s.Label, unit.Percent(s.Share), join("  ", bar(s.Share), wording.CollectionParts(p.Metrics, s.Parts, p.all))})
+			rows, shown = append(rows, []string{"  " + s.Label, unit.Percent(s.Share), p.bar(s.Share)}), append(shown, wording.CollectionParts(p.Metrics, s.Parts, p.all))
 		}
 	}
-	p.table("lrl", rows)
+	for i, parts := range shown {
+		if p.fits(length(rows[i][2]+parts) + 24) { // 24 is for the label and the share
+			rows[i][2], shown[i] = join("  ", rows[i][2], parts), ""
+		}
+	}
+	p.tableWith("lrl", rows, func(i int) {
+		if shown[i] != "" {
+			p.prose("    ", shown[i])
+		}
+	})
 }
 
-// bar draws a share, 40 columns to the whole.
-func bar(share float64) string {
-	halves := int(min(max(share, 0), 1)*80 + 0.5)
+// bar draws a share, with two fifths of the page to the whole.
+func (p *page) bar(share float64) string {
+	halves := int(min(max(share, 0), 1)*float64(p.width())*4/5 + 0.5)
 	return strings.Repeat("█", halves/2) + strings.Repeat("▌", halves%2)
 }
 

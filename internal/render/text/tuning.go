@@ -12,8 +12,8 @@ import (
 )
 
 // Tuning writes what to set, and then the settings that it was chosen from.
-func Tuning(w io.Writer, t *report.Tuning) error {
-	p := new(page)
+func Tuning(w io.Writer, t *report.Tuning, o Options) error {
+	p := o.page()
 	now := t.Current
 	inferred := ""
 	if t.Inferred {
