@@ -42,7 +42,7 @@ func TestRulesFireFirstAndSpareNearMisses(t *testing.T) {
 	says := map[string]string{
 		"hot-allocation": "because it is returned", "loop-invariant": "package variable", "growing-container": "with a capacity of `n`",
 		"large-local": "at most 64 KiB", "concatenation": "strings.Builder", "stack-growth": "inside main.descend",
-		"pool-misses": "one pool for the life", "scheduler-churn": "on a channel", "gc-small-heap": "Set GOGC=", "gc-limit-thrash": "GOMEMLIMIT=",
+		"pool-misses": "one pool for the life", "scheduler-churn": "on a channel", "gc-small-heap": "Set GOGC=", "gc-headroom": "Set GOGC=", "gc-limit-thrash": "GOMEMLIMIT=",
 	}
 	for fault, id := range rules {
 		t.Run(fault, func(t *testing.T) {
@@ -52,7 +52,7 @@ func TestRulesFireFirstAndSpareNearMisses(t *testing.T) {
 				t.Fatal("the rule is not the first to fire")
 			}
 			f, line := all[0], ""
-			if !slices.Contains([]string{"gc-small-heap", "gc-long-pause", "gc-limit-thrash"}, id) {
+			if !slices.Contains([]string{"gc-small-heap", "gc-headroom", "gc-long-pause", "gc-limit-thrash"}, id) {
 				line = marked(t, rulesDir, fault) + " @" + fault
 			}
 			if at := cmp.Or(f.At, new(report.Location)); line != "" && (!strings.HasPrefix(line, at.Position()+" ") || !strings.HasSuffix(at.Source, "@"+fault)) || line == "" && f.At != nil {

@@ -49,7 +49,7 @@ func main() {
 	os.Setenv("FIELD", self)
 	os.Setenv("IN", filepath.Join(*keep, "inputs"))
 	os.Setenv("GOROOT", output(".", "go", "env", "GOROOT"))
-	check(os.MkdirAll(os.Getenv("IN"), 0o777))
+	writeInput("afresh", "#!/bin/sh\nrm -f \"$IN/output.db\"\nexec \"$@\"") // for programs that write a database
 
 	for _, p := range programs {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {

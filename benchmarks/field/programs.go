@@ -43,11 +43,11 @@ var programs = []program{{
 	test:    words(". ./cli"),
 }, {
 	name: "bbolt", module: "go.etcd.io/bbolt@v1.5.0", prepare: fillDatabase,
-	run:  words("./cmd/bbolt check $IN/bolt.db"),
+	run:  words("-exec $IN/afresh ./cmd/bbolt compact --no-sync -o $IN/output.db $IN/bolt.db"),
 	test: words("-short ./internal/freelist ./internal/common"),
 }, {
 	name: "migrate", module: "github.com/golang-migrate/migrate/v4@v4.20.1", prepare: writeMigrations,
-	run:  words("-tags=sqlite3 ./cmd/migrate -path $IN/migrations -database sqlite3://file:memory?mode=memory up"),
+	run:  words("-exec $IN/afresh -tags=sqlite3 ./cmd/migrate -path $IN/migrations -database sqlite3://$IN/output.db?_sync=off&_journal=memory up"),
 	test: words("./database/sqlite3"),
 }, {
 	name: "grpc", module: "google.golang.org/grpc@v1.85.0",
@@ -99,7 +99,7 @@ func check(err error) {
 func writeInput(name, text string) {
 	path := filepath.Join(os.Getenv("IN"), name)
 	check(os.MkdirAll(filepath.Dir(path), 0o777))
-	check(os.WriteFile(path, []byte(text+"\n"), 0o666))
+	check(os.WriteFile(path, []byte(text+"\n"), 0o777))
 }
 
 func listCompilerInput() {
@@ -109,7 +109,7 @@ func listCompilerInput() {
 
 func fillDatabase() {
 	if db := os.ExpandEnv("$IN/bolt.db"); !exists(db) {
-		harness.Run(filepath.Join(*keep, "bbolt"), words("go run ./cmd/bbolt bench --work --no-sync --count 3000000 --batch-size 10000 --path "+db)...)
+		harness.Run(filepath.Join(*keep, "bbolt"), words("go run ./cmd/bbolt bench --work --no-sync --count 1000000 --batch-size 10000 --path "+db)...)
 	}
 }
 

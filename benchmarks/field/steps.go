@@ -46,6 +46,9 @@ func (p program) firstScreen() string {
 	var r report.Report
 	p.ask(&r, "run", "--record", p.file(".toll"))
 	s := r.Subjects[0]
+	if s.ExitStatus != nil && *s.ExitStatus != 0 && s.Signal == "" {
+		return fmt.Sprint("failed with status ", *s.ExitStatus)
+	}
 	row := fmt.Sprintf("%.1f s of CPU, toll %.0f%%, %d findings", s.Metrics.Of(metric.ProcessCPU), 100*s.Metrics.Of(metric.TollShare), len(s.Findings))
 	if len(s.Findings) > 0 {
 		row += fmt.Sprintf(", first %s: %s", s.Findings[0].Rule, s.Findings[0].Cost)
@@ -104,8 +107,11 @@ func (p program) cost() string {
 
 // wait times the report from the program's end: the first after an edit, which inspects the hot lines, and the next.
 func (p program) wait() string {
-	ended, wrapper := p.file(".ended"), p.file(".sh")
-	check(os.WriteFile(wrapper, []byte("#!/bin/sh\ntrap : TERM\n\"$@\"\ntouch '"+ended+"'\n"), 0o777))
+	writeInput("timed", "#!/bin/sh\ntrap : TERM\n\"$IN/afresh\" \"$@\"\ntouch \"$IN/ended\"")
+	ended, args := os.ExpandEnv("$IN/ended"), p.workload()
+	if i := slices.Index(args, "-exec"); i >= 0 {
+		args = slices.Delete(args, i, i+2)
+	}
 	var seconds [2][]float64
 	for i := range 6 {
 		if i%2 == 0 {
@@ -114,7 +120,7 @@ func (p program) wait() string {
 				check(os.Remove(path))
 			}
 		}
-		harness.Run(".", slices.Concat([]string{gotoll, "run", "-exec", wrapper}, p.workload())...)
+		harness.Run(".", slices.Concat([]string{gotoll, "run", "-exec", os.ExpandEnv("$IN/timed")}, args)...)
 		info, err := os.Stat(ended)
 		check(err)
 		seconds[i%2] = append(seconds[i%2], time.Since(info.ModTime()).Seconds())
@@ -137,7 +143,7 @@ func (p program) gain() string {
 		return row + "; tune: " + tuning.Summary
 	}
 	var proof report.Proof
-	p.ask(&proof, "prove", "--env", "GOGC="+setting.GOGC, "--env", "GOMEMLIMIT="+setting.GOMEMLIMIT, "run")
+	p.ask(&proof, "prove", "--env", "GOGC="+setting.GOGC, "run")
 	return fmt.Sprintf("%s; tune: %s, proved: %s", row, setting.Words(), verdict(&proof))
 }
 

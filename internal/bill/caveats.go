@@ -30,7 +30,7 @@ func caveats(c *model.Capture, m metric.Set) []string {
 		say("The run was too short for firm shares: %s. The counts hold. %s, for a second of CPU or more.", unit.Counted(samples, "CPU sample"), longer)
 	}
 	if m.Busy() {
-		say("The machine was busy: threads waited %s for a core, against %s of running. That inflates pauses, GC times and the scheduler's share; the counts hold.",
+		say("The machine was busy, with other work or with this program's own threads: they waited %s for a core, against %s of running. That inflates pauses, GC times and the scheduler's share; the counts hold.",
 			unit.Seconds(m.Of(metric.ProcessQueued)), unit.Seconds(m.Of(metric.ProcessCPU)))
 	}
 	if c.Race {

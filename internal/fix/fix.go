@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gotoll/internal/metric"
@@ -23,6 +24,7 @@ type Options struct {
 	prove.Options
 	MaxEdits  int
 	SkipTests bool
+	TestFlags []string // for go test
 }
 
 // DefaultEffect is below a proof's, as small edits add up.
@@ -35,7 +37,6 @@ type fixer struct {
 	workload workload.Workload
 	probed   *trial.Trial
 	root     string // the folder that diffs start from
-	tests    tester
 }
 
 // An edit is a candidate on its way to a verdict.
@@ -86,10 +87,17 @@ func (f *fixer) interrupted(ctx context.Context, err error) (*report.Fixes, []re
 	return f.Fixes, nil, err
 }
 
-// try tests and proves one edit, and gives it its verdict and reason.
-func (f *fixer) try(ctx context.Context, step string, e *edit) error {
-	proof, failure, err := f.judge(ctx, step, e.Description, e.benchmark, e)
-	if e.Reason = failure; proof != nil && err == nil {
+// try proves one edit, and gives it its verdict and reason. A few tests run first. Many wait for an edit that is worth them.
+func (f *fixer) try(ctx context.Context, step string, e *edit) (err error) {
+	edited, err := f.side(e.Description, e)
+	if err != nil {
+		return err
+	}
+	if e.Reason, err = f.test(ctx, step, edited, fewTestFiles); e.Reason != "" || err != nil {
+		return err
+	}
+	proof, err := f.prove(ctx, step, edited, e.benchmark)
+	if proof != nil && err == nil {
 		e.Proof, e.Verdict, e.Reason = proof, proof.Verdict, cmp.Or(proof.Failure, proof.Summary)
 		if e.benchmark != "" && proof.Failure == "" {
 			e.Reason = "in " + e.benchmark + ", " + e.Reason
@@ -98,28 +106,37 @@ func (f *fixer) try(ctx context.Context, step string, e *edit) error {
 	return err
 }
 
-// judge runs the tests with some edits, and then their proof. Without a proof, failure says why.
-func (f *fixer) judge(ctx context.Context, step, name, benchmark string, edits ...*edit) (proof *report.Proof, failure string, err error) {
-	changes, err := f.apply(edits...)
-	if err != nil {
-		return nil, err.Error(), nil
-	}
+// side returns the workload with some edits, which must fit together.
+func (f *fixer) side(name string, edits ...*edit) (prove.Side, error) {
 	edited := prove.Side{Name: name, Workload: f.workload}
 	edited.Overlay = toolchain.Overlay{}
+	changes, err := f.apply(edits...)
 	for _, c := range changes {
-		if err := edited.Overlay.Add(f.Dir, c.Path, c.After); err != nil {
-			return nil, "", err
-		}
+		err = cmp.Or(err, edited.Overlay.Add(f.Dir, c.Path, c.After))
 	}
-	if !f.SkipTests {
-		f.Progress(step + ": running the tests")
-		if failure, err := f.tests.check(ctx, edited.Overlay); failure != "" || err != nil {
-			return nil, failure, err
-		}
-	}
+	return edited, err
+}
+
+func (f *fixer) prove(ctx context.Context, step string, edited prove.Side, benchmark string) (*report.Proof, error) {
 	o := f.Options.Options
 	o.Only, o.Progress = benchmark, func(status string) { f.Progress(step + ": " + status) }
-	proof, err = prove.Run(ctx, prove.WorkTree(f.workload), edited, o)
+	return prove.Run(ctx, prove.WorkTree(f.workload), edited, o)
+}
+
+// confirm runs all of the tests with some proved edits, and proves them on the whole workload. Without a proof, failure says why.
+func (f *fixer) confirm(ctx context.Context, edits []*edit) (proof *report.Proof, failure string, err error) {
+	const step = "the proved edits together"
+	edited, err := f.side("with the kept edits", edits...)
+	if err == nil {
+		failure, err = f.test(ctx, step, edited, math.MaxInt)
+	}
+	switch {
+	case failure != "" || err != nil:
+		return nil, failure, err
+	case len(edits) == 1 && edits[0].benchmark == "":
+		return edits[0].Proof, "", nil
+	}
+	proof, err = f.prove(ctx, step, edited, "")
 	return proof, "", err
 }
 
@@ -150,24 +167,21 @@ func (f *fixer) combine(ctx context.Context, proved []*edit) ([]rewrite.Change, 
 		}
 	}
 	for len(kept) > 0 {
-		proof, failure := kept[0].Proof, ""
-		if len(kept) > 1 || kept[0].benchmark != "" {
-			var err error
-			if proof, failure, err = f.judge(ctx, "the kept edits together", "with the kept edits", "", kept...); err != nil {
-				return nil, err
-			}
+		proof, failure, err := f.confirm(ctx, kept)
+		if err != nil {
+			return nil, err
 		}
 		if proof != nil && proof.Verdict != string(paired.Worse) && proof.Verdict != string(paired.Mixed) {
 			f.Together = proof
 			break
 		}
 		if proof != nil {
-			failure = proof.Verdict + ": " + cmp.Or(proof.Failure, proof.Summary)
+			failure = "the whole workload is " + proof.Verdict + ": " + cmp.Or(proof.Failure, proof.Summary)
 		}
 		// Fall back on the best edit alone, and then on none.
 		keep := min(len(kept)-1, 1)
 		for _, e := range kept[keep:] {
-			e.Reason += ", but with the other edits on the whole workload: " + failure
+			e.Reason += ", but " + map[bool]string{true: "with the other edits "}[len(kept) > 1] + failure
 		}
 		kept = kept[:keep]
 	}

@@ -95,7 +95,6 @@ func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
 	if f.probed, err = trial.Build(ctx, f.workload, true, f.Dir, f.Notes); err != nil {
 		return nil, err
 	}
-	f.tests = tester{base: f.workload, dir: f.Dir}
 	f.Progress("measuring")
 	o, err := f.probed.Run(ctx, trial.Work{Input: f.Input, Limit: trial.Patience})
 	switch {

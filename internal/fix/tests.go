@@ -3,57 +3,66 @@ package fix
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"gotoll/internal/origin"
+	"gotoll/internal/prove"
 	"gotoll/internal/toolchain"
+	"gotoll/internal/unit"
 	"gotoll/internal/workload"
 )
 
-// A tester runs the tests that an edit could break.
-type tester struct {
-	base workload.Workload
-	dir  string // for scratch files
-}
+// fewTestFiles are taken to run in less time than a proof.
+const fewTestFiles = 10
 
-// check returns why an edit cannot be trusted, or "" if the tests pass with it.
-func (t tester) check(ctx context.Context, edited toolchain.Overlay) (failure string, err error) {
-	packages, err := t.affected(ctx, edited)
-	if err != nil || len(packages) == 0 {
+// test returns why an edit cannot be trusted, or "" if the tests that it could
+// break pass with it. If they are in more than so many files, it runs none.
+func (f *fixer) test(ctx context.Context, step string, edited prove.Side, mostFiles int) (failure string, err error) {
+	if f.SkipTests {
+		return "", nil
+	}
+	packages, files, err := f.affected(ctx, edited.Overlay)
+	if err != nil || len(packages) == 0 || files > mostFiles {
 		return "", err
 	}
+	if files > fewTestFiles {
+		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. If that takes too long, give --test-flags -short, or --skip-tests.\n", unit.Counted(float64(len(packages)), "package"))
+	}
+	f.Progress(step + ": running the tests")
 	test := func(overlay toolchain.Overlay) (string, error) {
-		_, err := t.goCommand(ctx, overlay, "test", append([]string{"-vet=off"}, packages...)...)
+		_, err := f.goCommand(ctx, overlay, "test", slices.Concat([]string{"-vet=off"}, packages, f.TestFlags)...)
 		if failed, ok := errors.AsType[*toolchain.Failure](err); ok {
 			lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(failed.Output), "\n"), func(line string) bool { return strings.HasPrefix(line, "ok ") })
 			return ":\n" + strings.Join(lines[:min(len(lines), 8)], "\n"), nil
 		}
 		return "", err
 	}
-	with, err := test(edited)
+	with, err := test(edited.Overlay)
 	if with == "" || err != nil {
 		return "", err
 	}
 	if without, err := test(nil); without != "" || err != nil {
-		return "the tests fail even without it; mend them, or add --skip-tests" + without, err
+		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests" + without, err
 	}
 	return "the tests fail with it" + with, nil
 }
 
-// affected returns the user's packages whose tests are built from an edited file.
-func (t tester) affected(ctx context.Context, edited toolchain.Overlay) (packages []string, err error) {
+// affected returns the user's packages whose tests are built from an edited file, and their number of test files.
+func (f *fixer) affected(ctx context.Context, edited toolchain.Overlay) (packages []string, files int, err error) {
 	args := []string{"-e", "-test", "-f", "{{.ImportPath}}\t{{.Dir}}\t{{join .Deps \"\\t\"}}"}
-	modules := origin.FindWorkspace(t.base.Dir).Modules
+	modules := origin.FindWorkspace(f.workload.Dir).Modules
 	for _, m := range modules {
 		args = append(args, filepath.Join(m.Dir, "..."))
 	}
 	if len(modules) == 0 {
-		return nil, nil
+		return nil, 0, nil
 	}
-	out, err := t.goCommand(ctx, nil, "list", args...)
+	out, err := f.goCommand(ctx, nil, "list", args...)
 	var changed []string
 	var rows [][]string
 	for line := range strings.Lines(string(out)) {
@@ -67,17 +76,19 @@ func (t tester) affected(ctx context.Context, edited toolchain.Overlay) (package
 	}
 	for _, row := range rows {
 		if pkg, isTest := strings.CutSuffix(row[0], ".test"); isTest && slices.ContainsFunc(row[2:], func(dep string) bool { return slices.Contains(changed, dep) }) {
+			entries, _ := os.ReadDir(row[1])
 			packages = append(packages, pkg)
+			files += len(slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.HasSuffix(e.Name(), "_test.go") }))
 		}
 	}
-	return packages, err
+	return packages, files, err
 }
 
 // goCommand runs one with the workload's build flags and an overlay.
-func (t tester) goCommand(ctx context.Context, overlay toolchain.Overlay, verb string, args ...string) ([]byte, error) {
-	w := t.base
+func (f *fixer) goCommand(ctx context.Context, overlay toolchain.Overlay, verb string, args ...string) ([]byte, error) {
+	w := f.workload
 	w.Overlay = overlay
-	b, err := workload.NewBuilder(ctx, w, false, t.dir, io.Discard)
+	b, err := workload.NewBuilder(ctx, w, false, f.Dir, io.Discard)
 	if err != nil {
 		return nil, err
 	}

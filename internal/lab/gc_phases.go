@@ -6,6 +6,7 @@ import (
 
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
+	"gotoll/internal/paired"
 	"gotoll/internal/unit"
 )
 
@@ -22,7 +23,7 @@ func gcPhases(s Settings, _ *target) plan {
 		}
 	}
 	marking := func(got readings, cycles []model.Cycle) {
-		got["per_mib"] = medianOf(cycles, func(c model.Cycle) int64 { return c.Assist + c.Background + c.Idle }) / 1e9 / (float64(s.Heap) / mib)
+		got["per_mib"] = paired.MedianOf(cycles, func(c model.Cycle) int64 { return c.Assist + c.Background + c.Idle }) / 1e9 / (float64(s.Heap) / mib)
 	}
 	sweeping := func(got readings, cycles []model.Cycle) {
 		c := cycles[0]
@@ -77,17 +78,7 @@ func readPhases(got readings, cycles []model.Cycle) {
 		capacity += float64(c.Mark * c.Procs)
 	}
 	got["background"], got["assist"], got["idle"] = float64(totals.Background)/capacity, float64(totals.Assist)/capacity, float64(totals.Idle)/capacity
-	got["pause1"] = medianOf(cycles, func(c model.Cycle) int64 { return c.Pause1 }) / 1e9
-	got["mark"] = medianOf(cycles, func(c model.Cycle) int64 { return c.Mark }) / 1e9
-	got["pause2"] = medianOf(cycles, func(c model.Cycle) int64 { return c.Pause2 }) / 1e9
-}
-
-// medianOf needs at least one cycle.
-func medianOf(cycles []model.Cycle, value func(model.Cycle) int64) float64 {
-	values := make([]int64, len(cycles))
-	for i, c := range cycles {
-		values[i] = value(c)
-	}
-	slices.Sort(values)
-	return float64(values[(len(values)-1)/2]+values[len(values)/2]) / 2
+	got["pause1"] = paired.MedianOf(cycles, func(c model.Cycle) int64 { return c.Pause1 }) / 1e9
+	got["mark"] = paired.MedianOf(cycles, func(c model.Cycle) int64 { return c.Mark }) / 1e9
+	got["pause2"] = paired.MedianOf(cycles, func(c model.Cycle) int64 { return c.Pause2 }) / 1e9
 }

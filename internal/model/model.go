@@ -76,6 +76,8 @@ type Info struct {
 	GOMAXPROCS int    `json:"gomaxprocs,omitempty"`
 	// GCInCode says that the program set GOGC itself, so that the environment's has no say.
 	GCInCode bool `json:"gc_in_code,omitempty"`
+	// LimitInCode says that it set a memory limit, and the environment did not.
+	LimitInCode bool `json:"limit_in_code,omitempty"`
 
 	Probes []Probe `json:"probes"`
 	// Inputs are what it was read from, if gotoll did not run the program itself.

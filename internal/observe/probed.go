@@ -246,6 +246,7 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	for i, c := range append(captures, c) {
 		c.Group, c.Rank, c.Built = w.run.name, p.number<<16+i, w.run.program.Built
 		c.GCInCode = p == w.root && c.GOGC != cmp.Or(lookupEnv(w.run.cmd.Env, "GOGC"), "100")
+		c.LimitInCode = p == w.root && c.GOMEMLIMIT != "off" && cmp.Or(lookupEnv(w.run.cmd.Env, "GOMEMLIMIT"), "off") == "off"
 		describe(c, binary)
 		w.err = cmp.Or(w.err, w.keep(c))
 	}

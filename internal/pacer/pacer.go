@@ -96,6 +96,10 @@ type Prediction struct {
 func SettingOf(c *model.Capture) (s Setting, inferred bool) {
 	percent, percentErr := ParseGOGC(c.GOGC)
 	limit, limitErr := ParseGOMEMLIMIT(c.GOMEMLIMIT)
+	// A limit that a program derives from its machine, far above its heap, is nothing to advise or to model.
+	if c.LimitInCode && percent != Off && float64(limit) > 32*c.Totals.Of(metric.GCHeapMax) {
+		limit = 0
+	}
 	if percentErr == nil && limitErr == nil {
 		return Setting{percent, limit}, false
 	}

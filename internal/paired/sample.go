@@ -31,7 +31,7 @@ func newSample(series Series, errorShare float64) sample {
 	for _, p := range s.pairs {
 		s.logRatios = append(s.logRatios, p.logRatio())
 	}
-	s.median = median(s.logRatios)
+	s.median = Median(s.logRatios)
 
 	if s.AbsoluteFloor > 0 {
 		if before := s.medianBefore(); before > 0 {
@@ -54,19 +54,24 @@ func (p Pair) logRatio() float64 {
 	return math.Log(p.After / p.Before)
 }
 
-func (s sample) medianBefore() float64 { return s.medianOf(func(p Pair) float64 { return p.Before }) }
-func (s sample) medianAfter() float64  { return s.medianOf(func(p Pair) float64 { return p.After }) }
-
-func (s sample) medianOf(value func(Pair) float64) float64 {
-	values := make([]float64, len(s.pairs))
-	for i, p := range s.pairs {
-		values[i] = value(p)
-	}
-	return median(values)
+func (s sample) medianBefore() float64 {
+	return MedianOf(s.pairs, func(p Pair) float64 { return p.Before })
+}
+func (s sample) medianAfter() float64 {
+	return MedianOf(s.pairs, func(p Pair) float64 { return p.After })
 }
 
-// median sorts values and returns their middle, or 0 if there are none.
-func median(values []float64) float64 {
+// MedianOf returns the Median of one figure of some items.
+func MedianOf[T any, V int64 | float64](items []T, figure func(T) V) float64 {
+	values := make([]float64, len(items))
+	for i, item := range items {
+		values[i] = float64(figure(item))
+	}
+	return Median(values)
+}
+
+// Median sorts values and returns their middle, or 0 if there are none.
+func Median(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}

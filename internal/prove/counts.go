@@ -11,6 +11,7 @@ import (
 	"gotoll/internal/delta"
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
+	"gotoll/internal/paired"
 	"gotoll/internal/report"
 	"gotoll/internal/trial"
 )
@@ -107,11 +108,11 @@ func (c *counts) change(name metric.Name) (change report.Change, measured bool) 
 			ratios = append(ratios, *one.Ratio)
 		}
 	}
-	change.Before, change.After = median(olds), median(nows)
+	change.Before, change.After = paired.Median(olds), paired.Median(nows)
 	if change.Before > 0 && len(ratios) < len(c.pairs) {
 		change.Ratio = new(change.After / change.Before)
 	} else if len(ratios) == len(c.pairs) {
-		if change.Ratio = new(median(ratios)); len(ratios) > 1 {
+		if change.Ratio = new(paired.Median(ratios)); len(ratios) > 1 {
 			change.Low, change.High = new(slices.Min(ratios)), new(slices.Max(ratios))
 		}
 	}

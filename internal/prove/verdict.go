@@ -50,11 +50,8 @@ func (p *prover) series() (all []paired.Series) {
 
 // medians returns the median of a series' ratios, and of its differences.
 func medians(s paired.Series) (ratio, difference float64) {
-	var ratios, differences []float64
-	for _, pair := range s.Pairs {
-		ratios, differences = append(ratios, pair.After/max(pair.Before, 1e-12)), append(differences, pair.After-pair.Before)
-	}
-	return median(ratios), median(differences)
+	return paired.MedianOf(s.Pairs, func(p paired.Pair) float64 { return p.After / max(p.Before, 1e-12) }),
+		paired.MedianOf(s.Pairs, func(p paired.Pair) float64 { return p.After - p.Before })
 }
 
 func (p *prover) soFar() string {
@@ -69,11 +66,6 @@ func (p *prover) promising() bool {
 		ratio, difference := medians(s)
 		return s.Role == paired.Primary && ratio < 1-s.RelativeFloor*0.8 && -difference > s.AbsoluteFloor
 	})
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 func changeOf(c paired.Change, pairs int, u metric.Unit, basis metric.Basis) report.Change {

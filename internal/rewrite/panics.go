@@ -29,6 +29,10 @@ func (s *site) cannotPanic(e ast.Expr, stmt flow.Cursor) bool {
 			return true
 		}
 		return !risky(e.X) && (!sel.Indirect() || len(sel.Index()) == 1 && s.notNil(e.X, stmt))
+	case *ast.CompositeLit:
+		return !flow.Is[*types.Map](s.Underlying(e)) && !slices.ContainsFunc(e.Elts, risky)
+	case *ast.KeyValueExpr:
+		return !risky(e.Value)
 	case *ast.BinaryExpr:
 		switch e.Op {
 		case token.ADD, token.SUB, token.MUL:

@@ -63,8 +63,8 @@ type check struct {
 	run   func(*site) []*draft
 }
 
-// lastResort is the check that runs only if those before it have no edit.
-const lastResort = "reserve"
+// lastResorts are the checks that run only if those before them have no edit.
+var lastResorts = []string{"reserve", "regrow"}
 
 func checks() []check {
 	growing := []string{"growing-container", "hot-allocation"}
@@ -74,7 +74,8 @@ func checks() []check {
 		{"presize-map", growing, presizeMap},
 		{"presize-buffer", growing, presizeBuffer},
 		{"string-builder", growing, stringBuilder},
-		{lastResort, []string{"growing-container"}, reserve},
+		{"reserve", []string{"growing-container"}, reserve},
+		{"regrow", []string{"growing-container"}, regrow},
 		{"strconv", []string{"hot-allocation"}, useStrconv},
 		{"modernize", []string{"hot-allocation"}, modernizeLine},
 		{"pool-pointer", []string{"pool-boxing"}, poolPointer},
@@ -101,7 +102,7 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 	var candidates []Candidate
 	var refusals []string
 	for _, c := range checks() {
-		if !slices.Contains(c.rules, req.Rule) || c.name == lastResort && len(candidates) > 0 {
+		if !slices.Contains(c.rules, req.Rule) || slices.Contains(lastResorts, c.name) && len(candidates) > 0 {
 			continue
 		}
 		for _, d := range c.run(s) {

@@ -9,6 +9,7 @@ import (
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
 	"gotoll/internal/pacer"
+	"gotoll/internal/paired"
 	"gotoll/internal/unit"
 )
 
@@ -60,12 +61,7 @@ func (e *evidence) costsCycles(f *finding, share float64) {
 
 // median returns the middle one of some figure of the cycles, of which there must be one.
 func (e *evidence) median(figure func(model.Cycle) int64) float64 {
-	values := make([]int64, len(e.Cycles))
-	for i, c := range e.Cycles {
-		values[i] = figure(c)
-	}
-	slices.Sort(values)
-	return float64(values[len(values)/2])
+	return paired.MedianOf(e.Cycles, figure)
 }
 
 func live(c model.Cycle) int64 { return c.Live }
@@ -80,12 +76,11 @@ func (e *evidence) liveHeap() string {
 
 // pace words how often cycles come.
 func (e *evidence) pace() string {
-	gaps := []int64{}
+	var gaps []float64
 	for i := 1; i < len(e.Cycles); i++ {
-		gaps = append(gaps, e.Cycles[i].Start-e.Cycles[i-1].Start)
+		gaps = append(gaps, float64(e.Cycles[i].Start-e.Cycles[i-1].Start))
 	}
-	slices.Sort(gaps)
-	return "every " + unit.Seconds(float64(gaps[len(gaps)/2])/1e9)
+	return "every " + unit.Seconds(paired.Median(gaps)/1e9)
 }
 
 // adviseSetting quotes the model's setting and what it would save.

@@ -24,28 +24,62 @@ func gcSmallHeap() Rule {
 	}
 }
 
+func (e *evidence) hasSmallHeap() bool {
+	return len(e.Cycles) >= 20 && e.median(func(c model.Cycle) int64 { return c.Trigger }) <= 64<<20 && e.median(live) <= 32<<20
+}
+
 func findSmallHeap(e *evidence) []finding {
-	if e.gcExplained || e.Kind == model.Benchmark || len(e.Cycles) < 20 || e.median(func(c model.Cycle) int64 { return c.Trigger }) > 64<<20 || e.median(live) > 32<<20 {
+	if !e.hasSmallHeap() {
 		return nil
 	}
+	return e.higherGOGC(0.05, 0, 0.6, "Only %s is live, so the GC runs %s.")
+}
+
+func gcHeadroom() Rule {
+	return Rule{
+		ID: "gc-headroom", Fires: "more memory would spare much of the collection",
+		Help: Help{
+			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room halves the cost. A batch program that builds " +
+				"up its data pays as well: it marks all of that again each time the heap doubles.",
+			Threshold: "Collection takes 15% of the CPU, by CPU samples, and the model of `gotoll tune` finds a setting that saves 8%. " +
+				"It does not fire for a benchmark, or where `gc-small-heap` or another rule explains the cost.",
+			Before: "./indexer", After: "GOGC=300 ./indexer",
+			Leave: "When memory is scarcer than CPU, or the input can be far larger than in this run. Then give `gotoll tune` a budget with --memory.",
+		},
+		lacks: needsCycles, find: findHeadroom,
+	}
+}
+
+func findHeadroom(e *evidence) []finding {
+	if len(e.Cycles) < 4 || e.hasSmallHeap() || e.m.Of(metric.CPUSamples) < fewSamples {
+		return nil
+	}
+	return e.higherGOGC(0.15, 0.08, 0.4, "The GC runs %[2]s, and usually finds %[1]s live.")
+}
+
+// higherGOGC advises the model's setting, if cycles take at least a share of the CPU and it saves at least
+// another. Only the cycles that it spares are at stake, at a discount for the memory. summary takes the live heap and the pace.
+func (e *evidence) higherGOGC(leastShare, leastSaving, discount float64, summary string) []finding {
 	share := e.cycleShare(func(c model.Cycle) int64 {
 		if c.Forced {
 			return 0
 		}
 		return marking(c)
 	})
-	if share < 0.05 {
+	if e.gcExplained || e.Kind == model.Benchmark || share < leastShare {
 		return nil
 	}
 	advice, ok := pacer.Advise(e.Capture)
-	if !ok || advice.Verdict != pacer.Change || advice.Saving <= 0 || advice.Cycles.Value > 0.7*advice.Observed.Cycles.Value {
+	if !ok || advice.Verdict != pacer.Change || advice.Saving <= 0 {
 		return nil
 	}
-	// Only the cycles that the setting spares are at stake, and they are paid for in memory.
-	const discount = 0.6
-	f := newFinding(nil, discount*share*(1-advice.Cycles.Value/advice.Observed.Cycles.Value))
+	spared := 1 - advice.Cycles.Value/advice.Observed.Cycles.Value
+	if spared < 0.3 || advice.Saving < leastSaving*advice.Observed.CPU {
+		return nil
+	}
+	f := newFinding(nil, discount*share*spared)
 	e.costsCycles(&f, share)
-	f.Summary = fmt.Sprintf("Only %s is live, so the GC runs %s.", e.liveHeap(), e.pace())
+	f.Summary = fmt.Sprintf(summary, e.liveHeap(), e.pace())
 	e.adviseSetting(&f, advice)
 	return []finding{f}
 }

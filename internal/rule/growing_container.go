@@ -106,7 +106,11 @@ func kindOf(stack model.Stack) string {
 	return "map"
 }
 
-// usualEnd returns the largest size that a fair part of the slices or buffers that regrow on a stack reach, or zero.
+// largeSlice is a size in bytes at which append has long stopped doubling.
+const largeSlice = 64 << 10
+
+// usualEnd returns the size that the slices or buffers that regrow on a stack reach,
+// or zero if no one size stands for them. Where a few large ones make most of the bytes, it is theirs.
 func (e *evidence) usualEnd(position string, stack model.Stack) int64 {
 	reaching, samples := map[int64]int64{}, map[int64]int64{}
 	for _, a := range e.allocs[position] {
@@ -115,20 +119,38 @@ func (e *evidence) usualEnd(position string, stack model.Stack) int64 {
 			samples[objectSize(a)] += a.Samples
 		}
 	}
-	maps.DeleteFunc(reaching, func(size, _ int64) bool { return samples[size] < 3 })
-	return usualLargest(reaching)
+	often := maps.Clone(reaching)
+	maps.DeleteFunc(often, func(size, _ int64) bool { return samples[size] < 3 })
+	usual := usualLargest(often)
+	var all, upToUsual, large, largest int64 // bytes
+	for size, n := range reaching {
+		if all, largest = all+size*n, max(largest, size); size <= usual {
+			upToUsual += size * n
+		} else if size >= largeSlice {
+			large += size * n
+		}
+	}
+	switch {
+	case large > all/2:
+		return largest
+	case upToUsual < all/4:
+		return 0
+	}
+	return usual
 }
 
 // adviseSize is for a container of the user's own.
 func (e *evidence) adviseSize(f *finding, c cost, grown model.Growth, stack model.Stack) {
-	name, size, where := "`"+grown.Name+"`", "its usual final size", "where it is made"
+	name, size, where := "`"+grown.Name+"`", "its usual final size", "at the start"
 	if grown.Name == "" {
 		name = "A " + kindOf(stack)
 	}
 	if f.EditBytes = e.usualEnd(f.At.Position(), stack); f.EditBytes > 0 {
 		size += " (≈" + unit.Bytes(float64(f.EditBytes)) + ")"
 	}
-	if loop := e.facts(*f.At).Loop; loop != nil && loop.Bound != "" {
+	loop := e.facts(*f.At).Loop
+	bounded := loop != nil && loop.Bound != ""
+	if bounded {
 		size = "`" + loop.Bound + "`"
 	}
 	if grown.DeclLine > 0 && grown.Local {
@@ -136,13 +158,15 @@ func (e *evidence) adviseSize(f *finding, c cost, grown model.Growth, stack mode
 	}
 	f.Summary = fmt.Sprintf("%s outgrows its memory and is copied again and again, which allocates %s.", name, e.amount(c))
 	f.take(e.lines[f.At.Position()], metric.AllocLiveBytes)
-	if grown.Local && !grown.Presized {
+	if (grown.Local || kindOf(stack) == "slice" && grown.Name != "" && f.EditBytes > 0) && !grown.Presized {
 		f.Try = e.tryFix()
 	}
 	switch {
 	case grown.Kind == model.ContainerString:
 		f.Summary = fmt.Sprintf("Each addition to the string %s copies all of it, which allocates %s.", name, e.amount(c))
 		f.Action = "Build it in a strings.Builder."
+	case kindOf(stack) == "slice" && f.EditBytes >= largeSlice && !bounded:
+		f.Action = fmt.Sprintf("It reaches ≈%s, and append grows a large slice by only a quarter. Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(f.EditBytes)))
 	case grown.Presized:
 		f.Action = fmt.Sprintf("The capacity that it gets %s is too small; raise it to the usual final size.", where)
 	case kindOf(stack) == "buffer":

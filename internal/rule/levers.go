@@ -29,6 +29,7 @@ func allocationLevers() []lever {
 		{"regexp.(*Regexp).Find", "Use MatchString if a yes or no will do, or the functions of strings for a fixed text.", false},
 		{"strings.NewReplacer strings.(*Replacer).build", "Make the Replacer once, in a package variable: it builds its tables on first use.", true},
 		{"text/template.(*Template).Parse html/template.(*Template).Parse html/template.Parse", "Parse the template once, at start, and only execute it here.", false},
+		{"text/template.(*Template).Funcs html/template.(*Template).Funcs", "Funcs copies its whole map. Give a template its functions once, at start, and pass what varies as data.", false},
 		{"sync.(*Pool).pinSlow", "Each pool makes a part for every P again after each GC cycle. Share a few long-lived pools in place of many.", false},
 		{"reflect.Value.MapKeys", "Iterate with MapRange, and read each key into one Value with SetIterKey.", false},
 		{"math/big.", "Keep a few big values and pass them as receivers: z.Add(x, y) reuses z's memory. Make constants once.", false},

@@ -86,7 +86,7 @@ func heapGrowth() Rule {
 			Mechanism: "The collector frees only what nothing points to. A cache without a bound, a map whose entries are never deleted, or a small slice " +
 				"of a large array keeps memory live. The heap's goal is a multiple of what is live, so the process grows about twice as fast as the leak. " +
 				"The finding is at the line that allocated most of what was live at the end; what holds on to it may be elsewhere.",
-			Threshold: "The live heap's floor rises through each quarter of the run, by a quarter and 16 MiB in all. In a program that ends by itself, one line must hold half of it.",
+			Threshold: "The live heap's floor rises through each quarter of the run, by a quarter and 16 MiB in all. In a program that ends by itself it takes 32 MiB, and one line must hold half of it.",
 			Before:    "cache[key] = value",
 			After:     "if len(cache) >= limit {\n\tclear(cache) // or evict the oldest\n}\ncache[key] = value",
 			Leave:     "When the program is loading data that it needs, or a bounded cache is still filling. Measure for longer to tell.",
@@ -120,7 +120,7 @@ func findHeapGrowth(e *evidence) []finding {
 	}
 	// A program that runs to its end builds up its data as it goes. There it takes one culprit to suggest a leak.
 	line, batch := e.top(metric.AllocLiveBytes), e.subject.ExitStatus != nil && e.subject.Signal == "" && e.HasLive && !e.m.Has(metric.LoadRequests)
-	if batch && (line == nil || line.Values[metric.AllocLiveBytes] < e.m.Of(metric.AllocLiveBytes)/2) {
+	if batch && (line == nil || to-from < 32<<20 || line.Values[metric.AllocLiveBytes] < e.m.Of(metric.AllocLiveBytes)/2) {
 		return nil
 	}
 	f, holder := newFinding(nil, e.memoryStake(2*(to-from))), ""

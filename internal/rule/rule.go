@@ -36,7 +36,7 @@ func All() []Rule {
 		poolBoxing(), poolNoPut(), poolMisses(), poolOversized(),
 		heapGrowth(), gcScanHeavy(), lockedThread(), stackGrowth(),
 		largeLocal(), loopInvariant(), growingContainer(), gcAssist(), schedulerChurn(), hotAllocation(),
-		gcSmallHeap(), gcLongPause(),
+		gcSmallHeap(), gcHeadroom(), gcLongPause(),
 	}
 }
 

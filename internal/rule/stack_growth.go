@@ -47,7 +47,7 @@ func findStackGrowth(e *evidence) (found []finding) {
 			found = append(found, f)
 			continue
 		}
-		f.Summary = fmt.Sprintf("%s start at %s and regrow to %s%s: %s copies for each.", e.times(created, "goroutine"),
+		f.Summary = fmt.Sprintf("The stacks of %s start at %s and regrow to %s%s: %s copies for each.", e.times(created, "goroutine"),
 			unit.Bytes(g.Values[metric.StackSizeStart]), reach, e.deepCall(g), unit.Count(growths/max(created, 1)))
 		if len(g.Frames) > 0 && g.Frames[0].Bytes >= f.EditBytes/4 {
 			f.Summary += fmt.Sprintf(" The frame of %s alone takes %s.", spelt(g.Frames[0].At.Function), unit.Bytes(float64(g.Frames[0].Bytes)))

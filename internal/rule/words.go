@@ -70,7 +70,7 @@ func (e *evidence) amount(c cost) string {
 		return "memory"
 	}
 	n, each := e.each()
-	return fmt.Sprintf("%s in %s objects%s", unit.Figure(c.bytes/n, metric.Bytes, metric.Sampled), unit.Figure(c.objects/n, metric.Count, metric.Sampled), each)
+	return fmt.Sprintf("%s in %s%s", unit.Figure(c.bytes/n, metric.Bytes, metric.Sampled), unit.Plural(unit.Figure(c.objects/n, metric.Count, metric.Sampled), "object"), each)
 }
 
 // each returns what to divide totals by, and the words that then follow them.

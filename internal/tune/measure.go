@@ -58,8 +58,11 @@ func Measure(ctx context.Context, w workload.Workload, o Options, proof prove.Op
 	show := proof.Progress
 	for i, p := range candidates {
 		proof.Progress = func(status string) { show(fmt.Sprintf("%v (%d of %d): %s", p.Setting, i+1, n, status)) }
-		changed := prove.WithEnv(w, "GOGC="+p.GOGC(), "GOMEMLIMIT="+p.GOMEMLIMIT())
-		result, err := prove.Run(ctx, prove.WorkTree(w), changed, proof)
+		env := []string{"GOGC=" + p.GOGC()}
+		if p.Limit != t.model.Observed.Limit { // some programs choose a limit only if the variable is not set
+			env = append(env, "GOMEMLIMIT="+p.GOMEMLIMIT())
+		}
+		result, err := prove.Run(ctx, prove.WorkTree(w), prove.WithEnv(w, env...), proof)
 		if err != nil {
 			if result != nil && result.Failure != "" {
 				err = fmt.Errorf("%w. %s", err, result.Failure)

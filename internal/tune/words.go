@@ -120,6 +120,9 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 	if t.capture.GCInCode {
 		say("The program sets GOGC itself, so the environment's has no effect and no other setting can be run. Make the change in its call of debug.SetGCPercent.")
 	}
+	if limit, _ := pacer.ParseGOMEMLIMIT(t.capture.GOMEMLIMIT); t.capture.LimitInCode {
+		say("The program sets a memory limit of %s itself, which may overrule GOMEMLIMIT. To change that, see its call of debug.SetMemoryLimit.", unit.Bytes(float64(limit)))
+	}
 	if t.capture.Race {
 		say("Built with -race, which takes much of the CPU and memory. Measure without it.")
 	}

@@ -83,15 +83,18 @@ func Count(v float64) string {
 }
 
 // Counted prints a count with its noun, adding an s, or es after ch or s, unless it is 1.
-func Counted(v float64, noun string) string {
+func Counted(v float64, noun string) string { return Plural(Count(v), noun) }
+
+// Plural puts a noun after a count that is printed already, perhaps with its mark.
+func Plural(count, noun string) string {
 	switch {
-	case v == 1:
+	case strings.TrimLeft(count, "≈~") == "1":
 	case strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "s"):
 		noun += "es"
 	default:
 		noun += "s"
 	}
-	return Count(v) + " " + noun
+	return count + " " + noun
 }
 
 // Percent prints a ratio. Only zero prints as 0%, and only one as 100%.

@@ -44,6 +44,16 @@ func smallHeap() {
 	runtime.KeepAlive(kept)
 }
 
+// The heap is too large for gc-small-heap, and its pointers too few for gc-scan-heavy. The near miss has turned GOGC up already.
+func headroom() {
+	debug.SetGCPercent(-1)
+	kept, ballast := tree(19), make([]byte, 28<<20)
+	debug.SetGCPercent(map[bool]int{false: 100, true: 3000}[near])
+	repeatFor(time.Second, spread)
+	runtime.KeepAlive(kept)
+	runtime.KeepAlive(ballast)
+}
+
 // The near miss allocates as often, but next to nothing.
 func assists() {
 	runtime.GOMAXPROCS(1)

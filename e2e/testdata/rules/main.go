@@ -22,7 +22,7 @@ func main() {
 		"stack-growth": stackGrowth, "goroutine-pileup": pileup, "locked-thread": lockedThread, "scheduler-churn": churn,
 		"pool-misses": poolMisses, "pool-no-put": poolNoPut, "pool-oversized": poolOversized, "pool-boxing": poolBoxing,
 		"gc-small-heap": smallHeap, "gc-assist": assists, "gc-long-pause": longPause, "gc-limit-thrash": thrash,
-		"gc-forced": forced, "gc-scan-heavy": scanHeavy, "heap-growth": heapGrowth,
+		"gc-headroom": headroom, "gc-forced": forced, "gc-scan-heavy": scanHeavy, "heap-growth": heapGrowth,
 	}[os.Args[1]]()
 }
 

@@ -26,6 +26,10 @@ func (p *page) lineChanges(lines []report.LineChange) {
 
 // source writes a line's text, or else its function, after a lead.
 func (p *page) source(lead string, at report.Location) {
+	if !p.fits(length(lead) + 30) {
+		p.line("%s", lead)
+		lead = "      "
+	}
 	p.line("%s%s", lead, cut(cmp.Or(at.Source, at.Function), max(p.width()-length(lead), 30)))
 }
 

@@ -109,7 +109,7 @@ func (p *subjectPage) digest() {
 	}
 	if p.Metrics.Of(metric.GoroutineCreated) > 1 || p.Metrics.Of(metric.SchedSwitches) >= 1000 {
 		say("Goroutines", join(", ", p.phrase("%s started", metric.GoroutineCreated), p.value(metric.GoroutinePeak)+" at once",
-			p.phrase("%s stack growths", metric.StackGrowths), p.phrase("%s switches", metric.SchedSwitches)))
+			p.counted("stack growth", metric.StackGrowths), p.counted("switch", metric.SchedSwitches)))
 	}
 	if pools := p.SitesOf(report.PoolSite); p.Metrics.Of(metric.PoolGets) >= 200 {
 		s := pools[0]

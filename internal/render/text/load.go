@@ -25,10 +25,14 @@ func (p *subjectPage) load() {
 		if !known || v.Value < requests/100 && v.Unit == metric.Count {
 			return ""
 		}
-		return unit.Figure(v.Value/requests, v.Unit, metric.Weaker(v.Basis, p.Metrics[metric.LoadRequests].Basis)) + noun
+		figure := unit.Figure(v.Value/requests, v.Unit, metric.Weaker(v.Basis, p.Metrics[metric.LoadRequests].Basis))
+		if v.Unit == metric.Count {
+			return unit.Plural(figure, noun)
+		}
+		return join(" ", figure, noun)
 	}
-	p.line("Per request  %s", join("   ", each(metric.ProcessCPU, " CPU"), join(" in ", each(metric.AllocBytes, ""), each(metric.AllocObjects, " objects")),
-		each(metric.GoroutineCreated, " goroutines"), each(metric.StackGrowths, " stack growths")))
+	p.line("Per request  %s", join("   ", each(metric.ProcessCPU, "CPU"), join(" in ", each(metric.AllocBytes, ""), each(metric.AllocObjects, "object")),
+		each(metric.GoroutineCreated, "goroutine"), each(metric.StackGrowths, "stack growth")))
 	if p.Metrics.Has(metric.LoadRequestsPerGC) && p.Metrics.Has(metric.ProcessWall) {
 		pace = unit.Seconds(p.Metrics.Of(metric.ProcessWall) / p.Metrics.Of(metric.GCCycles))
 		p.line("Collection   every %s requests, or %s", p.value(metric.LoadRequestsPerGC), pace)

@@ -82,9 +82,16 @@ func (p *subjectPage) phrase(format string, name metric.Name) string {
 	return fmt.Sprintf(format, p.each(name))
 }
 
+// counted is phrase for a count and its noun.
+func (p *subjectPage) counted(noun string, name metric.Name) string {
+	if !p.Metrics.Has(name) {
+		return ""
+	}
+	return unit.Plural(p.each(name), noun)
+}
+
 func (p *subjectPage) heading() {
-	allocated := join(" in ", p.phrase("%s allocated", metric.AllocBytes), p.phrase("%s objects", metric.AllocObjects))
-	allocated = strings.Replace(allocated, " in 1 objects", " in 1 object", 1)
+	allocated := join(" in ", p.phrase("%s allocated", metric.AllocBytes), p.counted("object", metric.AllocObjects))
 	if p.Kind == model.Benchmark {
 		p.line("%s   %s", p.Name, unit.Counted(p.operations(), "iteration"))
 		p.line("Per operation: %s", join("   ", p.each(metric.ProcessWall), p.phrase("%s CPU", metric.ProcessCPU), allocated))

@@ -37,7 +37,25 @@ func outline(rows []row) string {
 	return text.String()
 }
 
+type grid struct {
+	cells []int
+	marks []row
+}
+
+func (t *grid) add(n int) {
+	t.cells = append(t.cells, n*len(t.cells)) // fix growing-container 1048576
+	t.marks = append(t.marks, row{size: n})   // fix growing-container 96
+}
+
 func tryReserving(rows []row) {
+	try(func() (sum int) {
+		var t grid
+		for n := range 2000 * len(rows) {
+			t.add(n)
+			sum += t.cells[n/2] + t.marks[n/3].size
+		}
+		return sum
+	})
 	try(func() any { return letters(rows) })
 	try(func() any { return halvings(rows) })
 	try(func() any { return outline(rows) })

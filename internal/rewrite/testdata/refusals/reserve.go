@@ -6,11 +6,25 @@ func measured(ch chan int, rows chan []int) ([]byte, int) {
 	var large, counted, spread, nested []int
 	var buf bytes.Buffer
 	for x := range ch {
-		large = append(large, x)                  // refuse growing-container 1048576: too many to reserve
+		large = append(large, <-ch)               // refuse growing-container 1048576: too many to reserve
+		large = append(large, change(large))      // refuse growing-container 1048576: could change large
+		spread = append(spread, large...)         // refuse growing-container 1048576: is not known
 		counted = append(counted, x)              // refuse growing-container 64: could tell
 		spread = append(spread, <-rows...)        // refuse growing-container 64: where it was nil
 		nested = append(nested, len(nested)+<-ch) // refuse growing-container 64: where it was nil
 		buf.WriteByte(byte(x))                    // refuse growing-container 64: had been grown
 	}
 	return buf.Bytes(), cap(counted)
+}
+
+type tree struct{ path []int }
+
+func (t *tree) step(steps []int) {
+	t.path = append(t.path, steps[0]) // refuse growing-container 64: where it was nil
+	t.path = append(t.path, 1)        // refuse growing-container 8: only one element
+}
+
+func change(s []int) int {
+	clear(s)
+	return 0
 }

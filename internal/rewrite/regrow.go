@@ -1,0 +1,87 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"gotoll/internal/inspect/flow"
+	"gotoll/internal/model"
+)
+
+// leastDoubled is a length from which append grows a slice by well under double.
+const leastDoubled = 512
+
+// regrow chooses a slice's next capacity just before append would, so it suits
+// a field too, and acts only as append lawfully might. A small slice starts at
+// its measured size. A large one doubles, where append would add a quarter.
+//
+//	if cap(s) == 0 {              if len(s) == cap(s) && len(s) >= 512 {
+//		s = make([]T, 0, 4)           s = append(make([]T, 0, 2*len(s)), s...)
+//	}                             }
+//	s = append(s, x)              s = append(s, x)
+func regrow(s *site) (drafts []*draft) {
+	for _, cur := range s.nodes {
+		g, ok := s.GrowthAt(cur)
+		if !ok || g.Kind != model.ContainerSlice || s.req.Bytes == 0 {
+			continue
+		}
+		p := &presizing{draft: s.draft(), Growth: g, name: s.source(g.Container)}
+		call := cur.Node().(*ast.CallExpr)
+		assign, _ := statementOf(cur).Node().(*ast.AssignStmt)
+		switch {
+		case !p.appendsToItself(cur) || assign == nil || len(assign.Lhs) > 1:
+			p.refuse("the result of append does not go back to %s", p.name)
+		case call.Ellipsis.IsValid() || len(call.Args) < 2:
+			p.refuse("the number of elements that are appended to %s is not known", p.name)
+		case s.hasEffects(assign):
+			p.refuse("a call on the line could change %s after it has grown", p.name)
+		case p.asksCapacity():
+			p.refuse("the function could tell if %s had another capacity", p.name)
+		case s.req.Bytes > mostMeasured:
+			p.double()
+		default:
+			p.startLarger(call)
+		}
+		drafts = append(drafts, p.draft)
+	}
+	return drafts
+}
+
+func (p *presizing) asksCapacity() bool {
+	for _, call := range flow.All[*ast.CallExpr](flow.Decl(p.At)) {
+		if p.Builtin(call) == "cap" && p.Same(call.Args[0], p.Container) {
+			return true
+		}
+	}
+	return false
+}
+
+// made spells a make of the slice's type, for the line before its append.
+func (p *presizing) made(capacity any) string {
+	pos := statementOf(p.At).Node().Pos()
+	p.needBuiltins(pos, "len", "cap", "make")
+	return fmt.Sprintf("make(%s, 0, %v)", p.spell(p.Info.TypeOf(p.Container), pos), capacity)
+}
+
+func (p *presizing) double() {
+	full := fmt.Sprintf("len(%[1]s) == cap(%[1]s) && len(%[1]s) >= %[2]d", p.name, leastDoubled)
+	p.before(statementOf(p.At), guarded(full, fmt.Sprintf("%[1]s = append(%[2]s, %[1]s...)", p.name, p.made("2*len("+p.name+")"))))
+	p.describe("double %s when it is large and full, where append would add only a quarter", p.name)
+}
+
+func (p *presizing) startLarger(call *ast.CallExpr) {
+	stmt := statementOf(p.At)
+	slice, ok := p.Underlying(p.Container).(*types.Slice)
+	if !ok || p.Size(slice.Elem()) <= 0 || p.req.Bytes < 2*p.Size(slice.Elem()) {
+		p.refuse("%s was measured to hold only one element", p.name)
+		return
+	}
+	if slices.ContainsFunc(call.Args[1:], func(arg ast.Expr) bool { return !p.cannotPanic(arg, stmt) }) {
+		p.refuse("after a panic, %s could be empty where it was nil", p.name)
+	}
+	n := p.req.Bytes / p.Size(slice.Elem())
+	p.before(stmt, guarded("cap("+p.name+") == 0", p.name+" = "+p.made(n)))
+	p.describe("give %s room for %d elements at its first append, which is what it was measured to reach", p.name, n)
+}
