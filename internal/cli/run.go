@@ -103,8 +103,7 @@ func (m *measurement) run(ctx context.Context, args []string) (int, error) {
 		return outcome.Status, errors.Join(measureErr, err)
 	}
 	if !m.noSource {
-		builder.Quote(rec, outcome.Files)
-		builder.AddFacts(context.WithoutCancel(ctx), rec, outcome.Files)
+		builder.Annotate(context.WithoutCancel(ctx), rec, outcome.Files)
 	}
 	if m.out.format == "text" && m.out.path == "" && isTerminal(m.out.stream) {
 		fmt.Fprintln(m.out.stream) // to part the report from the program's output

@@ -105,8 +105,7 @@ func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
 	case f.probed.Unprobed != "":
 		return nil, fmt.Errorf("no line can be named: %s", f.probed.Unprobed)
 	}
-	f.probed.Quote(o.Recording, o.Files)
-	f.probed.AddFacts(ctx, o.Recording, o.Files)
+	f.probed.Annotate(ctx, o.Recording, o.Files)
 	read := f.probed.SourceReader(o.Files)
 	subjects := slices.DeleteFunc(analysis.Report(o.Recording).Subjects, func(s *report.Subject) bool {
 		return len(o.Benchmarks) > 0 && s.Kind != model.Benchmark

@@ -35,6 +35,8 @@ type Config struct {
 	// CacheDir keeps the compiler's escape reasoning between runs, one file
 	// for each package. With "", packages are compiled every time.
 	CacheDir string
+	// NoEscapes are files whose facts can do without the compiler's, which spares a compilation.
+	NoEscapes []string
 }
 
 // A build is a Config made ready for running the go command.

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"gotoll/internal/inspect/flow"
@@ -34,7 +35,9 @@ func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts,
 		files = append(files, at.File)
 	}
 	pkgs, loadErr := b.load(ctx, files)
-	records, compileErr := b.escapes(ctx, distinct(pkgs))
+	compiled := maps.Clone(pkgs)
+	maps.DeleteFunc(compiled, func(file string, _ *Package) bool { return slices.Contains(cfg.NoEscapes, file) })
+	records, compileErr := b.escapes(ctx, distinct(compiled))
 
 	facts := map[Line]model.Facts{}
 	for _, at := range lines {

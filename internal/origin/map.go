@@ -41,9 +41,10 @@ type root struct {
 
 // A Map names the frames of one binary.
 type Map struct {
-	roots []root   // longest prefix first
-	own   []string // the user's modules, or package
-	deps  []*debug.Module
+	placed map[[2]string]model.Frame // by package and file
+	roots  []root                    // longest prefix first
+	own    []string                  // the user's modules, or package
+	deps   []*debug.Module
 	// Files gives the place on this machine of each file of the user's that Frame has named.
 	Files map[string]string
 }
@@ -51,7 +52,7 @@ type Map struct {
 // New returns the map for a binary. Its main module is the user's even if the
 // workspace does not hold it.
 func New(ws Workspace, bin Binary) *Map {
-	m := &Map{Files: map[string]string{}}
+	m := &Map{Files: map[string]string{}, placed: map[[2]string]model.Frame{}}
 	if goroot := strings.TrimSuffix(bin.RuntimeFile, "runtime/proc.go"); goroot != "" {
 		m.roots = append(m.roots, root{prefix: goroot})
 	}
@@ -117,8 +118,18 @@ func (m *Map) addOwn(importPath string, r root, prefixes ...string) {
 
 // Frame names a call, given its function and file as the runtime has them.
 func (m *Map) Frame(function, file string, line int) model.Frame {
-	f := model.Frame{Function: Spell(function), Line: line}
-	pkg := packageOf(function)
+	key := [2]string{packageOf(function), file}
+	f, ok := m.placed[key]
+	if !ok {
+		f = m.place(key[0], file)
+		m.placed[key] = f
+	}
+	f.Function, f.Line = Spell(function), line
+	return f
+}
+
+// place says whose a package's file is. That takes long where there are many modules.
+func (m *Map) place(pkg, file string) (f model.Frame) {
 	for _, r := range m.roots {
 		rest, ok := strings.CutPrefix(file, r.prefix)
 		switch {

@@ -3,7 +3,6 @@ package rule
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -220,7 +219,6 @@ func callee(s model.Stack) string {
 // heaviest returns the stack that stands for the dearest group of a line's
 // allocations that pass a test, and that group's share of them.
 func (e *evidence) heaviest(line *report.Site, test func(model.Stack) bool, group func(model.Stack) string) (stack model.Stack, share float64) {
-	const objectBytes = 64 // an object costs about as much as so many bytes
 	weights, total, best := map[string]float64{}, 0.0, 0.0
 	weigh := func(s model.Stack, weight float64) {
 		if key := group(s); test(s) {
@@ -230,7 +228,7 @@ func (e *evidence) heaviest(line *report.Site, test func(model.Stack) bool, grou
 		}
 	}
 	for _, a := range e.allocs[line.At.Position()] {
-		weigh(a.Stack, float64(a.Bytes+objectBytes*a.Objects))
+		weigh(a.Stack, float64(weightOf(a)))
 	}
 	for _, s := range e.cpu[line.At.Position()] {
 		if len(e.allocs[line.At.Position()]) == 0 && s.part == metric.TollAlloc {
@@ -239,6 +237,9 @@ func (e *evidence) heaviest(line *report.Site, test func(model.Stack) bool, grou
 	}
 	return stack, best / max(total, 1e-9)
 }
+
+// weightOf takes an object to cost as much as 64 bytes do.
+func weightOf(a model.Alloc) int64 { return a.Bytes + 64*a.Objects }
 
 func objectSize(a model.Alloc) int64 { return (a.Bytes + a.Objects/2) / a.Objects }
 
@@ -273,18 +274,4 @@ func (e *evidence) oneSize(line *report.Site, test func(model.Stack) bool, share
 func site(s model.Stack) string {
 	f, _ := s.Caller()
 	return f.Position()
-}
-
-var declares = regexp.MustCompile(`\bvar\b|\bmake\(|\bnew\(|\{\}`)
-
-// NeedFacts returns the lines of a subject whose facts the rules could use. Gathering facts takes time, so they are few.
-func NeedFacts(s *report.Subject) (lines []report.Location) {
-	e := &evidence{m: s.Metrics}
-	for _, line := range s.SitesOf(report.LineSite) {
-		toll, own := e.share(line.Values, append(collection(), metric.TollAlloc)...), line.Values[metric.OwnShare]
-		if e.matters(toll, worthwhile) || e.matters(toll+own, 2*worthwhile) && (toll >= leastInvariantToll || declares.MatchString(line.At.Source)) {
-			lines = append(lines, line.At)
-		}
-	}
-	return lines
 }

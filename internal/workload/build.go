@@ -142,7 +142,10 @@ func (b *Builder) compile(ctx context.Context, messages io.Writer, args func(too
 	if err != nil {
 		return err
 	}
-	stop := b.noteIfSlow()
+	stop := func() {}
+	if b.patched != nil {
+		stop = b.noteIfSlow("building with probes. The first build with each Go version and set of flags compiles every package again.")
+	}
 	stdout, stderr, err := b.Toolchain.Outputs(ctx, args(flags)...)
 	stop()
 	if failure, ok := errors.AsType[*toolchain.Failure](err); ok && b.patched != nil && probesAtFault.MatchString(failure.Output) {
@@ -160,14 +163,11 @@ func (b *Builder) compile(ctx context.Context, messages io.Writer, args func(too
 	return err
 }
 
-// noteIfSlow explains a long wait for a build with probes.
-func (b *Builder) noteIfSlow() (stop func()) {
-	if b.patched == nil {
-		return func() {}
-	}
+// noteIfSlow explains a wait, if it turns out to be long.
+func (b *Builder) noteIfSlow(note string) (stop func()) {
 	written := make(chan struct{})
 	timer := time.AfterFunc(2*time.Second, func() {
-		fmt.Fprintln(b.notes, "gotoll: building with probes. The first build with each Go version and set of flags takes about 20 s.")
+		fmt.Fprintln(b.notes, "gotoll:", note)
 		close(written)
 	})
 	return func() {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,27 +15,33 @@ import (
 
 // A memo keeps the facts of one program's lines from run to run, for as long as its executable stays the same.
 type memo struct {
-	Executable string                  // its hash
-	Facts      map[string]*model.Facts // by position
-	path       string                  // "" if it cannot be kept
+	Executable string              // its size and checksum
+	Lines      map[string]memoLine // by position
+	path       string              // "" if it cannot be kept
+}
+
+type memoLine struct {
+	Facts   *model.Facts
+	Escapes bool // the compiler was asked too
 }
 
 func (b *Builder) openMemo() *memo {
-	fresh := &memo{Facts: map[string]*model.Facts{}}
+	fresh := &memo{Lines: map[string]memoLine{}}
 	cache, cacheErr := scratch.Cache()
 	f, err := os.Open(b.ran)
 	if err != nil {
 		return fresh
 	}
 	defer f.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil || cacheErr != nil {
+	sum := crc32.NewIEEE() // an executable can take 100 MB
+	size, err := io.Copy(sum, f)
+	if err != nil || cacheErr != nil {
 		return fresh
 	}
-	fresh.Executable = fmt.Sprintf("%x", hash.Sum(nil))
+	fresh.Executable = fmt.Sprint(size, sum.Sum32())
 	fresh.path = filepath.Join(cache, fmt.Sprintf("facts-%.8x.json", sha256.Sum256(fmt.Append(nil, b.Dir, b.Target))))
 	kept := &memo{path: fresh.path}
-	if data, _ := os.ReadFile(kept.path); json.Unmarshal(data, kept) == nil && kept.Executable == fresh.Executable && kept.Facts != nil {
+	if data, _ := os.ReadFile(kept.path); json.Unmarshal(data, kept) == nil && kept.Executable == fresh.Executable && kept.Lines != nil {
 		return kept
 	}
 	return fresh

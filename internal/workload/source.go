@@ -46,44 +46,65 @@ func (b *Builder) Quote(rec *model.Recording, files map[string]string) {
 	rec.Sources = annotate.Sources(annotate.HotLines(bill.Report(rec)), b.SourceReader(files))
 }
 
-// AddFacts adds what the type checker and the compiler say of those quoted lines
-// that a rule may fire at. If they cannot be had, the rules that need them say so.
-func (b *Builder) AddFacts(ctx context.Context, rec *model.Recording, files map[string]string) {
-	if b.Executable {
+// Annotate is Quote, and adds what the type checker and the compiler say of the
+// lines that a rule may fire at. If that cannot be had, the rules that need it say so.
+func (b *Builder) Annotate(ctx context.Context, rec *model.Recording, files map[string]string) {
+	billed := bill.Report(rec)
+	warm := annotate.HotLines(billed)
+	if rec.Sources = annotate.Sources(warm, b.SourceReader(files)); b.Executable {
 		return
 	}
-	billed := bill.Report(rec)
 	var hot []report.Location
-	for _, s := range billed.Subjects {
-		hot = append(hot, rule.NeedFacts(s)...)
+	escapes := map[string]bool{} // by file
+	for i, s := range billed.Subjects {
+		for _, line := range s.SitesOf(report.LineSite) {
+			if source := rec.Sources[line.At.Position()]; source != nil {
+				line.At.Source = source.Text
+			}
+		}
+		for _, at := range rule.NeedFacts(s) {
+			if rec.Sources[at.Position()] != nil {
+				hot, escapes[at.File] = append(hot, at), escapes[at.File] || rule.NeedsEscapes(rec.Captures[i], at)
+			}
+		}
 	}
-	if hot = slices.DeleteFunc(hot, func(at report.Location) bool { return rec.Sources[at.Position()] == nil }); len(hot) == 0 {
+	if len(hot) == 0 {
 		return
 	}
 	known := b.openMemo()
-	unknown := slices.DeleteFunc(slices.Clone(hot), func(at report.Location) bool { return known.Facts[at.Position()] != nil })
+	unknown := slices.DeleteFunc(slices.Clone(hot), func(at report.Location) bool {
+		kept, ok := known.Lines[at.Position()]
+		return ok && (kept.Escapes || !escapes[at.File])
+	})
 	if len(unknown) > 0 {
-		b.gather(ctx, unknown, annotate.HotLines(billed), files, known.Facts)
+		b.gather(ctx, unknown, warm, files, escapes, known)
 		known.save()
 	}
 	for _, at := range hot {
-		rec.Sources[at.Position()].Facts = known.Facts[at.Position()]
+		rec.Sources[at.Position()].Facts = known.Lines[at.Position()].Facts
 	}
 }
 
 // gather inspects the wanted lines. The warm ones of the same files come almost free, and may be hot in the next run.
-func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, files map[string]string, into map[string]*model.Facts) {
+func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, files map[string]string, escapes map[string]bool, into *memo) {
 	const most = 200
-	positions := map[inspect.Line]string{}
+	defer b.noteIfSlow("asking the compiler about the hot lines. --no-source does without.")()
+	locations := map[inspect.Line]report.Location{}
 	for _, at := range slices.Concat(wanted, warm) {
-		if len(positions) < most && slices.ContainsFunc(wanted, func(w report.Location) bool { return w.File == at.File }) {
-			positions[inspect.Line{File: files[at.File], Line: at.Line}] = at.Position()
+		if len(locations) < most && slices.ContainsFunc(wanted, func(w report.Location) bool { return w.File == at.File }) {
+			locations[inspect.Line{File: files[at.File], Line: at.Line}] = at
 		}
 	}
 	err := b.Inspect(func(cfg inspect.Config) error {
-		facts, err := inspect.Facts(ctx, cfg, slices.Collect(maps.Keys(positions)))
+		for file, needed := range escapes {
+			if !needed {
+				cfg.NoEscapes = append(cfg.NoEscapes, files[file])
+			}
+		}
+		facts, err := inspect.Facts(ctx, cfg, slices.Collect(maps.Keys(locations)))
 		for line, f := range facts {
-			into[positions[line]] = &f
+			at := locations[line]
+			into.Lines[at.Position()] = memoLine{&f, escapes[at.File]}
 		}
 		return err
 	})
