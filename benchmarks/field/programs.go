@@ -19,6 +19,8 @@ type program struct {
 	prepare func()
 	run     []string // what follows `gotoll run`
 	test    []string // what follows `go test`
+	// fixTests are the flags that keep the tests of an edit within a few minutes, and off the network.
+	fixTests string
 }
 
 const port = "8493"
@@ -26,7 +28,7 @@ const port = "8493"
 var programs = []program{{
 	name: "compile", prepare: listCompilerInput,
 	run:  words("-pgo=off ./compile -p encoding/json -std -importcfg $IN/importcfg -o $IN/json.o @$IN/files"),
-	test: words("-short ./compile/internal/syntax ./compile/internal/abt"),
+	test: words("-short ./compile/internal/syntax ./compile/internal/abt"), fixTests: "-short",
 }, {
 	name: "gofmt",
 	run:  words("./gofmt -l $GOROOT/src/net"),
@@ -44,15 +46,15 @@ var programs = []program{{
 }, {
 	name: "bbolt", module: "go.etcd.io/bbolt@v1.5.0", prepare: fillDatabase,
 	run:  words("-exec $IN/afresh ./cmd/bbolt compact --no-sync -o $IN/output.db $IN/bolt.db"),
-	test: words("-short ./internal/freelist ./internal/common"),
+	test: words("-short ./internal/freelist ./internal/common"), fixTests: "-short -run Cursor|Node|Compact",
 }, {
 	name: "migrate", module: "github.com/golang-migrate/migrate/v4@v4.20.1", prepare: writeMigrations,
 	run:  words("-exec $IN/afresh -tags=sqlite3 ./cmd/migrate -path $IN/migrations -database sqlite3://$IN/output.db?_sync=off&_journal=memory up"),
-	test: words("./database/sqlite3"),
+	test: words("./database/sqlite3"), fixTests: "-short",
 }, {
 	name: "grpc", module: "google.golang.org/grpc@v1.85.0",
 	run:  append([]string{"--load-cmd", "$FIELD -grpc 127.0.0.1:" + port}, words(fmt.Sprint("--requests ", grpcCalls, " ./interop/server -port ", port))...),
-	test: words("./mem ./metadata ./encoding/proto"),
+	test: words("./mem ./metadata ./encoding/proto"), fixTests: "-run Test/(Server|Unary|Stop|Graceful)",
 }, {
 	name: "caddy", module: "github.com/caddyserver/caddy/v2@v2.11.9", prepare: writeSite,
 	run:  words("--load http://127.0.0.1:" + port + "/ --requests 2000 ./cmd/caddy run --config $IN/Caddyfile"),

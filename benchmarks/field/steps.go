@@ -131,7 +131,7 @@ func (p program) wait() string {
 // gain has fix and tune try, and then proves tune's setting afresh, as the best of several trials flatters.
 func (p program) gain() string {
 	var fixes report.Fixes
-	p.ask(&fixes, "fix", "run")
+	p.ask(&fixes, "fix", "--test-flags", p.fixTests, "run")
 	row := fmt.Sprintf("fix: %d edits tried", len(fixes.Fixes))
 	if fixes.Together != nil {
 		row += ", kept: " + verdict(fixes.Together)

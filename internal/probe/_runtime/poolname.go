@@ -44,11 +44,11 @@ func TollIdentify(pool unsafe.Pointer, newFunc func() any) (id uint32) {
 		}
 		switch p := (*tollPool)(e.value()); {
 		case key.variable == uint64(uintptr(pool)) && p.searches == 0:
-			// Of `var p = &sync.Pool{}`, only the pointer has a name.
-			p.searches, p.holder = 1, uint64(tollFindHolder(uintptr(pool)))
+			// Of `var p = &sync.Pool{}`, only the pointer has a name. The linker set it, so it is not in bss.
+			p.searches, p.holder = 1, uint64(tollFindHolder(uintptr(pool), 1))
 		case key.variable == 0 && p.searches < tollSearchesEach:
 			p.searches++
-			if holder := tollFindHolder(uintptr(pool)); holder != 0 {
+			if holder := tollFindHolder(uintptr(pool), 2); holder != 0 {
 				tollHolders.at[tollHolders.n] = holder
 				tollHolders.n++
 				e = tollPoolEntry(tollPoolKey{variable: uint64(holder), newFunc: key.newFunc}, t.pcs())
@@ -106,12 +106,13 @@ func tollVariable(pool uintptr) uint64 {
 	return 0
 }
 
-// tollFindHolder returns the address of a global that points to a pool, or zero.
-func tollFindHolder(pool uintptr) uintptr {
+// tollFindHolder returns the address of a global that points to a pool, or zero. It looks in the first n of tollGlobals.
+func tollFindHolder(pool uintptr, n int) uintptr {
 	if tollHolders.searches++; tollHolders.searches > tollSearches {
 		return 0
 	}
-	for _, r := range tollGlobals() {
+	globals := tollGlobals()
+	for _, r := range globals[:n] {
 		for at := r[0]; at < min(r[1], r[0]+tollSearchBytes); at += 8 {
 			if *(*uintptr)(unsafe.Pointer(at)) == pool {
 				return at
