@@ -27,9 +27,7 @@ func changedGo(t *testing.T, file, statement, respelled string) string {
 
 // Package probe tests that every anchor of a probe gives the same build, so one of each is run.
 func TestNextGoRelease(t *testing.T) {
-	if !*slow {
-		t.Skip("it compiles the runtime for each probe; pass -slow")
-	}
+	needSlow(t)
 	all := []metric.Name{metric.CPUSamples, metric.AllocBytes, metric.GCCycles, metric.GoroutineCreated, metric.StackGrowths, metric.SchedSwitches, metric.PoolGets}
 	for _, c := range []struct {
 		file, statement, respelled, note string

@@ -118,6 +118,14 @@ func TestKnownLiveHeap(t *testing.T) {
 	})
 }
 
+func TestKnownSamplingTurnedOff(t *testing.T) {
+	m := runKnown(t, "unprofiled")
+	// 780 samples are within a fifth but for one time in millions.
+	if ratio := m.site(report.LineSite, "unprofiled").Values[metric.AllocBytes] / (100_000 * 4096); ratio < 0.8 || ratio > 1.2 || m.stderr != "0\n" {
+		t.Errorf("the line has %.2f of its bytes, and the program's profile gained %q records", ratio, m.stderr)
+	}
+}
+
 func TestKnownDeepStacks(t *testing.T) {
 	m := runKnown(t, "deep")
 	var inJSON float64

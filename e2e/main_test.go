@@ -20,7 +20,13 @@ import (
 	"gotoll/internal/report"
 )
 
-var slow = flag.Bool("slow", false, "also run the tests that compile the standard library again with other flags")
+var slow = flag.Bool("slow", false, "also run the tests that compile the standard library again, or take long or much memory")
+
+func needSlow(t *testing.T) {
+	if !*slow {
+		t.Skip("pass -slow")
+	}
+}
 
 // scratch lasts as long as the tests do.
 var scratch string
@@ -83,6 +89,9 @@ func prepare(t *testing.T, dir, verb string, args ...string) (*exec.Cmd, func() 
 		data, err := os.ReadFile(out)
 		if err != nil || json.Unmarshal(data, &r) != nil || len(r.Subjects) == 0 {
 			t.Fatalf("no report (%v)\n%s%s", err, &stdout, &stderr)
+		}
+		if err := checkSchema(string(data)); err != nil {
+			t.Error(err)
 		}
 		return measured{t, r.Subjects[0], r.Subjects, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	}

@@ -47,12 +47,15 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// checkJSON is `json FILE PATH OPERATOR VALUE`, or `json FILE PATH` for presence.
+// checkJSON is `json FILE PATH OPERATOR VALUE`, or `json FILE PATH` for presence. A document of gotoll's must fit its schema too.
 // PATH is gjson's, and an operator is ==, ~ (a regular expression), < or >.
 func checkJSON(ts *testscript.TestScript, negated bool, args []string) {
 	document := ts.ReadFile(args[0])
 	if !gjson.Valid(document) {
 		ts.Fatalf("%s is not JSON", args[0])
+	}
+	if gjson.Get(document, "schema").Exists() {
+		ts.Check(checkSchema(document))
 	}
 	got := gjson.Get(document, args[1])
 	holds := got.Exists()

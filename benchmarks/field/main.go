@@ -1,7 +1,7 @@
 // Field takes eight programs that others wrote through run, test, fix, tune and
 // prove, and measures what the probes cost them. It prints a row for each step.
 //
-//	go run ./benchmarks/field [-steps run,test,cost,wait,gain] [-pairs N] [-keep DIR] [PROGRAM…]
+//	go run ./benchmarks/field [-steps run,test,cost,wait,fix,tune,gain] [-pairs N] [-keep DIR] [PROGRAM…]
 package main
 
 import (
@@ -19,18 +19,18 @@ import (
 )
 
 var (
-	pairs  = flag.Int("pairs", 20, "pairs of plain and probed runs")
+	pairs  = flag.Int("pairs", 20, "pairs of runs for cost and gain")
 	keep   = flag.String("keep", "", "keep the modules, their inputs and gotoll's results in this `folder`")
 	gotoll string
 )
 
-var steps = map[string]func(program) string{"run": program.firstScreen, "test": program.tests, "cost": program.cost, "wait": program.wait, "gain": program.gain}
+var steps = map[string]func(program) string{"run": program.firstScreen, "test": program.tests, "cost": program.cost, "wait": program.wait, "fix": program.fix, "tune": program.tune, "gain": program.gain}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == workload.HelperCommand { // package trial builds by way of this executable
 		os.Exit(cli.Main(os.Args[1:]))
 	}
-	chosen := flag.String("steps", "run,test,cost,wait,gain", "the steps to take")
+	chosen := flag.String("steps", "run,test,cost,wait,fix,tune,gain", "the steps to take")
 	server := flag.String("grpc", "", "internal: be the load for the gRPC server at this `address`")
 	if flag.Parse(); *server != "" {
 		callGRPC(*server)

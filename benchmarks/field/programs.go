@@ -18,6 +18,7 @@ type program struct {
 	module  string // path@version, or "" for the commands of the Go distribution
 	prepare func()
 	run     []string // what follows `gotoll run`
+	makes   string   // a file that it writes
 	test    []string // what follows `go test`
 	// fixTests are the flags that keep the tests of an edit within a few minutes, and off the network.
 	fixTests string
@@ -26,15 +27,15 @@ type program struct {
 const port = "8493"
 
 var programs = []program{{
-	name: "compile", prepare: listCompilerInput,
-	run:  words("-pgo=off ./compile -p encoding/json -std -importcfg $IN/importcfg -o $IN/json.o @$IN/files"),
+	name: "compile", makes: "$IN/types.o", prepare: listCompilerInput,
+	run:  words("-pgo=off ./compile -p go/types -std -importcfg $IN/importcfg -o $IN/types.o @$IN/files"),
 	test: words("-short ./compile/internal/syntax ./compile/internal/abt"), fixTests: "-short",
 }, {
 	name: "gofmt",
 	run:  words("./gofmt -l $GOROOT/src/net"),
 	test: words("-short ./gofmt"),
 }, {
-	name: "esbuild", module: "github.com/evanw/esbuild@v0.28.2",
+	name: "esbuild", makes: "$IN/js/swagger-ui-bundle.js.map", module: "github.com/evanw/esbuild@v0.28.2",
 	prepare: func() { os.Setenv("SWAGGER", filepath.Join(download("github.com/swaggo/files/v2@v2.0.2"), "dist")) },
 	run:     words("./cmd/esbuild --minify --sourcemap --log-level=error --outdir=$IN/js $SWAGGER/swagger-ui-bundle.js $SWAGGER/swagger-ui-es-bundle.js"),
 	test:    words("./internal/js_parser ./internal/css_parser"),
@@ -44,11 +45,11 @@ var programs = []program{{
 	run:     []string{"./cmd/gojq", "-s", `[.. | strings | split("/")[]] | group_by(.) | map({key: .[0], value: length}) | from_entries`, "$IN/packages.json"},
 	test:    words(". ./cli"),
 }, {
-	name: "bbolt", module: "go.etcd.io/bbolt@v1.5.0", prepare: fillDatabase,
+	name: "bbolt", makes: "$IN/output.db", module: "go.etcd.io/bbolt@v1.5.0", prepare: fillDatabase,
 	run:  words("-exec $IN/afresh ./cmd/bbolt compact --no-sync -o $IN/output.db $IN/bolt.db"),
 	test: words("-short ./internal/freelist ./internal/common"), fixTests: "-short -run Cursor|Node|Compact",
 }, {
-	name: "migrate", module: "github.com/golang-migrate/migrate/v4@v4.20.1", prepare: writeMigrations,
+	name: "migrate", makes: "$IN/output.db", module: "github.com/golang-migrate/migrate/v4@v4.20.1", prepare: writeMigrations,
 	run:  words("-exec $IN/afresh -tags=sqlite3 ./cmd/migrate -path $IN/migrations -database sqlite3://$IN/output.db?_sync=off&_journal=memory up"),
 	test: words("./database/sqlite3"), fixTests: "-short",
 }, {
@@ -105,8 +106,8 @@ func writeInput(name, text string) {
 }
 
 func listCompilerInput() {
-	writeInput("importcfg", output(".", "go", "list", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", "encoding/json"))
-	writeInput("files", output(".", "go", "list", "-f", "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}", "encoding/json"))
+	writeInput("importcfg", output(".", "go", "list", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", "go/types"))
+	writeInput("files", output(".", "go", "list", "-f", "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}", "go/types"))
 }
 
 func fillDatabase() {
@@ -132,6 +133,7 @@ func writeSite() {
 	writeInput("Caddyfile", os.ExpandEnv(`{
 	admin off
 	persist_config off
+	grace_period 50ms
 	default_bind 127.0.0.1
 }
 http://:`+port+` {

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
+	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
-	"io"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,9 +14,6 @@ import (
 	"gotoll/benchmarks/internal/harness"
 	"gotoll/internal/metric"
 	"gotoll/internal/report"
-	"gotoll/internal/serve"
-	"gotoll/internal/trial"
-	"gotoll/internal/workload"
 )
 
 // workload returns what follows `gotoll run`.
@@ -33,18 +27,28 @@ func (p program) workload() []string {
 
 func (p program) file(suffix string) string { return filepath.Join(*keep, p.name+suffix) }
 
-// ask runs a command of gotoll's, whose last word is run, on the workload. It reads the result into document.
-func (p program) ask(document any, command ...string) {
+// ask runs a command of gotoll's, whose last word is run, on the workload. It
+// reads the result into document, or else returns gotoll's last words.
+func (p program) ask(document any, command ...string) (refusal string) {
 	out := p.file("." + command[0] + ".json")
-	harness.Run(".", slices.Concat([]string{gotoll, command[0], "--out", out}, command[1:], p.workload())...)
-	data, err := os.ReadFile(out)
-	check(err)
-	check(json.Unmarshal(data, document))
+	os.Remove(out)
+	said, _ := exec.Command(gotoll, slices.Concat([]string{command[0], "--out", out}, command[1:], p.workload())...).CombinedOutput()
+	if !read(out, document) {
+		return string(bytes.TrimSpace(said[max(bytes.LastIndex(said, []byte("gotoll: ")), 0):]))
+	}
+	return ""
+}
+
+func read(path string, document any) bool {
+	data, _ := os.ReadFile(path)
+	return json.Unmarshal(data, document) == nil
 }
 
 func (p program) firstScreen() string {
 	var r report.Report
-	p.ask(&r, "run", "--record", p.file(".toll"))
+	if refusal := p.ask(&r, "run", "--record", p.file(".toll")); refusal != "" {
+		return refusal
+	}
 	s := r.Subjects[0]
 	if s.ExitStatus != nil && *s.ExitStatus != 0 && s.Signal == "" {
 		return fmt.Sprint("failed with status ", *s.ExitStatus)
@@ -66,43 +70,6 @@ func (p program) tests() string {
 	}
 	plain := results("go")
 	return fmt.Sprintf("%d results, %s; the same under gotoll: %v", len(plain)-1, plain[len(plain)-1], slices.Equal(plain, results(gotoll)))
-}
-
-// cost runs plain and probed builds in pairs, and compares their output too.
-func (p program) cost() string {
-	flags := flag.NewFlagSet("run", flag.PanicOnError)
-	load := serve.Flags(flags)
-	w, err := workload.Parse(workload.Run, p.workload(), flags)
-	check(err)
-	w.Load, err = load()
-	check(err)
-	dir, err := os.MkdirTemp("", "field")
-	check(err)
-	defer os.RemoveAll(dir)
-	var builds [2]*trial.Trial
-	for i := range builds {
-		builds[i], err = trial.Build(context.Background(), w, i == 1, dir, io.Discard)
-		check(err)
-	}
-	var ratios []float64
-	var lost int64
-	outputs := map[string]bool{}
-	for range *pairs {
-		var cpu [2]float64
-		for _, i := range rand.Perm(2) {
-			o, err := builds[i].Run(context.Background(), trial.Work{Limit: time.Minute})
-			if check(err); o.Failure != "" {
-				return "failed: " + o.Failure
-			}
-			cpu[i], outputs[o.Stdout.Digest()] = o.Metrics.Of(metric.ProcessCPU), true
-			if o.Recording != nil {
-				end := o.Recording.Captures[0].End
-				lost += end.LostEvents + end.LostStacks + end.LostCycles
-			}
-		}
-		ratios = append(ratios, cpu[1]/cpu[0])
-	}
-	return fmt.Sprintf("CPU over plain %s; the same output: %v; events lost: %d", harness.Median(ratios), len(outputs) == 1, lost)
 }
 
 // wait times the report from the program's end: the first after an edit, which inspects the hot lines, and the next.
@@ -128,23 +95,33 @@ func (p program) wait() string {
 	return fmt.Sprintf("seconds to the report: inspecting %.2f, again %.2f", seconds[0], seconds[1])
 }
 
-// gain has fix and tune try, and then proves tune's setting afresh, as the best of several trials flatters.
-func (p program) gain() string {
+func (p program) fix() string {
 	var fixes report.Fixes
-	p.ask(&fixes, "fix", "--test-flags", p.fixTests, "run")
-	row := fmt.Sprintf("fix: %d edits tried", len(fixes.Fixes))
+	if refusal := p.ask(&fixes, "fix", "--test-flags", p.fixTests, "run"); refusal != "" {
+		return refusal
+	}
+	row := fmt.Sprintf("%d edits tried", len(fixes.Fixes))
 	if fixes.Together != nil {
 		row += ", kept: " + verdict(fixes.Together)
 	}
+	return row
+}
+
+// tune's setting is then proved afresh, as the best of several trials flatters.
+func (p program) tune() string {
 	var tuning report.Tuning
-	p.ask(&tuning, "tune", "run")
-	setting := tuning.Recommended
-	if setting == nil || setting.Same(tuning.Current) {
-		return row + "; tune: " + tuning.Summary
+	if refusal := p.ask(&tuning, "tune", "run"); refusal != "" {
+		return refusal
+	}
+	setting := "GOGC=400" // where tune has none, a common guess
+	if r := tuning.Recommended; r != nil && !r.Same(tuning.Current) {
+		setting = "GOGC=" + r.GOGC
 	}
 	var proof report.Proof
-	p.ask(&proof, "prove", "--env", "GOGC="+setting.GOGC, "run")
-	return fmt.Sprintf("%s; tune: %s, proved: %s", row, setting.Words(), verdict(&proof))
+	if refusal := p.ask(&proof, "prove", "--env", setting, "run"); refusal != "" {
+		return refusal
+	}
+	return fmt.Sprintf("%s prove of %s: %s", tuning.Summary, setting, verdict(&proof))
 }
 
 func verdict(p *report.Proof) string {

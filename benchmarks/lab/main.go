@@ -1,7 +1,7 @@
 // Lab compares two runs of gotoll lab, and prints the first as the tables of docs/lab.md.
+// Without their files from `gotoll lab --out`, it makes the runs.
 //
-//	gotoll lab --out first.json && gotoll lab --out second.json
-//	go run ./benchmarks/lab first.json second.json
+//	go run ./benchmarks/lab [first.json second.json]
 package main
 
 import (
@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"gotoll/benchmarks/internal/harness"
 	"gotoll/internal/metric"
 	"gotoll/internal/report"
 	"gotoll/internal/unit"
@@ -18,10 +20,19 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("give two files from gotoll lab --out FILE.json")
+	files := os.Args[1:]
+	if len(files) == 0 {
+		dir, gotoll := harness.Start()
+		defer os.RemoveAll(dir)
+		files = []string{filepath.Join(dir, "first.json"), filepath.Join(dir, "second.json")}
+		for _, file := range files {
+			harness.Run(".", gotoll, "lab", "--out", file)
+		}
 	}
-	first, second := read(os.Args[1]), read(os.Args[2])
+	if len(files) != 2 {
+		log.Fatal("give two files from gotoll lab --out FILE.json, or none")
+	}
+	first, second := read(files[0]), read(files[1])
 	if len(first.Results) != len(second.Results) {
 		log.Fatal("the two runs have different experiments")
 	}

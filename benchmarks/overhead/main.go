@@ -1,4 +1,4 @@
-// Overhead measures what the probes cost library code, beside the standard CPU
+// Overhead measures what the probes cost library code and bare loops, beside the standard CPU
 // profiler and tracer, how much longer `gotoll run` takes than `go run`, and how
 // much of that is for findings. Arguments pick some of its rows.
 package main
@@ -78,7 +78,7 @@ func main() {
 	flag.Parse()
 	libraries := flag.Args()
 	if len(libraries) == 0 {
-		libraries = []string{"yaml", "json", "gofmt", "html", "wait", "findings"}
+		libraries = []string{"yaml", "json", "gofmt", "html", "pool", "go", "wg.Go", "wait", "findings"}
 	}
 	dir, gotoll := harness.Start()
 	defer os.RemoveAll(dir)
@@ -104,7 +104,7 @@ func main() {
 			},
 			func() cost { return run(plain, "-profile", library) },
 		},
-			func(c []cost) float64 { return c[1].cpu / c[0].cpu }, func(c []cost) float64 { return c[1].cycles / c[0].cycles },
-			func(c []cost) float64 { return c[2].cpu / c[0].cpu }, func(c []cost) float64 { return c[2].cycles / c[0].cycles }))
+			func(c []cost) float64 { return c[1].cpu / c[0].cpu }, func(c []cost) float64 { return max(c[1].cycles, 1) / max(c[0].cycles, 1) },
+			func(c []cost) float64 { return c[2].cpu / c[0].cpu }, func(c []cost) float64 { return max(c[2].cycles, 1) / max(c[0].cycles, 1) }))
 	}
 }

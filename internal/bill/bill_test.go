@@ -105,3 +105,15 @@ func TestCaveats(t *testing.T) {
 		}
 	}
 }
+
+// A program that turned sampling off early has its first lines sampled and no others.
+func TestFewSamplesDoNotPayForAllOfTheGC(t *testing.T) {
+	c := &model.Capture{Info: model.Info{Probes: model.Probes(), Totals: metric.Set{}}, End: new(model.End)}
+	c.Totals.Count(metric.AllocBytes, 100<<20)
+	c.Allocs = []model.Alloc{{Sample: model.Sample{Stack: stack("mallocgc main:1")}, Bytes: 1 << 20, Objects: 1}}
+	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack("gcDrain gcBgMarkWorker")}, Count: 250, Nanos: 1e9}}
+	s := Subject(c, nil)
+	if share := s.SitesOf(report.LineSite)[0].Values[metric.TollShare]; math.Abs(share-0.01) > 1e-9 || !strings.Contains(strings.Join(s.Caveats, " "), "Little or none") {
+		t.Errorf("the line with a hundredth of the bytes pays %v; caveats %q", share, s.Caveats)
+	}
+}

@@ -36,9 +36,8 @@ func caveats(c *model.Capture, m metric.Set) []string {
 	if c.Race {
 		say("Built with -race, which takes much of the CPU, enlarges stack frames and makes pools drop a quarter of their Puts. Measure without it.")
 	}
-	const manySamples = 32 << 20 // bytes that give 64 samples at the default rate
-	if c.Has(model.ProbeAlloc) && len(c.Allocs) == 0 && len(c.Inputs) == 0 && m.Of(metric.AllocBytes) > manySamples {
-		say("No allocation was sampled, so lines lack their bytes and their part of the GC. Leave runtime.MemProfileRate at its default.")
+	if unsampled(c) > 0 {
+		say("Little or none of the allocation was sampled, so lines lack their bytes and their part of the GC. Leave runtime.MemProfileRate at its default.")
 	}
 	if len(c.Probes) > 0 && len(c.Inputs) == 0 {
 		for _, p := range model.Probes() {

@@ -125,6 +125,7 @@ func (b *biller) shareOutGC(unowned map[metric.Name]float64) {
 	for _, a := range b.Allocs {
 		byBytes = append(byBytes, claim{b.payer(a.Sample), float64(a.Bytes)})
 	}
+	byBytes = append(byBytes, claim{weight: unsampled(b.Capture)})
 	byCalls, forced := b.claims(b.ForcedGCs), ForcedShare(b.Cycles)
 	for _, part := range backgroundParts() {
 		shareOut(part, unowned[part]*forced, byCalls)

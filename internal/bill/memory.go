@@ -55,3 +55,17 @@ func (b *biller) addAssists() {
 		count(metric.GCForced, f.Count, b.payer(f.Sample))
 	}
 }
+
+// unsampled returns the bytes that the probes counted and their samples do not stand for, if chance cannot explain them.
+func unsampled(c *model.Capture) float64 {
+	const manySamples = 32 << 20 // bytes that give 64 samples at the default rate
+	counted := c.Totals.Of(metric.AllocBytes)
+	missed := counted
+	for _, a := range c.Allocs {
+		missed -= float64(a.Bytes)
+	}
+	if !c.Has(model.ProbeAlloc) || len(c.Inputs) > 0 || counted < manySamples || missed < counted*2/3 {
+		return 0
+	}
+	return missed
+}

@@ -59,11 +59,10 @@ func probes() []probe {
 	}, {
 		name: model.ProbeAlloc, files: []string{"_runtime/alloc.go"},
 		hooks: []hook{
-			// The linker turns sampling off in a program that reads no heap profile.
-			and(proc, "schedinit", "if disableMemoryProfiling", "!tollOn"),
-			optional("the probes cost about 1% more", wrap("runtime/mprof.go", "mProf_Malloc", "mp.profStack[:debug.", "tollProfileStack")),
+			atStart("runtime/malloc.go", "profilealloc", "if tollSampledAlone(mp, x) { return }"),
+			after(mcache, "allocmcache", "c.nextSample =", "tollStartSampling(c)"),
 			field(mheap, "specialprofile", "toll tollRef"),
-			after(mheap, "setprofilebucket", "s.b = b", "s.toll = tollSampledAlloc(p, b.size)"),
+			after(mheap, "setprofilebucket", "s.b = b", "s.toll = tollSampledAlloc(p, b)"),
 			before(mheap, "freeSpecial", "mProf_Free(", "tollFreed(sp.toll)"),
 			// Go 1.24's own test for the last sweeper never holds, so this makes its own.
 			inside("runtime/mgcsweep.go", "end", "if a.state.CompareAndSwap(state, state-1)", "if state-1 == sweepDrainedMask { toll.swept = uint64(memstats.numgc) }"),

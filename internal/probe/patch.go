@@ -79,14 +79,6 @@ func rename(file, function, from, to string) hook {
 	})
 }
 
-// wrap passes an expression through a function.
-func wrap(file, function, expression, through string) hook {
-	return on(file, function, expression, func(f *sourceFile, e ast.Expr) edit {
-		start, end := f.offset(e.Pos()), f.offset(e.End())
-		return edit{start, end, fmt.Sprintf("%s(%s)", through, f.text[start:end])}
-	})
-}
-
 // field adds to the end of a struct type, as assembly code knows the offsets of the other fields.
 func field(file, structType, fields string) hook {
 	return on(file, structType, structType+" struct", func(f *sourceFile, t *ast.TypeSpec) edit {

@@ -39,7 +39,7 @@ func proof(text string, at report.Location) *report.Proof {
 	p.Lines = []report.LineChange{{Before: &at, Changes: p.Changes}}
 	p.Budgets = []report.Check{
 		{Budget: "gc.cycles<=2", Subject: "shop" + text, Summary: "it is 3" + text, Lines: []report.Blame{{At: at, Summary: "most of it" + text}}},
-		{Budget: "process.cpu<=2s", Kept: true, Summary: "it is 1 s" + text},
+		{Budget: "process.cpu<=2s", Kept: true, Summary: "it is 1 s" + text, Lines: []report.Blame{}},
 	}
 	for i := range p.Pairs {
 		run := func(seconds float64) report.Run {

@@ -93,7 +93,7 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 	if m.Busy && m.Observed.CPU == 0 {
 		say("CPU figures are withheld: many pauses took over 2 ms, the sign of a busy or throttled machine, which inflates the GC's clocks. Cycles and memory are less affected.")
 	} else if m.Busy {
-		say("CPU figures are withheld: the machine was busy, which inflates the GC's clocks. Cycles and memory are less affected; for CPU, record again when it is quiet.")
+		say("Modelled CPU figures are withheld: the machine was busy, which inflates the GC's clocks. Cycles and memory are less affected; for CPU, record again when it is quiet.")
 	} else if !totals.Has(metric.ProcessCPU) {
 		say("GC CPU is the log's elapsed time, which a busy machine inflates. The knee takes the process to keep one core busy.")
 	}

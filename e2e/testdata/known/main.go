@@ -13,9 +13,10 @@ func main() {
 		"doublings": doublings, "leap": leap, "shrinks": shrinks, "deep": deep,
 		"goroutines": goroutines, "handoffs": handoffs,
 		"outcomes": outcomes, "contention": contention, "pools": pools, "mixture": mixture,
-		"totals": totals, "live": live, "parts": parts, "sites": manySites,
+		"totals": totals, "live": live, "unprofiled": unprofiled, "parts": parts, "sites": manySites,
 		"return": end(func() {}), "exit": end(func() { os.Exit(3) }), "panic": end(func() { panic("on purpose") }),
 		"deadlock": end(func() { select {} }), "overflow": end(overflow), "wait": end(wait), "trap": end(trap), "exec": end(replace),
+		"million": million, "many-pools": manyPools, "large-heap": largeHeap, "many-cycles": manyCycles,
 		"children": children, "self": watchSelf,
 	}[os.Args[1]]()
 }

@@ -141,3 +141,23 @@ func init() {
 		func(p, l int) byte { return branch(p, l+1) + 7 },
 	)
 }
+
+var unprofiledSink []byte
+
+// unprofiled turns heap sampling off, as the Go compiler does, and prints how many records its profile then gains.
+func unprofiled() {
+	records := func() int {
+		runtime.GC()
+		runtime.GC()
+		n, _ := runtime.MemProfile(nil, true)
+		return n
+	}
+	runtime.MemProfileRate = 0
+	before := records()
+	for i := range 100_000 {
+		if unprofiledSink = make([]byte, 4096); i%1000 == 0 { // @unprofiled
+			runtime.GC()
+		}
+	}
+	println(records() - before)
+}

@@ -1,35 +1,65 @@
 package runtime
 
 // Allocation sites ride on the runtime's heap profiler, at the program's own
-// MemProfileRate, so that its heap profiles stay true.
+// MemProfileRate, so that its heap profiles stay true. That rate is often zero:
+// the linker makes it so in a program that reads no profile.
 
 import (
 	"internal/runtime/atomic"
 	"unsafe"
 )
 
+// tollAllocRate is the runtime's default, in bytes between samples.
+const tollAllocRate = 512 << 10
+
+// tollUnlisted is the bucket of the samples that are only ours. No profile lists it.
+var tollUnlisted *bucket
+
+// tollStartSampling readies a new mcache. The runtime would sample its first
+// object whatever its size, which adds a sample's weight of bytes for each P.
+func tollStartSampling(c *mcache) {
+	if !tollOn {
+		return
+	}
+	if c.memProfRate = MemProfileRate; MemProfileRate == 0 {
+		c.nextSample = int64(fastexprand(tollAllocRate))
+	}
+}
+
+// tollSampledAlone takes the place of profilealloc while the program's own sampling is off.
+func tollSampledAlone(mp *m, object unsafe.Pointer) bool {
+	c := getMCache(mp)
+	if !tollOn || MemProfileRate != 0 || c == nil {
+		return false
+	}
+	due := c.nextSample < 0 // otherwise the rate has just changed
+	if tollStartSampling(c); due {
+		systemstack(func() {
+			if tollUnlisted == nil {
+				tollUnlisted = newBucket(memProfile, 0)
+			}
+			setprofilebucket(object, tollUnlisted)
+		})
+	}
+	return true
+}
+
 // tollSampledAlloc counts a sampled object and returns the tally to tell when
 // it is freed. It runs on the system stack.
-func tollSampledAlloc(object unsafe.Pointer, size uintptr) tollRef {
+func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	if !tollOn {
 		return 0
 	}
-	pointers := tollFlag(!spanOfUnchecked(uintptr(object)).spanclass.noscan())
-	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(size), uint64(MemProfileRate)<<1|pointers)
+	span, rate := spanOfUnchecked(uintptr(object)), uint64(MemProfileRate)
+	if b.size == 0 { // only an unlisted bucket has no size
+		rate = tollAllocRate
+	}
+	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), rate<<1|tollFlag(!span.spanclass.noscan()))
 	if tally == nil {
 		return 0
 	}
 	tollCountRecent(&tally.events().recentAllocs[memstats.numgc%2])
 	return tally.ref()
-}
-
-// tollProfileStack gives the runtime no room for a stack that the program cannot
-// read. Its unwinder takes several times as long as the probe's.
-func tollProfileStack(room []uintptr) []uintptr {
-	if disableMemoryProfiling {
-		return nil
-	}
-	return room
 }
 
 func tollFreed(tally tollRef) {

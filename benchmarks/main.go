@@ -1,0 +1,58 @@
+// Benchmarks reproduces every figure in the manual, each beside its peer. All of
+// them take about three hours on two cores, and need Linux and a quiet machine.
+//
+//	go run ./benchmarks [PAGE…]
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// figures gives, for each page of docs, the programs in this folder that its figures come from.
+var figures = []struct {
+	page     string
+	commands []string
+}{
+	{"method", []string{"overhead -rounds 40"}},
+	{"field", []string{"field"}},
+	{"run", []string{"soak"}},
+	{"prove", []string{"proof"}},
+	{"tune", []string{"tune"}},
+	{"fleet", []string{"fleet"}},
+	{"logs", []string{"log", "log -every 1", "log -docker", "log -mb 10000"}},
+	{"inputs", []string{"trace -pairs 5", "trace -mb 900 -pairs 1 -tool=false"}},
+	{"page", []string{"live"}},
+	{"lab", []string{"lab"}},
+}
+
+func main() {
+	log.SetFlags(0)
+	var pages, failed []string
+	for _, f := range figures {
+		pages = append(pages, f.page)
+	}
+	asked := os.Args[1:]
+	if slices.ContainsFunc(asked, func(page string) bool { return !slices.Contains(pages, page) }) {
+		log.Fatal("the pages with figures are: ", strings.Join(pages, ", "))
+	}
+	for _, f := range figures {
+		for _, command := range f.commands {
+			if len(asked) > 0 && !slices.Contains(asked, f.page) {
+				continue
+			}
+			fmt.Printf("\n== docs/%s.md: go run ./benchmarks/%s\n", f.page, command)
+			cmd := exec.Command("go", strings.Fields("run ./benchmarks/"+command)...)
+			if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; cmd.Run() != nil {
+				failed = append(failed, command)
+			}
+		}
+	}
+	if len(failed) > 0 {
+		log.Fatal("failed: ", strings.Join(failed, "; "))
+	}
+}
