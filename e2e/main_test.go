@@ -28,6 +28,16 @@ func needSlow(t *testing.T) {
 	}
 }
 
+var qemu = flag.Bool("qemu", false, "build the measured programs for arm64, and run them under qemu-aarch64")
+
+// emulated returns the flags that make go and gotoll run a program through qemu, if that is asked for.
+func emulated() []string {
+	if !*qemu {
+		return nil
+	}
+	return []string{"-exec=qemu-aarch64"}
+}
+
 // scratch lasts as long as the tests do.
 var scratch string
 
@@ -42,6 +52,9 @@ func (m withScratch) Run() int {
 	os.Setenv("GOTOLL_CACHE", scratch)
 	for _, name := range []string{"GOGC", "GOMEMLIMIT", "GODEBUG", "GOMAXPROCS"} {
 		os.Unsetenv(name)
+	}
+	if flag.Parse(); *qemu {
+		os.Setenv("GOARCH", "arm64")
 	}
 	return m.M.Run()
 }
@@ -80,6 +93,9 @@ type measured struct {
 // prepare returns a command that reports as JSON, and a function that reads the report once it has ended.
 func prepare(t *testing.T, dir, verb string, args ...string) (*exec.Cmd, func() measured) {
 	out := filepath.Join(t.TempDir(), "report.json")
+	if verb != "report" {
+		args = append(emulated(), args...)
+	}
 	cmd := command(dir, append([]string{"gotoll", verb, "--all", "--out", out}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr

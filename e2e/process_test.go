@@ -78,6 +78,9 @@ func TestKnownSignals(t *testing.T) {
 }
 
 func TestKnownChildren(t *testing.T) {
+	if *qemu {
+		t.Skip("an emulated program cannot start another like it")
+	}
 	m := runKnown(t, "children")
 	if len(m.subjects) != 201 || m.Kind != model.Process {
 		t.Fatalf("%d subjects, the first a %s; want the program and its 200 children", len(m.subjects), m.Kind)
@@ -89,7 +92,7 @@ func TestKnownChildren(t *testing.T) {
 
 func TestKnownProgramDoesNotNotice(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "cpu.pprof")
-	plain, err := command(knownDir, "go", "run", ".", "self", path).Output()
+	plain, err := command(knownDir, slices.Concat([]string{"go", "run"}, emulated(), []string{".", "self", path})...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
