@@ -13,21 +13,21 @@ import (
 	"strings"
 )
 
-// figures gives, for each page of docs, the programs in this folder that its figures come from.
+// figures gives, for each page of docs, the go commands that its figures come from.
 var figures = []struct {
 	page     string
 	commands []string
 }{
-	{"method", []string{"overhead -rounds 40"}},
-	{"field", []string{"field"}},
-	{"run", []string{"soak"}},
-	{"prove", []string{"proof"}},
-	{"tune", []string{"tune"}},
-	{"fleet", []string{"fleet"}},
-	{"logs", []string{"log", "log -every 1", "log -docker", "log -mb 10000"}},
-	{"inputs", []string{"trace -pairs 5", "trace -mb 900 -pairs 1 -tool=false"}},
-	{"page", []string{"live"}},
-	{"lab", []string{"lab"}},
+	{"method", []string{"run ./benchmarks/overhead -rounds 40"}},
+	{"field", []string{"run ./benchmarks/field"}},
+	{"run", []string{"run ./benchmarks/soak"}},
+	{"prove", []string{"run ./benchmarks/proof"}},
+	{"tune", []string{"run ./benchmarks/tune"}},
+	{"fleet", []string{"run ./benchmarks/fleet"}},
+	{"logs", []string{"run ./benchmarks/log", "run ./benchmarks/log -every 1", "run ./benchmarks/log -docker", "run ./benchmarks/log -mb 10000"}},
+	{"inputs", []string{"run ./benchmarks/trace -pairs 5", "run ./benchmarks/trace -mb 900 -pairs 1 -tool=false"}},
+	{"page", []string{"run ./benchmarks/live", "test -C browsertest -run ^$ -bench Large -benchtime 1x -count 7"}},
+	{"lab", []string{"run ./benchmarks/lab"}},
 }
 
 func main() {
@@ -45,8 +45,8 @@ func main() {
 			if len(asked) > 0 && !slices.Contains(asked, f.page) {
 				continue
 			}
-			fmt.Printf("\n== docs/%s.md: go run ./benchmarks/%s\n", f.page, command)
-			cmd := exec.Command("go", strings.Fields("run ./benchmarks/"+command)...)
+			fmt.Printf("\n== docs/%s.md: go %s\n", f.page, command)
+			cmd := exec.Command("go", strings.Fields(command)...)
 			if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; cmd.Run() != nil {
 				failed = append(failed, command)
 			}

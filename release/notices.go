@@ -15,7 +15,7 @@ var noticeName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)(\.
 // thirdPartyNotices gathers the licences of the packages that are linked in:
 // those in each one's folder, and in the folders above it in its module.
 func thirdPartyNotices(t target) ([]byte, error) {
-	const format = `{{.Dir}}{{"\t"}}{{with .Module}}{{.Dir}}{{"\t"}}{{if not .Main}}{{.Path}} {{.Version}}{{end}}{{else}}{{.Root}}{{"\t"}}Go{{end}}`
+	const format = `{{.Dir}}{{"\t"}}{{with .Module}}{{.Dir}}{{"\t"}}{{if not .Main}}{{.Path}} {{.Version}}{{end}}{{else}}{{context.GOROOT}}{{"\t"}}Go{{end}}`
 	list, err := t.goCommand("list", "-deps", "-f", format, ".")
 	if err != nil {
 		return nil, err
