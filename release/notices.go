@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var noticeName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)(\.(txt|md))?$`)
+var noticeName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)(-\w+)?(\.(txt|md))?$`)
 
 // thirdPartyNotices gathers the licences of the packages that are linked in:
 // those in each one's folder, and in the folders above it in its module.
