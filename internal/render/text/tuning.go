@@ -82,6 +82,11 @@ func (p *page) settings(t *report.Tuning) {
 	for i, s := range list {
 		rows[i+1] = append(rows[i+1], wording.Roles(t, s))
 	}
+	if !p.fits(widest) { // each part of the table needs the whole setting
+		for _, row := range rows {
+			row[0], row[1] = strings.TrimSuffix(row[0]+", "+row[1], ", off"), ""
+		}
+	}
 	p.table(strings.Repeat("r", len(rows[0]))+"l", rows)
 }
 
