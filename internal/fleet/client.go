@@ -93,7 +93,7 @@ func (c *client) query(ctx context.Context, expression string, at time.Time) (an
 		return answer{}, c.unreached(ctx, err)
 	}
 	if c.header != nil {
-		request.Header = c.header.Clone()
+		request.Header, request.Host = c.header.Clone(), c.header.Get("Host") // net/http sends no Host from Header
 	}
 	reply, err := c.http.Do(request)
 	if err != nil {

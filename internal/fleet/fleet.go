@@ -176,6 +176,9 @@ func summary(services []*report.Service) string {
 		return "What GC costs cannot be told from these series."
 	}
 	text := fmt.Sprintf("GC takes %s%s.", unit.Mark(basis), unit.Counted(cores, "core"))
+	if !slices.ContainsFunc(services, func(s *report.Service) bool { return s.Recommended != nil }) {
+		return text + " What another setting would save cannot be told from these series."
+	}
 	if best == nil {
 		return text + " No service would gain from another setting."
 	}

@@ -106,6 +106,37 @@ func TestQueriesAreFixedAndShareOneInstant(t *testing.T) {
 	}
 }
 
+func TestHostHeader(t *testing.T) {
+	o := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != "metrics.example" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, vector(`{"metric":{"job":"a"},"value":[1,"1"]}`, ""))
+	})
+	o.Header = http.Header{"Host": {"metrics.example"}}
+	if _, err := Rank(t.Context(), o); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestSummaryWithoutAnyRecommendation(t *testing.T) {
+	o := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.FormValue("query"), "go_memstats_next_gc_bytes") {
+			fmt.Fprint(w, vector("", ""))
+			return
+		}
+		fmt.Fprint(w, vector(`{"metric":{"job":"a"},"value":[1,"1"]}`, ""))
+	})
+	f, err := Rank(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(f.Summary, "would save cannot be told") {
+		t.Errorf("got %q", f.Summary)
+	}
+}
+
 func TestParseSelector(t *testing.T) {
 	for text, want := range map[string]string{
 		`env=prod`:                        `env="prod"`,
