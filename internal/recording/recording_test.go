@@ -82,6 +82,14 @@ func TestUnusableRecordings(t *testing.T) {
 	}
 }
 
+func TestRedactJSON(t *testing.T) {
+	got := redact([]string{"--body", `{"user":"me","password": "a\"b","accessToken":"c","max_tokens":5}`})
+	want := []string{"--body", `{"user":"me","password": "REDACTED","accessToken":"REDACTED","max_tokens":5}`}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestRedact(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	got := redact([]string{"run", "/home/me/app", "/home/meg", "-db=postgres://u:p@db/x", "-token", "abc", "-api-key=abc", "pkg@v1"})

@@ -6,10 +6,14 @@ import (
 	"strings"
 )
 
+// secretName matches the words that mark a name's value as secret.
+const secretName = `secret|token|passw(?:or)?d|api[-_]?key|credentials?`
+
 var (
 	urlCredentials = regexp.MustCompile(`(://|^)[^/@\s:]*:[^/@\s]*@|(://)[^/@\s]+@`)
-	secretValue    = regexp.MustCompile(`(?i)((?:secret|token|passw(?:or)?d|api[-_]?key|credentials?|authorization|cookie)[\w-]*[=:] ?)[^&]+`)
-	secretFlag     = regexp.MustCompile(`(?i)^--?[\w.-]*(?:secret|token|passw(?:or)?d|api[-_]?key|credentials?)$`)
+	secretValue    = regexp.MustCompile(`(?i)((?:` + secretName + `|authorization|cookie)[\w-]*[=:] ?)[^&]+`)
+	secretMember   = regexp.MustCompile(`(?i)((?:` + secretName + `|authorization|cookie)[\w-]*"\s*:\s*)"(?:[^"\\]|\\.)*"`) // of JSON, as in --body
+	secretFlag     = regexp.MustCompile(`(?i)^--?[\w.-]*(?:` + secretName + `)$`)
 )
 
 // redact returns a command fit to attach to a bug report: without the home
@@ -26,6 +30,7 @@ func redact(command []string) []string {
 			arg = homePath.ReplaceAllString(arg, "$1~$2")
 		}
 		arg = urlCredentials.ReplaceAllString(arg, "$1$2")
+		arg = secretMember.ReplaceAllString(arg, `${1}"REDACTED"`)
 		arg = secretValue.ReplaceAllString(arg, "${1}REDACTED")
 		if i > 0 && secretFlag.MatchString(command[i-1]) && !strings.HasPrefix(arg, "-") {
 			arg = "REDACTED"
