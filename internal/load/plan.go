@@ -18,8 +18,8 @@ import (
 	"time"
 )
 
-// A Plan is the load that the user asked for. Each field but Timeout is the
-// value of a flag, which errors name. Only URL or Targets is required.
+// A Plan is the load that the user asked for. Each field is the value of a
+// flag, which errors name. Only URL or Targets is required.
 type Plan struct {
 	URL     string   // --load: a URL, or short for one: ":8080/path", "localhost:8080"
 	Targets string   // --targets: a file in vegeta's http or JSON format, sent in rotation
@@ -39,7 +39,7 @@ type Plan struct {
 	// By default it is a tenth of the load, up to 1000 requests or 2 s.
 	Warmup string
 
-	Timeout     time.Duration // for each request, its answer's body included; 10 s by default
+	Timeout     time.Duration // --request-timeout: for each request, its answer's body included; 10 s by default
 	AllowRemote bool          // --allow-remote: the host need not be loopback
 }
 
@@ -94,7 +94,7 @@ func (p Plan) pace() (pace, error) {
 	case p.Rate != 0 && !(p.Rate >= minRate && p.Rate <= maxRate):
 		return pace{}, fmt.Errorf("--rate is %v: give from %v to %.0f requests a second", p.Rate, minRate, maxRate)
 	case p.Timeout < 0:
-		return pace{}, errors.New("the request timeout is negative: give a positive time, such as 10s")
+		return pace{}, errors.New("--request-timeout is negative: give a positive time, such as 10s")
 	}
 
 	load, workers := extent{defaultRequests, defaultTimeLimit}, defaultWorkers

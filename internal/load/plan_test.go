@@ -68,6 +68,7 @@ func TestRefusedPlans(t *testing.T) {
 		{Plan{URL: ":1", Method: "a b"}, "not an HTTP method"},
 		{Plan{URL: ":1", Headers: []string{"Bearer hunter2"}}, "no colon"},
 		{Plan{URL: ":1", Headers: []string{"A: b\nhunter2"}}, "spans lines"},
+		{Plan{URL: ":1", Headers: []string{"A: \x1b[1mhunter2"}}, "control character"},
 		{Plan{URL: ":1", Body: "@absent"}, "--body"},
 		{Plan{Targets: "absent"}, "--targets"},
 		{Plan{Targets: file(t, "GET /"), Method: "PUT"}, "--method"},

@@ -11,14 +11,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+	"golang.org/x/net/http/httpguts"
 )
-
-// token matches what HTTP allows as a method or as the name of a header.
-var token = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 
 // targets returns a request to copy for each target. All have one address.
 func (p Plan) targets() ([]*http.Request, error) {
@@ -174,15 +171,15 @@ func explainTarget(err error) error {
 }
 
 func newRequest(method string, u *url.URL, header http.Header, body []byte) (*http.Request, error) {
-	if !token.MatchString(method) {
+	if !httpguts.ValidHeaderFieldName(method) { // HTTP has one grammar for both
 		return nil, fmt.Errorf("%q is not an HTTP method: use one such as GET or POST", method)
 	}
 	for name, values := range header {
-		if !token.MatchString(name) {
+		if !httpguts.ValidHeaderFieldName(name) {
 			return nil, fmt.Errorf("%q is not the name of a header: write 'Name: value', and leave a blank line between targets", name)
 		}
-		if strings.ContainsAny(strings.Join(values, ""), "\r\n\x00") {
-			return nil, fmt.Errorf("the header %s spans lines: put it on one", name)
+		if !httpguts.ValidHeaderFieldValue(strings.Join(values, "")) {
+			return nil, fmt.Errorf("the header %s spans lines or holds a control character: write it as plain text on one line", name)
 		}
 	}
 	request, err := http.NewRequest(method, u.String(), bytes.NewReader(body))
