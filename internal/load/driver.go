@@ -65,19 +65,6 @@ func (d *Driver) checkRedirect(next *http.Request, via []*http.Request) error {
 // Address is the host and port that the load goes to.
 func (d *Driver) Address() string { return d.address.String() }
 
-// String describes the load without credentials, headers or bodies, so it is
-// fit for a recording.
-func (d *Driver) String() string {
-	what := d.targets[0].Method + " " + display(d.targets[0].URL)
-	if len(d.targets) > 1 {
-		what = fmt.Sprintf("%d targets on %s", len(d.targets), d.address)
-	}
-	if d.rate > 0 {
-		return fmt.Sprintf("%s, %v, %v a second", what, d.load, d.rate)
-	}
-	return fmt.Sprintf("%s, %v, %d at a time", what, d.load, d.workers)
-}
-
 // Answers reports whether something accepts connections on the port. It sends
 // no request.
 func (d *Driver) Answers(ctx context.Context) bool {

@@ -64,16 +64,6 @@ type extent struct {
 	duration time.Duration
 }
 
-func (e extent) String() string {
-	switch {
-	case e.duration == 0:
-		return fmt.Sprintf("%d requests", e.requests)
-	case e.requests == 0:
-		return e.duration.String()
-	}
-	return fmt.Sprintf("%d requests within %v", e.requests, e.duration)
-}
-
 // A pace is the part of a plan that says how much to send and how fast, with
 // the defaults filled in.
 type pace struct {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -18,6 +19,28 @@ func file(t *testing.T, text string) string {
 		t.Fatal(err)
 	}
 	return name
+}
+
+// describe words what a plan came to.
+func describe(d *Driver) string {
+	what := d.targets[0].Method + " " + display(d.targets[0].URL)
+	if len(d.targets) > 1 {
+		what = fmt.Sprintf("%d targets on %s", len(d.targets), d.address)
+	}
+	if d.rate > 0 {
+		return fmt.Sprintf("%s, %v, %v a second", what, describeExtent(d.load), d.rate)
+	}
+	return fmt.Sprintf("%s, %v, %d at a time", what, describeExtent(d.load), d.workers)
+}
+
+func describeExtent(e extent) string {
+	switch {
+	case e.duration == 0:
+		return fmt.Sprintf("%d requests", e.requests)
+	case e.requests == 0:
+		return e.duration.String()
+	}
+	return fmt.Sprintf("%d requests within %v", e.requests, e.duration)
 }
 
 func TestAcceptedPlans(t *testing.T) {
@@ -39,8 +62,8 @@ func TestAcceptedPlans(t *testing.T) {
 		d, err := New(c.plan)
 		if err != nil {
 			t.Errorf("%+v: %v", c.plan, err)
-		} else if d.String() != c.want {
-			t.Errorf("got %q, want %q", d, c.want)
+		} else if got := describe(d); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
 }
