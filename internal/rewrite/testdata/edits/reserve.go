@@ -43,8 +43,8 @@ type grid struct {
 }
 
 func (t *grid) add(n int) {
-	t.cells = append(t.cells, n*len(t.cells)) // fix growing-container 1048576
-	t.marks = append(t.marks, row{size: n})   // fix growing-container 96
+	t.cells = append(t.cells, n*len(t.cells))              // fix growing-container 1048576
+	t.marks = append(t.marks, row{size: n + len(t.marks)}) // fix growing-container 96
 }
 
 func tryReserving(rows []row) {

@@ -28,3 +28,25 @@ func change(s []int) int {
 	clear(s)
 	return 0
 }
+
+func (t tree) child(step int) tree {
+	t.path = append(t.path, step) // refuse growing-container 64: other copies would share
+	return t
+}
+
+func (t *tree) fork() (left, right []int) {
+	t.path = append(t.path, 0) // refuse growing-container 64: another capacity
+	left = append(t.path, 1)
+	right = append(t.path, 2)
+	return left, right
+}
+
+type history struct{ past []history }
+
+func (h *history) save(ids map[string][]int, byScore map[float64][]int, name string, score float64) {
+	_ = h.past // so h is not nil below
+	h.past = append(h.past, history{h.past})   // refuse growing-container 96: was made first
+	h.past = append(h.past, *h)                // refuse growing-container 96: was made first
+	ids[name] = append(ids[name], len(ids))    // refuse growing-container 64: was made first
+	byScore[score] = append(byScore[score], 1) // refuse growing-container 64: key of NaN
+}
