@@ -78,10 +78,7 @@ func (p *presizing) madeHere() bool {
 	if !flow.Is[*ast.Ident](p.Container) {
 		return false
 	}
-	value := flow.Assigned(p.def)
-	if addr, ok := value.(*ast.UnaryExpr); ok && addr.Op == token.AND {
-		value = addr.X
-	}
+	value := withoutAddress(flow.Assigned(p.def))
 	isPointer := flow.Is[*types.Pointer](p.Underlying(p.Container))
 	if isPointer && !p.Fixed(p.Var(p.Container), p.loop) {
 		return false
