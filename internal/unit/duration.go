@@ -9,7 +9,7 @@ import (
 
 // ParseDuration reads a time as people type it: 2ms, 1.5 s, 1m30s, 2min. A bare number is seconds.
 func ParseDuration(text string) (time.Duration, error) {
-	tidy := strings.NewReplacer(" ", "", "min", "m", "sec", "s").Replace(text)
+	tidy := strings.NewReplacer(" ", "", "mins", "m", "min", "m", "sec", "s").Replace(text)
 	if _, err := strconv.ParseFloat(tidy, 64); err == nil {
 		tidy += "s"
 	}

@@ -73,7 +73,7 @@ func Count(v float64) string {
 	switch a := math.Abs(v); {
 	case a >= 999.5e6:
 		return brief(v/1e9) + " G"
-	case a >= 1e6:
+	case a >= 999_999.5:
 		return brief(v/1e6) + " M"
 	case a < 999.5:
 		return brief(v)
@@ -102,7 +102,7 @@ func Percent(v float64) string {
 	switch p := v * 100; {
 	case p > 0 && p < 0.05:
 		return "<0.1%"
-	case p > 99.95 && p < 100:
+	case p >= 99.95 && p < 100:
 		return ">99.9%"
 	case p != 0 && math.Abs(p) < 0.95 || p >= 99.5 && p < 100:
 		return fmt.Sprintf("%.1f%%", p)

@@ -14,3 +14,18 @@ func TestFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundingAtTheEdges(t *testing.T) {
+	if got := Count(999_999.7); got != "1 M" {
+		t.Errorf("a count that rounds to a million is %q", got)
+	}
+	if got := Percent(1999.0 / 2000); got != ">99.9%" {
+		t.Errorf("1,999 of 2,000 is %q", got)
+	}
+}
+
+func TestMinsAreNotMilliseconds(t *testing.T) {
+	if got, err := ParseDuration("5mins"); err != nil || got.Minutes() != 5 {
+		t.Errorf("5mins is %v, %v", got, err)
+	}
+}
