@@ -44,9 +44,15 @@ func processes(r *report.Report) (n int) {
 }
 
 func otherSettings(old, s *report.Subject) (caveats []string) {
+	procs := func(s *report.Subject) string {
+		if s.GOMAXPROCS == 0 { // not known
+			return ""
+		}
+		return fmt.Sprint(s.GOMAXPROCS)
+	}
 	for _, setting := range [][3]string{
 		{"Go", old.GoVersion, s.GoVersion}, {"GOGC", old.GOGC, s.GOGC}, {"GOMEMLIMIT", old.GOMEMLIMIT, s.GOMEMLIMIT},
-		{"GOMAXPROCS", fmt.Sprint(old.GOMAXPROCS), fmt.Sprint(s.GOMAXPROCS)},
+		{"GOMAXPROCS", procs(old), procs(s)},
 	} {
 		if was, is := setting[1], setting[2]; was != is && was != "" && is != "" {
 			caveats = append(caveats, fmt.Sprintf("%s differs too: %s in the base, %s here.", setting[0], was, is))

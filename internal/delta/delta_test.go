@@ -65,3 +65,12 @@ func TestBenchmarksCompareForEachOperation(t *testing.T) {
 		t.Errorf("a difference of two samples gave %+v", c.Lines)
 	}
 }
+
+func TestUnknownSettingIsNoDifference(t *testing.T) {
+	if got := otherSettings(&report.Subject{}, &report.Subject{GOMAXPROCS: 4, GOGC: "100"}); len(got) != 0 {
+		t.Errorf("a base that tells no setting gave %q", got)
+	}
+	if got := otherSettings(&report.Subject{GOMAXPROCS: 2}, &report.Subject{GOMAXPROCS: 4}); len(got) != 1 {
+		t.Errorf("2 Ps against 4 gave %q", got)
+	}
+}
