@@ -16,9 +16,8 @@ func ofLab(lab *report.Lab) *Document {
 	m, experiments := lab.Machine, wording.ByExperiment(lab.Results)
 	d := &Document{
 		Kind: lab.Kind, Title: "The runtime's unit costs",
-		Facts: []string{wording.Join(", ", m.OS, m.CPU, unit.Counted(float64(m.Cores), "core")), fmt.Sprint("GOMAXPROCS=", m.GOMAXPROCS), unit.Counted(float64(lab.Repeats), "repeat")},
-		Legend: "Each figure is the median of its repeats, each in a fresh process, ± at 95% confidence. ≈ timed, ~ modelled; other figures are counted. " +
-			"A time from another machine holds within a factor of 2.",
+		Facts:  []string{wording.Join(", ", m.OS, m.CPU, unit.Counted(float64(m.Cores), "core")), fmt.Sprint("GOMAXPROCS=", m.GOMAXPROCS), unit.Counted(float64(lab.Repeats), "repeat")},
+		Legend: wording.LabLegend,
 	}
 	if len(experiments) == 0 {
 		return d

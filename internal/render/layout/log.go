@@ -12,9 +12,9 @@ import (
 
 func (s subject) crash() Verdict {
 	v := Verdict{Bad, "It crashed: a stack outgrew its limit of " + unit.Bytes(float64(s.Overflow.Limit)),
-		"Give the recursion an end, or a bound on its depth; if the depth is right, make it a loop."}
+		wording.EndRecursion}
 	if len(s.Overflow.Repeats) == 0 {
-		v.Text = "No call repeats in what the log has of the traceback. Look in it for a deep recursion or a huge local variable."
+		v.Text = wording.NoRepeats
 	}
 	return v
 }

@@ -50,11 +50,7 @@ func (s subject) facts() []string {
 	if n := s.Metrics.Of(metric.BenchIterations); n > 0 {
 		facts = append(facts, unit.Counted(n, "iteration")+"; totals but GC cycles are for each")
 	}
-	if s.Signal != "" {
-		facts = append(facts, "ended by signal: "+s.Signal)
-	} else if s.ExitStatus != nil && *s.ExitStatus != 0 {
-		facts = append(facts, fmt.Sprint("exit status ", *s.ExitStatus))
-	}
+	facts = append(facts, wording.Ended(s.Subject))
 	for _, in := range s.Inputs {
 		fact := string(in.Kind)
 		if in.Seconds > 0 {
@@ -95,7 +91,7 @@ func (s subject) verdict() Verdict {
 		v.Headline = fmt.Sprintf("The runtime took %s of the CPU", wording.WithMargin(m[metric.TollShare]))
 	case s.Log != nil && len(s.Log.Fields) > 0 && m.Has(metric.GCPauseTotal):
 		v = Verdict{Headline: "This cycle paused the program for " + s.value(metric.GCPauseTotal),
-			Text: "One line does not tell how often that happens, or the GC's true share: give gotoll the whole log."}
+			Text: wording.OneCycle}
 	case m.Has(metric.GCShareBusy):
 		v.Headline = fmt.Sprintf("The GC took %s of %s while busy", s.value(metric.GCShareBusy), unit.Counted(float64(s.GOMAXPROCS), "P"))
 	case m.Of(metric.GCPauseTotal) > 0:

@@ -28,10 +28,7 @@ func ofTuning(t *report.Tuning) *Document {
 	default:
 		d.Blocks = []Block{Verdict{Good, "Set " + r.Words(), Prose(t.Summary)}, Code{"sh", "export " + r.Words()}}
 	}
-	settings := t.Settings
-	if !slices.ContainsFunc(settings, t.Current.Same) {
-		settings = append([]report.Setting{t.Current}, settings...)
-	}
+	settings := wording.ShownSettings(t)
 	if len(t.Trials) > 0 {
 		d.Blocks = append(d.Blocks, Section{ID: "trials", Title: "Trials", Blocks: []Block{trialTable(t.Trials)},
 			Intro: "Each was run in pairs with the current setting. CPU and memory are medians of plain builds, with intervals of 95% or more."})

@@ -38,8 +38,7 @@ func Lab(w io.Writer, lab *report.Lab, o Options) error {
 		p.experiment(results)
 	}
 	p.gap()
-	legend := "Each figure is the median of its repeats, each in a fresh process, ± at 95% confidence. ≈ timed, ~ modelled; other figures are counted. " +
-		"A time from another machine holds within a factor of 2."
+	legend := wording.LabLegend
 	if !p.all {
 		legend += " Every row: name one experiment, or add --all."
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
+	"gotoll/internal/render/wording"
 	"gotoll/internal/report"
 	"gotoll/internal/unit"
 )
@@ -72,7 +73,7 @@ func (p *subjectPage) overflow() {
 	}
 	p.line("It crashed: a goroutine's stack outgrew its limit of %s%s", unit.Bytes(float64(o.Limit)), depth)
 	if len(o.Repeats) == 0 {
-		p.prose("  ", "No call repeats in what the log has of the traceback. Look in it for a deep recursion or a huge local variable.")
+		p.prose("  ", wording.NoRepeats)
 		return
 	}
 	var rows [][]string
@@ -88,7 +89,7 @@ func (p *subjectPage) overflow() {
 	if o.RoundBytes > 0 {
 		round = ", taking " + unit.Bytes(float64(o.RoundBytes)) + " of stack each time"
 	}
-	p.prose("  ", what+round+". Give the recursion an end, or a bound on its depth; if the depth is right, make it a loop.")
+	p.prose("  ", what+round+". "+wording.EndRecursion)
 }
 
 func (p *subjectPage) fields() {
@@ -102,8 +103,7 @@ func (p *subjectPage) fields() {
 	}
 	if p.Metrics.Has(metric.GCPauseTotal) {
 		p.gap()
-		p.prose("", "This cycle paused the program for "+p.value(metric.GCPauseTotal)+" in all. "+
-			"One line does not tell how often that happens, or the GC's true share: give gotoll the whole log.")
+		p.prose("", "This cycle paused the program for "+p.value(metric.GCPauseTotal)+" in all. "+wording.OneCycle)
 	}
 }
 

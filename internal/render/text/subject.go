@@ -97,12 +97,7 @@ func (p *subjectPage) heading() {
 		p.line("Per operation: %s", join("   ", p.each(metric.ProcessWall), p.phrase("%s CPU", metric.ProcessCPU), allocated))
 		return
 	}
-	var ended, cycles, alive string
-	if p.Signal != "" {
-		ended = "ended by signal: " + p.Signal
-	} else if p.ExitStatus != nil && *p.ExitStatus != 0 {
-		ended = fmt.Sprint("exit status ", *p.ExitStatus)
-	}
+	var cycles, alive string
 	if p.Metrics.Has(metric.GCCycles) {
 		cycles = unit.Counted(p.Metrics.Of(metric.GCCycles), "GC")
 		if p.Log == nil && !p.Metrics.Has(metric.ProcessWall) { // the other figures cover another time
@@ -113,7 +108,7 @@ func (p *subjectPage) heading() {
 		alive = unit.Counted(p.Metrics.Of(metric.GoroutineAlive), "goroutine")
 	}
 	p.line("%s", join("   ", p.Name, join(" in ", p.phrase("%s CPU", metric.ProcessCPU), p.value(metric.ProcessWall)),
-		p.phrase("%s peak", metric.ProcessPeakRSS), allocated, cycles, alive, ended))
+		p.phrase("%s peak", metric.ProcessPeakRSS), allocated, cycles, alive, wording.Ended(p.Subject)))
 }
 
 const noticeable = wording.Noticeable

@@ -2,7 +2,6 @@ package text
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"gotoll/internal/metric"
@@ -60,10 +59,7 @@ func (p *page) toPaste(s report.Setting) {
 }
 
 func (p *page) settings(t *report.Tuning) {
-	list := t.Settings
-	if !slices.ContainsFunc(list, t.Current.Same) {
-		list = append([]report.Setting{t.Current}, list...)
-	}
+	list := wording.ShownSettings(t)
 	rows := [][]string{{"GOGC", "GOMEMLIMIT"}}
 	for _, s := range list {
 		rows = append(rows, []string{s.GOGC, s.GOMEMLIMIT})

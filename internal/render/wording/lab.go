@@ -10,6 +10,10 @@ import (
 	"gotoll/internal/unit"
 )
 
+// LabLegend says how to read the lab's figures.
+const LabLegend = "Each figure is the median of its repeats, each in a fresh process, ± at 95% confidence. ≈ timed, ~ modelled; other figures are counted. " +
+	"A time from another machine holds within a factor of 2."
+
 // ByExperiment groups results that are in order of experiment.
 func ByExperiment(results []*report.LabResult) (groups [][]*report.LabResult) {
 	for i, r := range results {

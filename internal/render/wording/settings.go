@@ -31,6 +31,14 @@ func Ratio(c report.Change) string {
 	return unit.Mark(c.Basis) + unit.Change(*c.Ratio)
 }
 
+// ShownSettings returns a tuning's settings, led by the current one if it is not among them.
+func ShownSettings(t *report.Tuning) []report.Setting {
+	if slices.ContainsFunc(t.Settings, t.Current.Same) {
+		return t.Settings
+	}
+	return append([]report.Setting{t.Current}, t.Settings...)
+}
+
 // Roles says what a setting is to a tuning.
 func Roles(t *report.Tuning, s report.Setting) string {
 	var roles []string

@@ -14,6 +14,13 @@ import (
 	"gotoll/internal/unit"
 )
 
+// What to say of a log that holds a stack overflow, or only one cycle.
+const (
+	EndRecursion = "Give the recursion an end, or a bound on its depth; if the depth is right, make it a loop."
+	NoRepeats    = "No call repeats in what the log has of the traceback. Look in it for a deep recursion or a huge local variable."
+	OneCycle     = "One line does not tell how often that happens, or the GC's true share: give gotoll the whole log."
+)
+
 // Join joins the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
@@ -79,4 +86,14 @@ func StepCause(s report.StackStep, short func(string) string) string {
 		entered = fmt.Sprintf("%s (%s frame)", short(s.At.Function), unit.Bytes(float64(s.FrameBytes)))
 	}
 	return cmp.Or(Join(" → ", line, entered), "-")
+}
+
+// Ended says how a process ended, unless that was well or is not known.
+func Ended(s *report.Subject) string {
+	if s.Signal != "" {
+		return "ended by signal: " + s.Signal
+	} else if s.ExitStatus != nil && *s.ExitStatus != 0 {
+		return fmt.Sprint("exit status ", *s.ExitStatus)
+	}
+	return ""
 }
