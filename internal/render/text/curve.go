@@ -16,7 +16,7 @@ const curveRows, curveColumns = 7, 56 // at the most
 // A plot is a grid of characters, with the origin at its bottom left.
 type plot struct {
 	cells                 [curveRows][curveColumns]rune
-	columns int
+	columns               int
 	left, right, greatest float64
 }
 

@@ -44,7 +44,7 @@ func (t *tree) fork() (left, right []int) {
 type history struct{ past []history }
 
 func (h *history) save(ids map[string][]int, byScore map[float64][]int, name string, score float64) {
-	_ = h.past // so h is not nil below
+	_ = h.past                                 // so h is not nil below
 	h.past = append(h.past, history{h.past})   // refuse growing-container 96: was made first
 	h.past = append(h.past, *h)                // refuse growing-container 96: was made first
 	ids[name] = append(ids[name], len(ids))    // refuse growing-container 64: was made first
