@@ -116,7 +116,7 @@ func (d *Decoder) info() model.Info {
 	h := d.header
 	info := model.Info{
 		GoVersion: d.text(uint64(h.version)), Race: h.race != 0,
-		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs),
+		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs), GCVaried: h.gcVaried != 0,
 		Probes: d.Probes(), Limits: markerNotes(d.text(uint64(h.marker))), Totals: metric.Set{}, FrameBytes: map[string]int64{},
 	}
 	if h.gcPercent >= 0 {

@@ -16,7 +16,7 @@ func gcSmallHeap() Rule {
 			Mechanism: pacerMechanism + "With a few MiB live, a busy program reaches that goal hundreds of times a second. Each cycle has fixed costs: " +
 				"two pauses, waking workers, scanning stacks and globals, emptying pools and caches. A few more MiB buy most of that back.",
 			Threshold: "There are 20 cycles with at most 32 MiB live, collection takes 5% of the CPU, and the model of `gotoll tune` finds a better setting. " +
-				"It does not fire for a benchmark, whose heap is not its program's.",
+				"It does not fire for a benchmark, whose heap is not its program's, or for a program that keeps changing its GOGC.",
 			Before: "./server", After: "GOGC=800 ./server",
 			Leave: "When memory is scarcer than CPU, or the heap is far larger in production than in this run.",
 		},
@@ -42,7 +42,7 @@ func gcHeadroom() Rule {
 			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room halves the cost. A batch program that builds " +
 				"up its data pays as well: it marks all of that again each time the heap doubles.",
 			Threshold: "Collection takes 15% of the CPU, by CPU samples, and the model of `gotoll tune` finds a setting that saves 8%. " +
-				"It does not fire for a benchmark, or where `gc-small-heap` or another rule explains the cost.",
+				"It does not fire for a benchmark, for a program that keeps changing its GOGC, or where `gc-small-heap` or another rule explains the cost.",
 			Before: "./indexer", After: "GOGC=300 ./indexer",
 			Leave: "When memory is scarcer than CPU, or the input can be far larger than in this run. Then give `gotoll tune` a budget with --memory.",
 		},
@@ -66,7 +66,7 @@ func (e *evidence) higherGOGC(leastShare, leastSaving, discount float64, summary
 		}
 		return marking(c)
 	})
-	if e.gcExplained || e.Kind == model.Benchmark || share < leastShare {
+	if e.gcExplained || e.GCVaried || e.Kind == model.Benchmark || share < leastShare {
 		return nil
 	}
 	advice, ok := pacer.Advise(e.Capture)

@@ -16,7 +16,7 @@ func gcScanHeavy() Rule {
 		Help: Help{
 			Mechanism: "Each cycle follows every pointer in every live object. Allocation sets how often that happens, and live pointers set what it costs each " +
 				"time. Memory without pointers is never looked into, so a gigabyte of []byte or []int costs next to nothing. Strings, slices, maps, " +
-				"interfaces and time.Time all hold pointers. The finding is at the line that made most of the live objects that have them.",
+				"interfaces and time.Time all hold pointers. The finding is at the line that made most of the live objects that have them, if that is 15% of them.",
 			Threshold: "The usual cycle scans 16 MiB of heap, and marking takes 10% of the CPU.",
 			Before:    "type node struct {\n\tname        string\n\tleft, right *node\n}",
 			After:     "type node struct {\n\tnameAt, nameLen int32 // in one large []byte\n\tleft, right     int32 // in one large []node\n}",
@@ -46,7 +46,9 @@ func findScanHeavy(e *evidence) []finding {
 	}
 	e.gcExplained = true
 	f, holder := newFinding(nil, share), ""
-	if line, objects := e.pointerHolder(); line != nil && !e.explained[line.At.Position()] {
+	if line, objects, part := e.pointerHolder(); line != nil && part < 0.15 {
+		holder = fmt.Sprintf(" Many lines made the objects that hold them; %s made the largest part, ≈%s.", line.At.Position(), unit.Percent(part))
+	} else if line != nil && !e.explained[line.At.Position()] {
 		f = e.explain(line.At, share)
 		f.take(line, metric.AllocLiveBytes, metric.AllocLiveObjects)
 		holder = fmt.Sprintf(" This line made %s of the live objects that hold them.", unit.Figure(objects, metric.Count, metric.Sampled))
@@ -61,10 +63,10 @@ func findScanHeavy(e *evidence) []finding {
 	return []finding{f}
 }
 
-// pointerHolder returns the line whose live objects cost most to mark, with their number.
-func (e *evidence) pointerHolder() (holder *report.Site, objects float64) {
+// pointerHolder returns the line whose live objects cost most to mark, with their number and their share of that cost.
+func (e *evidence) pointerHolder() (holder *report.Site, objects, share float64) {
 	told := slices.ContainsFunc(e.Allocs, func(a model.Alloc) bool { return a.Pointers > 0 }) // a profile does not tell
-	var most float64
+	var most, all float64
 	for _, line := range e.subject.SitesOf(report.LineSite) {
 		var n, weight float64
 		for _, a := range e.allocs[line.At.Position()] {
@@ -72,11 +74,11 @@ func (e *evidence) pointerHolder() (holder *report.Site, objects float64) {
 				n, weight = n+float64(a.LiveObjects), weight+float64(a.LiveBytes+64*a.LiveObjects)
 			}
 		}
-		if weight > most {
+		if all += weight; weight > most {
 			holder, objects, most = line, n, weight
 		}
 	}
-	return holder, objects
+	return holder, objects, most / max(all, 1)
 }
 
 func heapGrowth() Rule {

@@ -26,7 +26,7 @@ func TestManualIsCurrent(t *testing.T) {
 		want += fmt.Sprintf("| [%s](#%[1]s) | %s |\n", r.ID, r.Fires)
 	}
 	for _, r := range rules {
-		language := map[bool]string{false: "go", true: "sh"}[strings.Contains(r.Before, "./server")]
+		language := map[bool]string{false: "go", true: "sh"}[strings.Contains(r.Before, "./")]
 		want += fmt.Sprintf("\n## %s\n\n%s\n\nBefore:\n\n```%s\n%s\n```\n\nAfter:\n\n```%[3]s\n%[5]s\n```\n\n**It fires when:** %s\n\n**Leave it alone:** %s\n",
 			r.ID, r.Mechanism, language, r.Before, r.After, r.Threshold, r.Leave)
 	}

@@ -46,7 +46,10 @@ func tollCollected() {
 		}
 	}
 	toll.ring[i] = c
-	tollNoteSettings()
+	before := toll.gcPercent
+	if tollNoteSettings(); c.number > 1 && toll.gcPercent != before {
+		toll.gcVaried = 1
+	}
 	atomic.Store64(&toll.cycles, c.number)
 }
 
