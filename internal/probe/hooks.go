@@ -106,7 +106,7 @@ func probes() []probe {
 		hooks: []hook{
 			field(pool, "poolLocalInternal", "toll runtime.TollPool"),
 			after(pool, "Put", "l, _ := p.pin()", "if l.toll.Bound() && l.toll.SameType(&x) && l.toll.SameSize(&x) { l.toll.PutAgain() } else { l.toll.Put(x) }"),
-			after(pool, "Get", "l.private = nil", "if x != nil && (l.toll.Bound() || l.toll.Bind()) { l.toll.Count(runtime.TollPrivate) }"),
+			after(pool, "Get", "l.private = nil", "if x != nil { if l.toll.Bound() { l.toll.Count(runtime.TollPrivate) } else { l.toll.Got(runtime.TollPrivate) } }"),
 			after(pool, "Get", "x, _ = l.shared.popHead()", "if x != nil { l.toll.Got(runtime.TollShared) }"),
 			after(pool, "Get", "x = p.getSlow(pid)", "if x == nil { l.toll.Missed() }"),
 			nth(1, 3, before(pool, "getSlow", "return x", getSlow+"(runtime.TollStolen)")),
