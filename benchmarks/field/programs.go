@@ -54,7 +54,7 @@ var programs = []program{{
 	test: words("./database/sqlite3"), fixTests: "-short",
 }, {
 	name: "grpc", module: "google.golang.org/grpc@v1.85.0",
-	run:  append([]string{"--load-cmd", "$FIELD -grpc 127.0.0.1:" + port}, words(fmt.Sprint("--requests ", grpcCalls, " ./interop/server -port ", port))...),
+	run:  append([]string{"--load", ":" + port, "--load-cmd", "$FIELD -grpc 127.0.0.1:" + port}, words(fmt.Sprint("--requests ", grpcCalls, " ./interop/server -port ", port))...),
 	test: words("./mem ./metadata ./encoding/proto"), fixTests: "-run Test/(Server|Unary|Stop|Graceful)",
 }, {
 	name: "caddy", module: "github.com/caddyserver/caddy/v2@v2.11.9", prepare: writeSite,
