@@ -1,5 +1,5 @@
 // Benchmarks reproduces every figure in the manual, each beside its peer. All of
-// them take about three hours on two cores, and need Linux and a quiet machine.
+// them take hours on two cores, and need Linux and a quiet machine.
 //
 //	go run ./benchmarks [PAGE…]
 package main
@@ -19,8 +19,7 @@ var figures = []struct {
 	commands []string
 }{
 	{"method", []string{"run ./benchmarks/overhead -rounds 40"}},
-	{"field", []string{"run ./benchmarks/field"}},
-	{"run", []string{"run ./benchmarks/soak"}},
+	{"field", []string{"run ./benchmarks/field", "run ./benchmarks/soak"}},
 	{"prove", []string{"run ./benchmarks/proof"}},
 	{"tune", []string{"run ./benchmarks/tune"}},
 	{"fleet", []string{"run ./benchmarks/fleet"}},

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	pairs  = flag.Int("pairs", 20, "pairs of runs for cost and gain")
+	pairs  = flag.Int("pairs", 40, "pairs of runs for cost and gain")
 	keep   = flag.String("keep", "", "keep the modules, their inputs and gotoll's results in this `folder`")
 	gotoll string
 )
