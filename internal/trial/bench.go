@@ -9,17 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/perf/benchfmt"
-
 	"gotoll/internal/observe"
+	"gotoll/internal/source/bench"
+	"gotoll/internal/source/logtext"
 )
 
 // A Benchmark is one result that a test binary printed.
 type Benchmark struct {
-	Name       string
-	Iterations int
-	Seconds    float64 // for each operation
-
+	bench.Timing
 	place string // of its package
 }
 
@@ -89,13 +86,27 @@ func pattern(name string) string {
 	return strings.Join(levels, "/")
 }
 
-func readBenchmarks(place string, output []byte) (all []Benchmark) {
-	for r := benchfmt.NewReader(bytes.NewReader(output), place); r.Scan(); {
-		if result, ok := r.Result().(*benchfmt.Result); ok {
-			if seconds, ok := result.Value("sec/op"); ok {
-				all = append(all, Benchmark{"Benchmark" + result.Name.String(), result.Iters, seconds, place})
-			}
+// results picks benchmarks' results out of one test binary's output, however much else it prints.
+type results struct {
+	reader bench.Reader
+	line   []byte // the start of the one being written
+}
+
+func (r *results) Write(p []byte) (int, error) {
+	const longest = 4 << 10
+	for part := range bytes.Lines(p) {
+		r.line = append(r.line, part[:min(len(part), longest-len(r.line))]...)
+		if part[len(part)-1] == '\n' {
+			r.reader.Line(logtext.Line{Text: r.line})
+			r.line = r.line[:0]
 		}
+	}
+	return len(p), nil
+}
+
+func (r *results) benchmarks(place string) (all []Benchmark) {
+	for _, timing := range r.reader.Timings() {
+		all = append(all, Benchmark{Timing: timing, place: place})
 	}
 	return all
 }

@@ -83,7 +83,6 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 		o.Recording = &model.Recording{Command: t.Command()}
 	}
 	for _, p := range t.invocations(work) {
-		from := len(o.Stdout.kept)
 		err := t.runProgram(bounded, p, work, o)
 		_, busy := errors.AsType[*serve.BusyError](err)
 		_, foreign := errors.AsType[*observe.NotGoError](err)
@@ -101,9 +100,6 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 			o.Failure = err.Error() + o.Stdout.tail() + o.Stderr.tail()
 			return o, nil
 		}
-		if p.IsTest {
-			o.Benchmarks = append(o.Benchmarks, readBenchmarks(t.place(p), o.Stdout.kept[from:])...)
-		}
 	}
 	if len(work.benchmarks) > 0 {
 		o.Metrics.Put(metric.ProcessWall, timed(o.Benchmarks), metric.Counted)
@@ -113,7 +109,10 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 
 func (t *Trial) runProgram(ctx context.Context, p observe.Program, work Work, o *Outcome) error {
 	options := observe.Options{Streams: observe.Streams{Out: o.Stdout, Err: o.Stderr}, Detach: true}
-	if work.Input != "" && !p.IsTest {
+	var printed results
+	if p.IsTest {
+		options.Out = io.MultiWriter(o.Stdout, &printed)
+	} else if work.Input != "" {
 		in, err := os.Open(work.Input)
 		if err != nil {
 			return err
@@ -136,6 +135,7 @@ func (t *Trial) runProgram(ctx context.Context, p observe.Program, work Work, o 
 	}
 	maps.Copy(o.Files, result.Files)
 	o.Metrics.Merge(result.Usage)
+	o.Benchmarks = append(o.Benchmarks, printed.benchmarks(t.place(p))...)
 	switch {
 	case err != nil:
 		return err

@@ -125,6 +125,22 @@ func (r *Reader) add(count string, pairs []string) {
 // Found reports whether there was any result.
 func (r *Reader) Found() bool { return len(r.order) > 0 }
 
+// A Timing is the mean of one benchmark's runs.
+type Timing struct {
+	Name       string
+	Iterations int
+	Seconds    float64 // for each operation
+}
+
+// Timings returns one for each benchmark, in the order in which they ran.
+func (r *Reader) Timings() (all []Timing) {
+	for _, k := range r.order {
+		sum := r.results[k]
+		all = append(all, Timing{k.name, int(sum.iterations) / sum.runs, sum.nanos / sum.iterations / 1e9})
+	}
+	return all
+}
+
 // Captures returns a capture for each benchmark, with its runs summed.
 func (r *Reader) Captures(file string) (captures []*model.Capture) {
 	for i, k := range r.order {
