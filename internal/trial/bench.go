@@ -12,12 +12,14 @@ import (
 	"gotoll/internal/observe"
 	"gotoll/internal/source/bench"
 	"gotoll/internal/source/logtext"
+	"gotoll/internal/toolchain"
 )
 
 // A Benchmark is one result that a test binary printed.
 type Benchmark struct {
 	bench.Timing
 	place string // of its package
+	stem  string // its name without GOMAXPROCS
 }
 
 // Without a -benchtime, a quick run finds each benchmark's speed in this time.
@@ -104,9 +106,22 @@ func (r *results) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (r *results) benchmarks(place string) (all []Benchmark) {
-	for _, timing := range r.reader.Timings() {
-		all = append(all, Benchmark{Timing: timing, place: place})
+// benchmarks returns the results of a binary that had some arguments. A name ends
+// in GOMAXPROCS unless that is 1, and may end in a number of its own, as size-10
+// does. GOMAXPROCS is one of those that -cpu lists, or else the same for every name.
+func (r *results) benchmarks(place string, args toolchain.Flags) (all []Benchmark) {
+	timings := r.reader.Timings()
+	cpus, _ := args.Value("test.cpu")
+	for _, timing := range timings {
+		b, suffix := Benchmark{timing, place, timing.Name}, procsSuffix.FindString(timing.Name)
+		isProcs := suffix != "-1" && slices.ContainsFunc(strings.Split(cpus, ","), func(n string) bool { return suffix == "-"+strings.TrimSpace(n) })
+		if cpus == "" {
+			isProcs = !slices.ContainsFunc(timings, func(other bench.Timing) bool { return !strings.HasSuffix(other.Name, suffix) })
+		}
+		if isProcs {
+			b.stem = strings.TrimSuffix(b.Name, suffix)
+		}
+		all = append(all, b)
 	}
 	return all
 }
@@ -121,7 +136,7 @@ func (b Benchmark) Label() string {
 
 // same reports whether two results are of one benchmark, at any GOMAXPROCS.
 func (b Benchmark) same(other Benchmark) bool {
-	return b.place == other.place && procsSuffix.ReplaceAllString(b.Name, "") == procsSuffix.ReplaceAllString(other.Name, "")
+	return b.place == other.place && (b.stem == other.stem || b.stem == other.Name || b.Name == other.stem)
 }
 
 // pinBenchmarks gives each benchmark that all of the variants have the iterations that suit the slowest.

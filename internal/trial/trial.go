@@ -135,7 +135,7 @@ func (t *Trial) runProgram(ctx context.Context, p observe.Program, work Work, o 
 	}
 	maps.Copy(o.Files, result.Files)
 	o.Metrics.Merge(result.Usage)
-	o.Benchmarks = append(o.Benchmarks, printed.benchmarks(t.place(p))...)
+	o.Benchmarks = append(o.Benchmarks, printed.benchmarks(t.place(p), p.Args)...)
 	switch {
 	case err != nil:
 		return err
