@@ -5,6 +5,7 @@ package annotate
 import (
 	"strings"
 
+	"gotoll/internal/metric"
 	"gotoll/internal/model"
 	"gotoll/internal/report"
 )
@@ -13,6 +14,8 @@ const (
 	sitesOfKind  = 25  // the top sites of each kind whose lines are kept
 	contextLines = 2   // on each side
 	lineBytes    = 400 // generated code can have lines of megabytes
+	// Lines rank by their toll. One with this share of the CPU in its own work is kept at any rank.
+	muchOwnWork = 0.03
 )
 
 // HotLines returns the lines that a report is likely to show.
@@ -24,7 +27,7 @@ func HotLines(r *report.Report) []report.Location {
 			if s.Yours == nil {
 				continue
 			}
-			if taken[s.Kind]++; taken[s.Kind] > sitesOfKind {
+			if taken[s.Kind]++; taken[s.Kind] > sitesOfKind && s.Values[metric.OwnShare] < muchOwnWork {
 				continue
 			}
 			hot = append(hot, *s.Yours)
