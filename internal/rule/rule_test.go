@@ -79,3 +79,12 @@ func TestCommandsQuoteTheUsersWords(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnEditIsNotProvedOnAnExecutable(t *testing.T) {
+	for built, want := range map[bool]string{true: "run ./app", false: "run ./your/program"} {
+		e := &evidence{Capture: &model.Capture{Info: model.Info{Built: built}}, command: []string{"run", "./app"}}
+		if got := e.tryEdit(); !strings.HasSuffix(got, "--base HEAD "+want) {
+			t.Errorf("built is %v: %s", built, got)
+		}
+	}
+}

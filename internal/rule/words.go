@@ -123,9 +123,16 @@ func (e *evidence) tryFix() string {
 	return "gotoll fix " + e.workload()
 }
 
+// tryEdit returns the command that proves the user's own edit. That takes a package, and no executable.
 func (e *evidence) tryEdit() string {
-	return "make the edit, then: gotoll prove --base HEAD " + e.workload()
+	const prove = "make the edit, then: gotoll prove --base HEAD "
+	if !e.Built {
+		return prove + anyWorkload
+	}
+	return prove + e.workload()
 }
+
+const anyWorkload = "run ./your/program"
 
 // trySetting returns the command that tries settings of the environment, each NAME=VALUE.
 func (e *evidence) trySetting(settings ...string) string {
@@ -137,7 +144,7 @@ var plainWord = regexp.MustCompile(`^(?:~/)?[\w@%+=:,./-]+$`)
 // workload returns the recorded command as a shell takes it, or a pattern for one.
 func (e *evidence) workload() string {
 	if len(e.command) == 0 || !slices.Contains([]string{"run", "test"}, e.command[0]) {
-		return "run ./your/program"
+		return anyWorkload
 	}
 	words := slices.Clone(e.command)
 	for i, word := range words {
