@@ -88,3 +88,14 @@ func TestAnEditIsNotProvedOnAnExecutable(t *testing.T) {
 		}
 	}
 }
+
+// The stack probe can fit a Go release that the goroutine probe does not, and no move then has a go statement.
+func TestStackGrowthWithoutGoStatements(t *testing.T) {
+	stack := model.Stack{{Function: "runtime.copystack", File: "runtime/stack.go"}, {Function: "main.work", File: "main.go", Line: 7, Yours: true}}
+	c := &model.Capture{Info: model.Info{Probes: []model.Probe{model.ProbeCPU, model.ProbeStack}}}
+	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack}, Count: 250, Nanos: 1e9}}
+	s := bill.Subject(c, nil)
+	if Apply(s, c, &model.Recording{}); len(s.Findings) != 1 || s.Findings[0].Rule != "stack-growth" {
+		t.Errorf("findings %v", s.Findings)
+	}
+}

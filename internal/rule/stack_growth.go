@@ -27,7 +27,7 @@ func stackGrowth() Rule {
 }
 
 func findStackGrowth(e *evidence) (found []finding) {
-	if !e.Has(model.ProbeStack) {
+	if !e.Has(model.ProbeStack) || !e.Has(model.ProbeGoroutine) {
 		return e.stackGrowthInProfile()
 	}
 	for _, g := range e.subject.SitesOf(report.GoroutineSite) {
