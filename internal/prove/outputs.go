@@ -28,7 +28,7 @@ func (o *outputs) add(side int, outcome *trial.Outcome) {
 				v.first = out.Text()
 			}
 		} else if outcome.Traffic.Requests > 0 && digest == "" {
-			digest = fmt.Sprint(v.runs) // the answers varied too much to keep
+			digest = fmt.Sprint(side, v.runs) // the answers varied too much to keep
 		}
 		if v.runs++; !slices.Contains(v.digests, digest) {
 			v.digests = append(v.digests, digest)
@@ -50,6 +50,8 @@ func (o *outputs) compare() (same *bool, remark string) {
 			return nil, ""
 		case old.runs > 1 && len(old.digests) == 1 && !slices.Contains(now.digests, old.digests[0]):
 			return new(false), fmt.Sprintf("The sides differ in their %s%s. If that is meant, add --any-output.", names[stream], firstDifference(old.first, now.first))
+		case old.runs == 1 && !slices.Equal(old.digests, now.digests):
+			return nil, fmt.Sprintf("The two runs differ in their %s. One pair cannot tell whether the change is the cause.", names[stream])
 		case len(old.digests) > 1 || !slices.Equal(old.digests, now.digests):
 			unsteady = append(unsteady, names[stream])
 			// A log that varies does not hide a result that is steady: a program's output, or a server's answers.
