@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gotoll/internal/metric"
 	"gotoll/internal/paired"
@@ -174,6 +175,15 @@ func (f *fixer) combine(ctx context.Context, proved []*edit) ([]rewrite.Change, 
 		if proof != nil && proof.Verdict != string(paired.Worse) && proof.Verdict != string(paired.Mixed) {
 			f.Together = proof
 			break
+		}
+		if len(kept) > 1 && strings.HasPrefix(failure, failWithIt) {
+			passed, err := f.passing(ctx, kept)
+			if err != nil {
+				return nil, err
+			} else if len(passed) < len(kept) {
+				kept = passed
+				continue
+			}
 		}
 		if proof != nil {
 			failure = "the whole workload is " + proof.Verdict + ": " + cmp.Or(proof.Failure, proof.Summary)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,9 @@ import (
 
 // fewTestFiles are taken to run in less time than a proof.
 const fewTestFiles = 10
+
+// failWithIt starts a failure of the tests that an edit is to blame for.
+const failWithIt = "the tests fail with it"
 
 // test returns why an edit cannot be trusted, or "" if the tests that it could
 // break pass with it. If they are in more than so many files, it runs none.
@@ -49,7 +53,26 @@ func (f *fixer) test(ctx context.Context, step string, edited prove.Side, mostFi
 	if without, err := test(nil); without != "" || err != nil {
 		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests" + without, err
 	}
-	return "the tests fail with it" + with, nil
+	return failWithIt + with, nil
+}
+
+// passing returns those of some proved edits with which, each alone, all of the tests pass.
+func (f *fixer) passing(ctx context.Context, edits []*edit) (passed []*edit, err error) {
+	for _, e := range edits {
+		edited, err := f.side(e.Description, e)
+		if err != nil {
+			return nil, err
+		}
+		switch failure, err := f.test(ctx, "each proved edit alone", edited, math.MaxInt); {
+		case err != nil:
+			return nil, err
+		case failure != "":
+			e.Reason += ", but " + failure
+		default:
+			passed = append(passed, e)
+		}
+	}
+	return passed, nil
 }
 
 // affected returns the user's packages whose tests are built from an edited file, and their number of test files.
