@@ -72,8 +72,9 @@ func (f *formatFlag) Set(name string) error {
 	return nil
 }
 
-// check settles the format, and finds out before any work whether the result can be written.
-func (o *output) check() error {
+// check settles the format, and finds out before any work whether the result
+// can be written, and would replace none of the command's input files.
+func (o *output) check(inputs ...string) error {
 	if o.path == "-" {
 		o.path, o.stream = "", os.Stdout
 	}
@@ -87,6 +88,13 @@ func (o *output) check() error {
 		return usagef("--out %s ends as a profile does, and only run, test, attach and report make one; choose another name, or give --format", o.path)
 	case o.format == pprofFormat && o.path == "" && isTerminal(o.stream):
 		return usagef("a profile is not for a terminal; add --out toll.pb.gz")
+	}
+	if old, err := os.Stat(o.path); err == nil && old.Mode().IsRegular() {
+		for _, input := range inputs {
+			if info, err := os.Stat(input); err == nil && os.SameFile(info, old) {
+				return usagef("--out %s would replace the input %s; choose another name", o.path, input)
+			}
+		}
 	}
 	return checkWritable("out", o.path)
 }

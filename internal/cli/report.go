@@ -55,7 +55,7 @@ func (r *reporting) run(_ context.Context, args []string) (int, error) {
 	files, err := parseFlags(r.flags, args)
 	onlyServed := r.page.address != "" && r.out.format+r.out.path == ""
 	if err == nil {
-		err = r.out.check()
+		err = r.out.check(append([]string{r.base}, files...)...)
 	}
 	if err == nil && r.base == "" {
 		err = r.budgets.needNoBase()

@@ -141,7 +141,7 @@ func (t *tuning) predict(args []string) (*report.Tuning, error) {
 	signal.Reset() // there is nothing to clean up
 	files, err := parseFlags(t.flags, args)
 	if err == nil {
-		err = t.out.check()
+		err = t.out.check(files...)
 	}
 	if err != nil {
 		return nil, err
