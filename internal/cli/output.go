@@ -52,7 +52,11 @@ func newOutput(flags *flag.FlagSet, stream *os.File, more ...string) *output {
 	}
 	flags.Var(&formatFlag{&o.format, formats}, "format", "the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text")
 	flags.StringVar(&o.path, "out", "", "write the result to `FILE`, not to "+where+"; - is standard output")
-	flags.BoolVar(&o.all, "all", false, "show every row, not the top few; in JSON, add each GC cycle and the totals over time")
+	all := "show every row, not the top few"
+	if slices.Contains(more, pprofFormat) { // the result is a report
+		all += "; in JSON, add each GC cycle and the totals over time"
+	}
+	flags.BoolVar(&o.all, "all", false, all)
 	return o
 }
 

@@ -1,6 +1,6 @@
 package workload
 
-// gotoll starts copies of itself as helpers, mostly through go's -exec flag.
+// gotoll starts copies of itself as helpers, through go's -exec flag.
 
 import (
 	"cmp"
