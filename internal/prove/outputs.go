@@ -16,6 +16,7 @@ type outputs struct {
 // versions are the distinct things that one side gave on one stream.
 type versions struct {
 	digests []string
+	times   map[string]int // by digest
 	runs    int
 	first   string // the text of the first run
 }
@@ -30,14 +31,24 @@ func (o *outputs) add(side int, outcome *trial.Outcome) {
 		} else if outcome.Traffic.Requests > 0 && digest == "" {
 			digest = fmt.Sprint(side, v.runs) // the answers varied too much to keep
 		}
-		if v.runs++; !slices.Contains(v.digests, digest) {
-			v.digests = append(v.digests, digest)
-		}
+		v.add(digest)
 	}
 }
 
+func (v *versions) add(digest string) {
+	if v.runs++; v.times == nil {
+		v.times = map[string]int{}
+	}
+	if v.times[digest]++; v.times[digest] == 1 {
+		v.digests = append(v.digests, digest)
+	}
+}
+
+// If a program strays by itself, the chance that so many strays all fall on the side after is under 1 in 32.
+const manyStrays = 5
+
 // compare reports whether the sides give the same, or nil if that cannot be
-// told. A stream differs only if the side before is steady and the side after never matched it.
+// told. A stream differs only if the side before is steady and the side after never matched it, or often did not.
 func (o *outputs) compare() (same *bool, remark string) {
 	const stdout, stderr, answers = 0, 1, 2
 	names := [...]string{"standard output", "standard error", "answers"}
@@ -50,6 +61,9 @@ func (o *outputs) compare() (same *bool, remark string) {
 			return nil, ""
 		case old.runs > 1 && len(old.digests) == 1 && !slices.Contains(now.digests, old.digests[0]):
 			return new(false), fmt.Sprintf("The sides differ in their %s%s. If that is meant, add --any-output.", names[stream], firstDifference(old.first, now.first))
+		case len(old.digests) == 1 && old.runs >= now.runs && now.runs-now.times[old.digests[0]] >= manyStrays:
+			return new(false), fmt.Sprintf("The side before never varied in its %s, and the side after gave something else in %d of %d runs. If that is meant, add --any-output.",
+				names[stream], now.runs-now.times[old.digests[0]], now.runs)
 		case old.runs == 1 && !slices.Equal(old.digests, now.digests):
 			return nil, fmt.Sprintf("The two runs differ in their %s. One pair cannot tell whether the change is the cause.", names[stream])
 		case len(old.digests) > 1 || !slices.Equal(old.digests, now.digests):

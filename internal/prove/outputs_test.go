@@ -17,3 +17,18 @@ func TestOnePairThatDiffersTellsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputThatTheChangeMadeUnsteady(t *testing.T) {
+	for strays, differs := range map[int]bool{1: false, manyStrays - 1: false, manyStrays: true} {
+		var o outputs
+		for run := range 12 {
+			for i := range o.streams {
+				o.streams[i][before].add("")
+				o.streams[i][after].add(map[bool]string{true: "other"}[i == 0 && run < strays])
+			}
+		}
+		if same, remark := o.compare(); (same != nil) != differs || differs && (*same || !strings.Contains(remark, "5 of 12")) {
+			t.Errorf("%d strays: same is %v; %s", strays, same, remark)
+		}
+	}
+}

@@ -27,7 +27,16 @@ func WorkTree(w workload.Workload) Side { return Side{Name: "the work tree", Wor
 
 // WithEnv returns the workload with more settings in its environment, each NAME=VALUE.
 func WithEnv(w workload.Workload, env ...string) Side {
-	w.Env = slices.Concat(w.Env, env)
+	w.Env = slices.Clone(w.Env)
+	debug := os.Getenv("GODEBUG")
+	for _, setting := range env {
+		// It is a list, in which the last value of a name holds. An empty one clears it.
+		if more, ok := strings.CutPrefix(setting, "GODEBUG="); ok && more != "" {
+			debug = strings.TrimPrefix(debug+","+more, ",")
+			setting = "GODEBUG=" + debug
+		}
+		w.Env = append(w.Env, setting)
+	}
 	return Side{Name: strings.Join(env, " "), Workload: w}
 }
 
