@@ -111,8 +111,13 @@ func TestKnownProgramDoesNotNotice(t *testing.T) {
 }
 
 func TestReportAfterGotollIsKilled(t *testing.T) {
+	reportAfterKill(t, false)
+	reportAfterKill(t, true)
+}
+
+func reportAfterKill(t *testing.T, noSource bool) {
 	env := append(os.Environ(), "TMPDIR="+t.TempDir(), "GOTOLL_CACHE="+t.TempDir())
-	cmd := command(knownDir, "gotoll", "run", known(), "wait")
+	cmd := command(knownDir, "gotoll", "run", fmt.Sprint("--no-source=", noSource), known(), "wait")
 	cmd.Env = env
 	stdout, _ := cmd.StdoutPipe()
 	cmd.Start()
@@ -133,6 +138,9 @@ func TestReportAfterGotollIsKilled(t *testing.T) {
 		m := result()
 		if m.ended(0); !m.says("gotoll was killed") || running && !m.says("still running") {
 			t.Errorf("caveats = %q", m.Caveats)
+		}
+		if quoted := slices.ContainsFunc(m.Sites, func(s *report.Site) bool { return s.At.Source != "" }); quoted == noSource {
+			t.Errorf("--no-source is %v, and source is quoted: %v", noSource, quoted)
 		}
 		if running && syscall.Kill(program, syscall.SIGKILL) != nil {
 			t.Error("the program died with gotoll")

@@ -83,7 +83,7 @@ func (a *attachment) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(a.plan.Dir)
-	folder, err := startRecording(a.plan.Dir, []string{"attach", service.URL()})
+	folder, err := a.start(a.plan.Dir, []string{"attach", service.URL()})
 	if err != nil {
 		return 0, err
 	}

@@ -32,17 +32,14 @@ func newKeeping(flags *flag.FlagSet, stream *os.File) *keeping {
 
 // check finds out before any work whether the results can be kept.
 func (k *keeping) check() error {
-	if err := errors.Join(k.budgets.needNoBase(), k.out.check(), checkWritable("record", k.record)); err != nil {
-		return err
-	}
-	if k.record != "" && filepath.Clean(k.record) == filepath.Clean(k.out.path) {
-		return usagef("--record and --out both name %s; give each its own file", k.record)
-	}
-	return nil
+	return errors.Join(k.budgets.needNoBase(), k.out.check(), k.out.checkBeside("record", k.record))
 }
 
-func startRecording(dir string, command []string) (recording.Dir, error) {
+func (k *keeping) start(dir string, command []string) (recording.Dir, error) {
 	folder, err := recording.Create(filepath.Join(dir, recordingFolder), command)
+	if err == nil && k.noSource {
+		err = os.WriteFile(filepath.Join(dir, noSourceMark), nil, 0o600)
+	}
 	if err != nil {
 		return "", fmt.Errorf("cannot start a recording (%w); free some space or set TMPDIR", err)
 	}

@@ -13,8 +13,11 @@ import (
 	"gotoll/internal/scratch"
 )
 
-// recordingFolder is where in a command's scratch folder its recording is made.
-const recordingFolder = "recording"
+// In a command's scratch folder:
+const (
+	recordingFolder = "recording" // where its recording is made
+	noSourceMark    = "no-source" // is there under --no-source, which holds for a rescue too
+)
 
 func lastRecording() (string, error) {
 	cache, err := scratch.Cache()
@@ -42,6 +45,9 @@ func rescue(after time.Time) *model.Recording {
 	})
 	if len(rec.Captures) == 0 {
 		return nil
+	}
+	if _, err := os.Stat(filepath.Join(latest, noSourceMark)); err == nil {
+		return rec
 	}
 	rec.Sources = annotate.Sources(annotate.HotLines(bill.Report(rec)), func(name string) ([]byte, error) { return os.ReadFile(files[name]) })
 	return rec

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -101,6 +102,14 @@ func (o *output) check(inputs ...string) error {
 		}
 	}
 	return checkWritable("out", o.path)
+}
+
+// checkBeside checks the file of another flag that writes one.
+func (o *output) checkBeside(flag, path string) error {
+	if path != "" && filepath.Clean(path) == filepath.Clean(o.path) {
+		return usagef("--%s and --out both name %s; give each its own file", flag, path)
+	}
+	return checkWritable(flag, path)
 }
 
 func checkWritable(flag, path string) error {

@@ -58,7 +58,7 @@ func (p *proving) run(ctx context.Context, args []string) (int, error) {
 	if min(len(p.base), 1)+min(len(p.patch), 1)+min(len(p.env), 1) != 1 {
 		return 0, usagef("give one of --base REF, --patch FILE and --env K=V; a setting for both sides goes in gotoll's own environment")
 	}
-	if err := errors.Join(p.out.check(p.patch), checkWritable("runs", p.runs)); err != nil {
+	if err := errors.Join(p.out.check(p.patch), p.out.checkBeside("runs", p.runs)); err != nil {
 		return 0, err
 	}
 	proof, err := p.prove(ctx, w)

@@ -73,7 +73,7 @@ func (m *measurement) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	folder, err := startRecording(dir, w.Command())
+	folder, err := m.start(dir, w.Command())
 	if err != nil {
 		return 0, err
 	}
