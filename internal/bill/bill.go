@@ -73,9 +73,12 @@ func Subject(c *model.Capture, sources map[string]*model.Source) *report.Subject
 	return b.subject
 }
 
-func (b *biller) location(f model.Frame) report.Location {
+func (b *biller) location(f model.Frame) report.Location { return Locate(f, b.sources) }
+
+// Locate returns a frame's place, with the text of its line if that is the user's.
+func Locate(f model.Frame, sources map[string]*model.Source) report.Location {
 	l := report.Location{Function: f.Function, File: f.File, Line: f.Line}
-	if source := b.sources[f.Position()]; f.Yours && source != nil {
+	if source := sources[f.Position()]; f.Yours && source != nil {
 		l.Source = strings.TrimSpace(source.Text)
 	}
 	return l

@@ -137,7 +137,7 @@ func (b *biller) shareOutGC(unowned map[metric.Name]float64) {
 func ForcedShare(cycles []model.Cycle) float64 {
 	var forced, all float64
 	for _, c := range cycles {
-		cost := float64(c.Assist + c.Background + c.Idle + c.Pause1 + c.Pause2)
+		cost := float64(c.Cost())
 		if all += cost; c.Forced {
 			forced += cost
 		}

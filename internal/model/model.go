@@ -247,6 +247,9 @@ type Cycle struct {
 	Limited *bool   `json:"limited,omitempty"`
 }
 
+// Cost is the cycle's part of gc.cpu, in ns.
+func (c Cycle) Cost() int64 { return c.Assist + c.Background + c.Idle + c.Pause1 + c.Pause2 }
+
 // Scan is the bytes that a cycle searched for pointers.
 type Scan struct {
 	Heap    int64 `json:"heap_bytes"`

@@ -80,10 +80,8 @@ func see(c model.Cycle) sight {
 	return s
 }
 
-// costOf returns a cycle's part of gc.cpu.
-func costOf(c model.Cycle) float64 {
-	return float64(c.Assist+c.Background+c.Idle+c.Pause1+c.Pause2) / 1e9
-}
+// costOf is in seconds.
+func costOf(c model.Cycle) float64 { return float64(c.Cost()) / 1e9 }
 
 func momentOf(c model.Cycle) moment {
 	s := see(c)

@@ -18,8 +18,6 @@ import (
 const pacerMechanism = "The pacer starts a cycle so that marking ends as the heap reaches its goal: the live heap plus GOGC percent, at least 4 MiB, " +
 	"and less if GOMEMLIMIT is near. "
 
-func marking(c model.Cycle) int64 { return c.Assist + c.Background + c.Idle + c.Pause1 + c.Pause2 }
-
 // cycleShare returns the share of the CPU that some time of each cycle takes.
 // With CPU samples, it is its part of what they give the collector. Without,
 // it is of the process's CPU time, or else of all its cores while it was busy.
@@ -27,7 +25,7 @@ func (e *evidence) cycleShare(nanos func(model.Cycle) int64) float64 {
 	var part, whole float64
 	var gaps []int64
 	for i, c := range e.Cycles {
-		if part, whole = part+float64(nanos(c)), whole+float64(marking(c)); i > 0 {
+		if part, whole = part+float64(nanos(c)), whole+float64(c.Cost()); i > 0 {
 			gaps = append(gaps, (c.Start-e.Cycles[i-1].Start)*c.Procs/max(c.Number-e.Cycles[i-1].Number, 1))
 		}
 	}

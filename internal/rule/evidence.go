@@ -100,11 +100,7 @@ func (e *evidence) facts(at report.Location) model.Facts {
 }
 
 func (e *evidence) location(f model.Frame) *report.Location {
-	l := &report.Location{Function: f.Function, File: f.File, Line: f.Line}
-	if source := e.sources[f.Position()]; f.Yours && source != nil {
-		l.Source = strings.TrimSpace(source.Text)
-	}
-	return l
+	return new(bill.Locate(f, e.sources))
 }
 
 func (e *evidence) hasCPU() bool { return e.m.Has(metric.TollShare) }

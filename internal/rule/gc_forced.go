@@ -33,7 +33,7 @@ func findForced(e *evidence) []finding {
 	}
 	share := e.cycleShare(func(c model.Cycle) int64 {
 		if c.Forced {
-			return marking(c)
+			return c.Cost()
 		}
 		return 0
 	}) * forced / max(e.m.Of(metric.GCForced), 1)

@@ -64,7 +64,7 @@ func (e *evidence) higherGOGC(leastShare, leastSaving, discount float64, summary
 		if c.Forced {
 			return 0
 		}
-		return marking(c)
+		return c.Cost()
 	})
 	if e.gcExplained || e.GCVaried || e.Kind == model.Benchmark || share < leastShare {
 		return nil
@@ -117,7 +117,7 @@ func findThrash(e *evidence) []finding {
 	}
 	share := e.cycleShare(func(c model.Cycle) int64 {
 		if squeezed[c.Number] {
-			return marking(c)
+			return c.Cost()
 		}
 		return 0
 	})

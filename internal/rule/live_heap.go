@@ -35,9 +35,9 @@ func findScanHeavy(e *evidence) []finding {
 		if c.Scan != nil {
 			return c.Scan.Heap
 		}
-		return min(c.Live, marking(c))
+		return min(c.Live, c.Cost())
 	}), e.Cycles[len(e.Cycles)-1].Scan != nil
-	share := e.cycleShare(marking)
+	share := e.cycleShare(model.Cycle.Cost)
 	if e.hasCPU() {
 		share = e.whole(metric.TollGCMark, metric.TollGCAssist, metric.TollGCIdle, metric.TollWriteBarrier)
 	}
@@ -54,9 +54,9 @@ func findScanHeavy(e *evidence) []finding {
 		holder = fmt.Sprintf(" This line made %s of the live objects that hold them.", unit.Figure(objects, metric.Count, metric.Sampled))
 	}
 	e.costsCycles(&f, share)
-	f.Summary = fmt.Sprintf("Each cycle takes %s to follow the pointers in %s of live heap.%s", unit.Seconds(e.median(marking)/1e9), unit.Bytes(scanned), holder)
+	f.Summary = fmt.Sprintf("Each cycle takes %s to follow the pointers in %s of live heap.%s", unit.Seconds(e.median(model.Cycle.Cost)/1e9), unit.Bytes(scanned), holder)
 	if !exact {
-		f.Summary = fmt.Sprintf("Each cycle takes %s to mark %s of live heap, which means many pointers.%s", unit.Seconds(e.median(marking)/1e9), e.liveHeap(), holder)
+		f.Summary = fmt.Sprintf("Each cycle takes %s to mark %s of live heap, which means many pointers.%s", unit.Seconds(e.median(model.Cycle.Cost)/1e9), e.liveHeap(), holder)
 	}
 	f.Action = "Keep this data in a few large slices, with indexes in place of pointers and strings; or collect less often, with a higher GOGC."
 	f.Try = "gotoll tune " + e.workload()
