@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"bufio"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -37,23 +38,27 @@ func CheckWritable(path string) error {
 // WriteFile replaces a file with what fill writes, or leaves it as it was. A
 // device or pipe is written to in place.
 func WriteFile(path string, fill func(io.Writer) error) error {
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || isStandardStream(info)) {
+	mode := fs.FileMode(0o644) // less the umask
+	info, err := os.Stat(path)
+	exists := err == nil
+	if exists && (!info.Mode().IsRegular() || isStandardStream(info)) {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return cause(err)
 		}
 		return fillAndClose(f, fill)
-	} else if err == nil {
+	} else if exists {
 		mode = info.Mode().Perm()
 	}
 	path = resolve(path)
-	f, err := os.CreateTemp(filepath.Dir(path), ".gotoll-*")
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".gotoll-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return cause(err)
 	}
 	defer os.Remove(f.Name())
-	f.Chmod(mode)
+	if exists {
+		f.Chmod(mode)
+	}
 	if err := fillAndClose(f, fill); err != nil {
 		return err
 	}
