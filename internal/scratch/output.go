@@ -92,7 +92,20 @@ func resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
-	return path
+	target, err := os.Readlink(path)
+	if _, missing := os.Stat(path); err != nil || !errors.Is(missing, fs.ErrNotExist) {
+		return path
+	}
+	// The link leads to a file that is still to be made.
+	if !filepath.IsAbs(target) {
+		dir, _ := filepath.Split(path)
+		target = dir + target // Join would take a .. back over a link
+	}
+	dir, name := filepath.Split(target)
+	if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+		return target
+	}
+	return resolve(filepath.Join(dir, name))
 }
 
 // cause drops the name of a temporary file from an error.

@@ -32,3 +32,18 @@ func TestANewFileObeysTheUmaskAndAnOldOneKeepsItsMode(t *testing.T) {
 		os.Chmod(path, 0o664)
 	}
 }
+
+func TestALinkToAFileThatIsNotYetThereIsWrittenThrough(t *testing.T) {
+	t.Chdir(t.TempDir())
+	os.MkdirAll("site/pages", 0o777)
+	os.Symlink("site/pages", "pages")
+	os.Symlink("../toll.html", "pages/latest.html")
+	os.Symlink("pages/latest.html", "out.html")
+	write(t, "out.html")
+	if text, err := os.ReadFile("site/toll.html"); string(text) != "report" {
+		t.Errorf("the links' target holds %q: %v", text, err)
+	}
+	if _, err := os.Readlink("out.html"); err != nil {
+		t.Errorf("the link was replaced: %v", err)
+	}
+}
