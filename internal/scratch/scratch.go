@@ -43,7 +43,11 @@ func tempBase() string { return cmp.Or(os.Getenv("GOTMPDIR"), os.TempDir()) }
 func Temp() (string, error) {
 	dir, err := makeIn(tempBase())
 	if err != nil {
-		return "", fmt.Errorf("cannot make a temporary folder (%w); free some space or set TMPDIR", err)
+		variable := "TMPDIR"
+		if os.Getenv("GOTMPDIR") != "" {
+			variable = "GOTMPDIR"
+		}
+		return "", fmt.Errorf("cannot make a temporary folder (%w); free some space or set %s", err, variable)
 	}
 	return dir, nil
 }
