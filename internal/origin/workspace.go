@@ -23,7 +23,7 @@ type Workspace struct {
 func FindWorkspace(dir string) Workspace {
 	ws := Workspace{Dir: dir}
 	work := os.Getenv("GOWORK")
-	if work == "" {
+	if work == "" || work == "auto" {
 		work = findUp(dir, "go.work")
 	}
 	if data, err := os.ReadFile(work); err == nil && work != "off" {
