@@ -48,8 +48,9 @@ func (r *Reader) Words() []string { return []string{"Benchmark", "goos:", "goarc
 var (
 	setting = regexp.MustCompile(`(?:^|[^\w])(goos|goarch|pkg): +([\w./~-]+)`)
 	// As for a test, the word goes on with anything but a small letter.
-	name    = regexp.MustCompile(`(?:^|[^\w/.])(Benchmark(?:[^a-z\s]\S*)?)(?:\s|$)`)
-	figures = regexp.MustCompile(`(?:^|\s)(\d{1,18})((?:\s+\d+(?:\.\d+)?(?:e[-+]?\d+)? +[^\s\d"]\S*)+)`)
+	name = regexp.MustCompile(`(?:^|[^\w/.])(Benchmark(?:[^a-z\s]\S*)?)(?:\s|$)`)
+	// ReportMetric takes any float, and its figures come before the allocation's.
+	figures = regexp.MustCompile(`(?:^|\s)(\d{1,18})((?:\s+(?:-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|[-+]Inf|NaN) +[^\s\d"]\S*)+)`)
 )
 
 // Line reads a line. It wants no others than those with its Words.
@@ -96,7 +97,7 @@ func (r *Reader) add(count string, pairs []string) {
 	n, _ := strconv.ParseFloat(count, 64)
 	each := map[string]float64{}
 	for i := 0; i+1 < len(pairs); i += 2 {
-		if v, err := strconv.ParseFloat(pairs[i], 64); err == nil && v < 1e18 {
+		if v, err := strconv.ParseFloat(pairs[i], 64); err == nil && v >= 0 && v < 1e18 {
 			each[strings.TrimRight(pairs[i+1], "`\"',;|*")] = v
 		}
 	}

@@ -111,3 +111,12 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestAnyCustomMetricLeavesTheAllocation(t *testing.T) {
+	for _, value := range []string{"-1.500", "NaN", "+Inf"} {
+		got := totals(read("BenchmarkA-8 \t 10\t 5.000 ns/op\t " + value + " gain\t 64 B/op\t 1 allocs/op\nBenchmarkB-8 \t 10\t " + value + " ns/op\n"))
+		if diff := cmp.Diff(map[string][]float64{" BenchmarkA-8": {10, 50e-9, 640, 10}}, got, cmpopts.EquateApprox(1e-9, 0)); diff != "" {
+			t.Errorf("with %s: %s", value, diff)
+		}
+	}
+}
