@@ -21,6 +21,7 @@ import (
 	"gotoll/internal/source/exectrace"
 	"gotoll/internal/source/gclog"
 	"gotoll/internal/source/profile"
+	"gotoll/internal/unit"
 )
 
 // Options say where input comes from, and which part of a log to take.
@@ -36,6 +37,7 @@ type loader struct {
 	parts []*model.Capture // the rest, with frames as the runtime has them
 	log   *gclog.Log       // all text, as a process may go on from one file to the next
 	seen  []fs.FileInfo
+	mixed map[string]bool // positions at which the recordings have different text
 }
 
 // Load reads files into one recording. Every error is about the input, and names it.
@@ -43,7 +45,7 @@ func Load(names []string, o Options) (*model.Recording, Files, error) {
 	if err := o.Log.Check(); err != nil {
 		return nil, nil, err
 	}
-	l := &loader{log: gclog.New(o.Log), rec: &model.Recording{Sources: map[string]*model.Source{}}}
+	l := &loader{log: gclog.New(o.Log), mixed: map[string]bool{}, rec: &model.Recording{Sources: map[string]*model.Source{}}}
 	for i, name := range names {
 		var err error
 		switch {
@@ -76,6 +78,10 @@ func Load(names []string, o Options) (*model.Recording, Files, error) {
 	}
 	if unusable != nil {
 		l.rec.Captures[0].Limit("Left out: %s", unusable)
+	}
+	if len(l.mixed) > 0 && len(l.rec.Captures) > 0 {
+		l.rec.Captures[0].Limit("The recordings' sources differ at %s, for which no text is shown and rules that need it do not run. Report on each alone, or compare two with --base.",
+			unit.Counted(float64(len(l.mixed)), "line"))
 	}
 	return l.rec, files, nil
 }
@@ -121,8 +127,22 @@ func (l *loader) addRecording(rec *model.Recording, err error) error {
 		l.rec.Command = rec.Command
 	}
 	l.rec.Captures = append(l.rec.Captures, rec.Captures...)
-	maps.Copy(l.rec.Sources, rec.Sources)
+	l.addSources(rec.Sources)
 	return nil
+}
+
+// addSources keeps the lines on which the recordings agree, as all subjects share them.
+func (l *loader) addSources(sources map[string]*model.Source) {
+	for position, s := range sources {
+		switch known := l.rec.Sources[position]; {
+		case s == nil || l.mixed[position]:
+		case known != nil && known.Text != s.Text:
+			l.mixed[position] = true
+			delete(l.rec.Sources, position)
+		case known == nil || s.Facts != nil:
+			l.rec.Sources[position] = s
+		}
+	}
 }
 
 func (l *loader) read(name string, r io.Reader) error {

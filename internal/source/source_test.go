@@ -20,6 +20,7 @@ import (
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
 	"gotoll/internal/origin"
+	"gotoll/internal/recording"
 	"gotoll/internal/report"
 )
 
@@ -209,6 +210,30 @@ func TestFilesOfOtherProcessesStayApart(t *testing.T) {
 }
 
 // edited returns a sample profile after a change.
+func TestRecordingsDoNotShowEachOthersLines(t *testing.T) {
+	facts := new(model.Facts)
+	var names []string
+	for _, sources := range []map[string]*model.Source{
+		{"main.go:1": {Text: "old"}, "main.go:2": {Text: "same", Facts: facts}},
+		{"main.go:1": {Text: "new"}, "main.go:2": {Text: "same"}, "main.go:3": {Text: "only"}},
+		{"main.go:1": {Text: "new"}, "main.go:2": nil},
+	} {
+		dir, err := recording.Create(t.TempDir(), nil)
+		if err != nil || dir.Add(model.NewCapture(model.Log)) != nil || dir.SetSources(sources) != nil {
+			t.Fatal("cannot write a recording", err)
+		}
+		names = append(names, string(dir))
+	}
+	rec, _, err := Load(names, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "sources", rec.Sources, map[string]*model.Source{"main.go:2": {Text: "same", Facts: facts}, "main.go:3": {Text: "only"}})
+	if limits := strings.Join(rec.Captures[0].Limits, " "); !strings.Contains(limits, "differ at 1 line") {
+		t.Errorf("the notes are %q", limits)
+	}
+}
+
 func edited(t *testing.T, name string, change func(*profile.Profile)) []byte {
 	p, err := profile.ParseData(sample(t, name))
 	if err != nil {
