@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"gotoll/internal/metric"
 	"gotoll/internal/model"
@@ -68,12 +69,26 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	}
 	for i, c := range append(captures, c) {
 		c.Group, c.Rank, c.Built = w.run.name, p.number<<16+i, w.run.program.Built
-		c.GCInCode = p == w.root && c.GOGC != cmp.Or(lookupEnv(w.run.cmd.Env, "GOGC"), "100")
-		c.LimitInCode = p == w.root && c.GOMEMLIMIT != "off" && cmp.Or(lookupEnv(w.run.cmd.Env, "GOMEMLIMIT"), "off") == "off"
+		if p == w.root {
+			noteSettingsInCode(c, w.run.cmd.Env)
+		}
 		describe(c, binary)
 		w.err = cmp.Or(w.err, w.keep(c))
 	}
 	maps.Copy(w.files, origins.Files)
+}
+
+// noteSettingsInCode marks the GC settings that a process did not get from its environment.
+func noteSettingsInCode(c *model.Capture, env []string) {
+	// As the runtime's readGOGC has it.
+	text, given := lookupEnv(env, "GOGC"), "100"
+	if percent, err := strconv.ParseInt(text, 10, 32); text == "off" || err == nil && percent < 0 {
+		given = "off"
+	} else if err == nil {
+		given = strconv.FormatInt(percent, 10)
+	}
+	c.GCInCode = c.GOGC != given
+	c.LimitInCode = c.GOMEMLIMIT != "off" && cmp.Or(lookupEnv(env, "GOMEMLIMIT"), "off") == "off"
 }
 
 func (w *probeWatcher) binaryOf(snapshot *probe.Snapshot) origin.Binary {
