@@ -1,6 +1,10 @@
 package observe
 
 import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,5 +51,15 @@ func TestGOGCIsReadAsTheRuntimeReadsIt(t *testing.T) {
 				t.Errorf("GOGC=%s and %s in force: in code is %v", text, gogc, c.GCInCode)
 			}
 		}
+	}
+}
+
+func TestATrailKeepsOnlyTheGCSettings(t *testing.T) {
+	env := []string{"GOGC=200", "GOMEMLIMIT=1GiB", "TOKEN=hush"}
+	w := &probeWatcher{run: &Run{program: Program{TrailDir: t.TempDir(), Env: env}, cmd: &exec.Cmd{Env: env}}}
+	data, _ := os.ReadFile(w.leaveTrail())
+	var left trail
+	if err := json.Unmarshal(data, &left); err != nil || !slices.Equal(left.env(), env[:2]) || strings.Contains(string(data), "hush") {
+		t.Errorf("the trail is %s: %v", data, err)
 	}
 }

@@ -15,16 +15,21 @@ import (
 
 // A program goes on counting if gotoll is killed. A trail leads a later gotoll to its counters.
 type trail struct {
-	Name, Counters, GOGC string
-	Program              Program // without its environment, which may hold secrets
-	Binary               origin.Binary
+	Name, Counters   string
+	GOGC, GOMEMLIMIT string
+	Program          Program // without its environment, which may hold secrets
+	Binary           origin.Binary
 }
+
+// env returns what the trail keeps of the program's environment.
+func (t trail) env() []string { return []string{"GOGC=" + t.GOGC, "GOMEMLIMIT=" + t.GOMEMLIMIT} }
 
 const trailPattern = "trail-*.json"
 
 // leaveTrail returns the trail's path. Without one, only a rescue fails.
 func (w *probeWatcher) leaveTrail() string {
-	t := trail{w.run.name, w.dir, lookupEnv(w.run.cmd.Env, "GOGC"), w.run.program, w.binary}
+	env := w.run.cmd.Env
+	t := trail{w.run.name, w.dir, lookupEnv(env, "GOGC"), lookupEnv(env, "GOMEMLIMIT"), w.run.program, w.binary}
 	if t.Program.Env, t.Program.Args = nil, nil; t.Program.TrailDir == "" {
 		return ""
 	}
@@ -52,7 +57,7 @@ func Rescue(trailDir string, keep func(*model.Capture) error) (files map[string]
 		if openErr != nil {
 			continue
 		}
-		run := &Run{program: t.Program, name: t.Name, meter: newMeter(), cmd: &exec.Cmd{Env: []string{"GOGC=" + t.GOGC}}}
+		run := &Run{program: t.Program, name: t.Name, meter: newMeter(), cmd: &exec.Cmd{Env: t.env()}}
 		w := newProbeWatcher(run, t.Binary, t.Counters, folder, keep)
 		w.rescuing = true
 		more, finishErr := w.finish(func(c *model.Capture) {
