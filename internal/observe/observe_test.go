@@ -63,3 +63,11 @@ func TestATrailKeepsOnlyTheGCSettings(t *testing.T) {
 		t.Errorf("the trail is %s: %v", data, err)
 	}
 }
+
+func TestTheUsersOwnTraceIsKnownAtAnyLevel(t *testing.T) {
+	for debug, want := range map[string]bool{"": false, "gctrace=1": true, "scavtrace=1,gctrace=2": true, "gctrace=1,gctrace=0": false, "gcpacertrace=1": false} {
+		if got := turnsOn(debug, "gctrace"); got != want {
+			t.Errorf("GODEBUG=%s: gctrace is on is %v", debug, got)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -43,7 +44,7 @@ func watchTrace(r *Run, binary origin.Binary, why string, keep func(*model.Captu
 	debug := lookupEnv(r.cmd.Env, "GODEBUG")
 	s := &sieve{
 		program: cmp.Or[io.Writer](r.cmd.Stderr, io.Discard), runtime: w.line, packets: packets,
-		showGC: strings.Contains(debug, "gctrace=1"), showPacer: strings.Contains(debug, "gcpacertrace=1"),
+		showGC: turnsOn(debug, "gctrace"), showPacer: turnsOn(debug, "gcpacertrace"),
 	}
 	r.cmd.Env = append(r.cmd.Env, "GODEBUG="+strings.TrimPrefix(debug+",gctrace=1,gcpacertrace=1", ","))
 	r.cmd.Stderr = out
@@ -52,6 +53,12 @@ func watchTrace(r *Run, binary origin.Binary, why string, keep func(*model.Captu
 		s.drain(in)
 	}()
 	return w, w.release, nil
+}
+
+// turnsOn reports whether a value of GODEBUG turns a trace on. As in the runtime's parsegodebug, the last setting stands.
+func turnsOn(debug, name string) bool {
+	level, _ := strconv.Atoi(lookupEnv(strings.Split(debug, ","), name))
+	return level > 0
 }
 
 func lookupEnv(env []string, name string) (value string) {
