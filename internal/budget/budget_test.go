@@ -43,3 +43,18 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestRates(t *testing.T) {
+	for text, want := range map[string]float64{"alloc.rate<=100MB/s": 1e8, "alloc.rate<=1.5 GiB/s": 1.5 * (1 << 30), "gc.live_trend<=1KiB": 1024, "alloc.rate<=1,000/s": 1000, "gc.rate<=5/s": 5} {
+		if b, err := Parse(text); err != nil || b.Limit != want {
+			t.Errorf("%s: %v, %v; want %v", text, b.Limit, err, want)
+		}
+	}
+	for text, want := range map[string]string{
+		"load.requests>=100/s": "not a rate", "alloc.bytes<=1MB/s": "not a rate", "alloc.rate<=1XB/s": "unknown unit", "load.rate>=1MB/s": "not a number",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v; want %s", text, err, want)
+		}
+	}
+}

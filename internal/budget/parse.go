@@ -56,13 +56,17 @@ func Parse(text string) (Budget, error) {
 		b.Limit = 1 + b.Limit/100
 		return b, nil
 	}
-	b.Limit, err = parseValue(value, b.Metric.Unit())
+	b.Limit, err = parseValue(value, b.Metric)
 	return b, err
 }
 
-func parseValue(text string, u metric.Unit) (float64, error) {
+func parseValue(text string, name metric.Name) (float64, error) {
+	u := name.Unit()
 	percent, isPercent := strings.CutSuffix(text, "%")
+	amount, isRate := strings.CutSuffix(text, "/s")
 	switch {
+	case isRate && u != metric.PerSecond:
+		return 0, fmt.Errorf("%s is not a rate; drop the /s, or limit a rate such as %s, %s or %s", name, metric.LoadRate, metric.GCRate, metric.AllocRate)
 	case u == metric.Ratio:
 		v, err := number(percent)
 		if isPercent {
@@ -84,18 +88,23 @@ func parseValue(text string, u metric.Unit) (float64, error) {
 		}
 		return float64(n), err
 	}
-	digits, scale := strings.TrimSuffix(text, "/s"), 1.0
+	digits, scale := amount, 1.0
 	for suffix, times := range map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9} {
-		if rest, ok := strings.CutSuffix(strings.TrimSuffix(text, "/s"), suffix); ok {
+		if rest, ok := strings.CutSuffix(amount, suffix); ok {
 			digits, scale = rest, times
 		}
 	}
 	v, err := number(digits)
-	if err != nil {
+	if err != nil && isByteRate(name) {
+		n, err := unit.ParseBytes(amount)
+		return float64(n), err
+	} else if err != nil {
 		return 0, fmt.Errorf("%q is not a number; write one such as 500, 10,000 or 1.5M", text)
 	}
 	return v * scale, nil
 }
+
+func isByteRate(name metric.Name) bool { return name == metric.AllocRate || name == metric.GCLiveTrend }
 
 var thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 
