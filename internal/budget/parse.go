@@ -57,8 +57,18 @@ func Parse(text string) (Budget, error) {
 		return b, nil
 	}
 	b.Limit, err = parseValue(value, b.Metric)
+	// Sizes and times are read as whole bytes and nanoseconds, but one operation may take a fraction of either.
+	if fine := finest.FindStringSubmatch(value); err == nil && fine != nil && b.Per != "" {
+		if b.Metric.Unit() == metric.Bytes {
+			b.Limit, err = number(fine[1])
+		} else if fine[2] == "ns" {
+			b.Limit, err = number(fine[1] + "e-9")
+		}
+	}
 	return b, err
 }
+
+var finest = regexp.MustCompile(`^(\d*\.\d+)\s*([Bb]|ns)?$`)
 
 func parseValue(text string, name metric.Name) (float64, error) {
 	u := name.Unit()
