@@ -68,3 +68,16 @@ func TestALimitKeepsItsFraction(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeForEachRequestNeedsTheBasesRequests(t *testing.T) {
+	s := &report.Subject{Metrics: metric.Set{}, Change: &report.Comparison{Changes: report.Changes{metric.GCCycles: {Ratio: new(0.5)}}}}
+	s.Metrics.Count(metric.LoadRequests, 10)
+	b, _ := Parse("gc.cycles/req<=+5%")
+	if c := Check([]Budget{b}, []*report.Subject{s})[0]; c.Kept || !strings.Contains(c.Summary, "for each request on both sides") {
+		t.Errorf("a base without requests gave %+v", c)
+	}
+	s.Change.Changes[metric.LoadRequests] = report.Change{Before: 10, After: 10, Ratio: new(1.0)}
+	if c := Check([]Budget{b}, []*report.Subject{s})[0]; !c.Kept {
+		t.Errorf("a base with requests gave %+v", c)
+	}
+}

@@ -33,6 +33,8 @@ func Check(budgets []Budget, subjects []*report.Subject) []report.Check {
 func (b Budget) Unmeasured() report.Check {
 	summary := fmt.Sprintf("%s was not measured", b.Metric)
 	switch {
+	case b.Relative && b.Per != "":
+		summary += " for each " + b.Per + " on both sides"
 	case b.Per == "request" || strings.HasPrefix(string(b.Metric), "load."):
 		summary += " here, for it needs --load"
 	case b.Per == "operation":
@@ -51,6 +53,11 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 		return c, false
 	}
 	if b.Relative {
+		// Unless the base counts the same work, the change is one of totals.
+		counter := map[string]metric.Name{"operation": metric.BenchIterations, "request": metric.LoadRequests}[b.Per]
+		if _, both := s.Change.Changes[counter]; b.Per != "" && !both {
+			return c, false
+		}
 		change, measured := s.Change.Changes[b.Metric]
 		if c.Kept, c.Summary = b.AllowsChange(change), DescribeChange(change); !c.Kept {
 			c.Lines = b.BlameChanges(s.Change.Lines)
