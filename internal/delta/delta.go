@@ -64,8 +64,19 @@ func otherSettings(old, s *report.Subject) (caveats []string) {
 // A side is a subject with what its totals are divided by.
 type side struct {
 	*report.Subject
-	work float64
-	runs float64 // that it is the mean of
+	work   float64
+	runs   float64              // that it is the mean of
+	placed map[metric.Name]bool // some site has it
+}
+
+func newSide(s *report.Subject, runs int) side {
+	placed := map[metric.Name]bool{}
+	for _, site := range s.Sites {
+		for name := range site.Values {
+			placed[name] = true
+		}
+	}
+	return side{s, 1, float64(runs), placed}
 }
 
 func (s side) each(name metric.Name, v metric.Value) metric.Value {
@@ -79,7 +90,7 @@ func (s side) each(name metric.Name, v metric.Value) metric.Value {
 // request, if both have a number of those.
 func Compare(before, after *report.Subject) *report.Comparison {
 	c := &report.Comparison{Changes: report.Changes{}}
-	old, now := side{before, 1, 1}, side{after, 1, 1}
+	old, now := newSide(before, 1), newSide(after, 1)
 	oldWork, oldNoun := before.Metrics.Work()
 	if work, noun := after.Metrics.Work(); noun != "" && noun == oldNoun {
 		c.Per, old.work, now.work = noun, oldWork, work
@@ -95,7 +106,7 @@ func Compare(before, after *report.Subject) *report.Comparison {
 
 // Lines returns the lines that changed between two subjects, each the Mean of so many runs of the same work.
 func Lines(before, after *report.Subject, runs int) []report.LineChange {
-	return lines(side{before, 1, float64(runs)}, side{after, 1, float64(runs)})
+	return lines(newSide(before, runs), newSide(after, runs))
 }
 
 func lines(old, now side) []report.LineChange {
@@ -141,17 +152,24 @@ func compareLine(old, now side, pair [2]*report.Site) (line report.LineChange, s
 		moved := math.Abs(is.Value - was.Value)
 		whole := max(old.each(total, old.Metrics[total]).Value, now.each(total, now.Metrics[total]).Value)
 		chance := 1.5 * math.Hypot(was.Margin, is.Margin) // three standard errors, as there are many lines
-		if old.Metrics.Has(name) && now.Metrics.Has(name) && moved > max(chance, ofSubject*whole, least*max(was.Value, is.Value)) {
+		if old.places(name, ofSubject*whole) && now.places(name, ofSubject*whole) && moved > max(chance, ofSubject*whole, least*max(was.Value, is.Value)) {
 			line.Changes[name], size = report.NewChange(was, is), size+weight*moved/whole
 		}
 	}
 	return line, size
 }
 
+// places reports whether a side tells where a metric arose. A log gives a total and no site,
+// which says that a line had none only if the total is no more than a trifle.
+func (s side) places(name metric.Name, trifle float64) bool {
+	total, known := s.Metrics[name]
+	return known && (s.each(name, total).Value <= trifle || s.placed[name])
+}
+
 // heapSample is the mean number of bytes between the runtime's samples of the heap.
 const heapSample = 512 << 10
 
-// value returns a line's metric with its margin. The subject has the metric, so a line without it had none.
+// value returns a line's metric with its margin. The side places the metric, so a line without it had none.
 func (s side) value(line *report.Site, name metric.Name) metric.Value {
 	v := metric.Value{Unit: name.Unit(), Basis: s.Metrics[name].Basis}
 	if line != nil && line.Basis[name] != "" {
@@ -167,6 +185,6 @@ func (s side) value(line *report.Site, name metric.Name) metric.Value {
 		sample, v.Basis = heapSample, metric.Sampled
 	}
 	sample /= s.runs
-	v.Margin = 1.96 * math.Sqrt(sample*(v.Value+sample))
+	v.Margin = metric.Z95 * math.Sqrt(sample*(v.Value+sample))
 	return s.each(name, v)
 }

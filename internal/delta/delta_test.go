@@ -74,3 +74,21 @@ func TestUnknownSettingIsNoDifference(t *testing.T) {
 		t.Errorf("2 Ps against 4 gave %q", got)
 	}
 }
+
+func TestABaseWithoutCallStacksGivesNoLines(t *testing.T) {
+	subject := func(bytes int64, lines string) *report.Subject {
+		s := &report.Subject{Metrics: metric.Set{}, Sites: sites(lines)}
+		s.Metrics.Count(metric.AllocBytes, bytes)
+		for _, site := range s.Sites {
+			site.Values, site.Basis = report.Values{metric.AllocBytes: float64(bytes)}, map[metric.Name]metric.Basis{metric.AllocBytes: metric.Sampled}
+		}
+		return s
+	}
+	recorded, logged, idle := subject(1e9, "f:1:a"), subject(1e9, ""), subject(100, "")
+	if lines := slices.Concat(Compare(logged, recorded).Lines, Compare(recorded, logged).Lines); len(lines) != 0 {
+		t.Errorf("a total without lines gave %+v", lines)
+	}
+	if lines := Compare(recorded, idle).Lines; len(lines) != 1 {
+		t.Errorf("an end to allocation gave %+v", lines)
+	}
+}
