@@ -81,3 +81,21 @@ func TestAChangeForEachRequestNeedsTheBasesRequests(t *testing.T) {
 		t.Errorf("a base with requests gave %+v", c)
 	}
 }
+
+func TestANearMissIsSpeltOut(t *testing.T) {
+	s := &report.Subject{Metrics: metric.Set{}, Change: &report.Comparison{Changes: report.Changes{metric.AllocBytes: {Ratio: new(1.0512)}}}}
+	s.Metrics.Count(metric.AllocBytes, 41_000)
+	s.Metrics.Count(metric.BenchIterations, 10)
+	for text, want := range map[string]string{
+		"alloc.bytes/op<=4KiB": "it is 4 KiB for each operation, which is 4 B over the limit",
+		"alloc.bytes/op>=4101": "it is 4 KiB for each operation, which is 1 B under the limit",
+		"alloc.bytes/op<4100":  "it is 4 KiB for each operation",
+		"alloc.bytes/op<=2KiB": "it is 4 KiB for each operation",
+		"alloc.bytes<=+5%":     "+5%, which is 0.1% of the base over the limit",
+	} {
+		b, _ := Parse(text)
+		if c := Check([]Budget{b}, []*report.Subject{s})[0]; c.Kept || !strings.HasSuffix(c.Summary, want) {
+			t.Errorf("%s: %+v; want %q", text, c, want)
+		}
+	}
+}

@@ -61,6 +61,9 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 		change, measured := s.Change.Changes[b.Metric]
 		if c.Kept, c.Summary = b.AllowsChange(change), DescribeChange(change); !c.Kept {
 			c.Lines = b.BlameChanges(s.Change.Lines)
+			if r := change.Ratio; r != nil && unit.Change(*r) == unit.Change(b.Limit) {
+				c.Summary += b.miss(*r, func(v float64) string { return unit.Percent(v) + " of the base" })
+			}
 		}
 		return c, measured
 	}
@@ -72,8 +75,19 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 	}
 	if c.Kept, c.Summary = b.Allows(v.Value), "it is "+unit.Figure(v.Value, v.Unit, v.Basis)+each; !c.Kept {
 		c.Lines = b.Blame(s)
+		if figure := func(n float64) string { return unit.Figure(n, v.Unit, v.Basis) }; figure(v.Value) == figure(b.Limit) {
+			c.Summary += b.miss(v.Value, figure)
+		}
 	}
 	return c, measured
+}
+
+// miss says how far a value is past the limit, for one that prints the same as the limit.
+func (b Budget) miss(v float64, figure func(float64) string) string {
+	if b.isLimit(v) {
+		return ""
+	}
+	return fmt.Sprintf(", which is %s %s the limit", figure(math.Abs(v-b.Limit)), map[bool]string{false: "over", true: "under"}[b.Floor])
 }
 
 // AllowsChange reports whether a change keeps to a relative budget.

@@ -131,8 +131,11 @@ func number(text string) (float64, error) {
 
 // Allows reports whether a value, or for a relative budget a ratio, keeps to the limit.
 func (b Budget) Allows(v float64) bool {
-	if math.Abs(v-b.Limit) <= 1e-12*b.Limit { // equal but for rounding
+	if b.isLimit(v) {
 		return !b.strict
 	}
 	return v > b.Limit == b.Floor
 }
+
+// isLimit reports whether a value equals the limit but for rounding.
+func (b Budget) isLimit(v float64) bool { return math.Abs(v-b.Limit) <= 1e-12*b.Limit }
