@@ -63,7 +63,7 @@ func TestALimitKeepsItsFraction(t *testing.T) {
 	for text, want := range map[string]float64{
 		"alloc.bytes/op<=0.5": 0.5, "alloc.bytes/op<=.25 B": 0.25, "process.wall/op<=2.5ns": 2.5e-9, "process.cpu<=1m1.5s": 61.5, "alloc.bytes<=1.5kB": 1500,
 	} {
-		if b, err := Parse(text); err != nil || !b.Allows(want) || b.Allows(want*1.001) {
+		if b, err := Parse(text); err != nil || !b.allows(want) || b.allows(want*1.001) {
 			t.Errorf("%s: %v, %v; want %v", text, b.Limit, err, want)
 		}
 	}

@@ -23,14 +23,14 @@ func Check(budgets []Budget, subjects []*report.Subject) []report.Check {
 			}
 		}
 		if len(checks) == n {
-			checks = append(checks, b.Unmeasured())
+			checks = append(checks, b.unmeasured())
 		}
 	}
 	return checks
 }
 
-// Unmeasured returns the check of a budget whose metric is absent.
-func (b Budget) Unmeasured() report.Check {
+// unmeasured returns the check of a budget whose metric is absent.
+func (b Budget) unmeasured() report.Check {
 	summary := fmt.Sprintf("%s was not measured", b.Metric)
 	switch {
 	case b.Relative && b.Per != "":
@@ -59,8 +59,8 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 			return c, false
 		}
 		change, measured := s.Change.Changes[b.Metric]
-		if c.Kept, c.Summary = b.AllowsChange(change), DescribeChange(change); !c.Kept {
-			c.Lines = b.BlameChanges(s.Change.Lines)
+		if c.Kept, c.Summary = b.allowsChange(change), describeChange(change); !c.Kept {
+			c.Lines = b.blameChanges(s.Change.Lines)
 			if r := change.Ratio; r != nil && unit.Change(*r) == unit.Change(b.Limit) {
 				c.Summary += b.miss(*r, func(v float64) string { return unit.Percent(v) + " of the base" })
 			}
@@ -73,8 +73,8 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 	} else if noun == "operation" && b.Metric.Adds() {
 		each = fmt.Sprintf(" over %s (%s/op is for each)", unit.Counted(work, "iteration"), b.Metric)
 	}
-	if c.Kept, c.Summary = b.Allows(v.Value), "it is "+unit.Figure(v.Value, v.Unit, v.Basis)+each; !c.Kept {
-		c.Lines = b.Blame(s)
+	if c.Kept, c.Summary = b.allows(v.Value), "it is "+unit.Figure(v.Value, v.Unit, v.Basis)+each; !c.Kept {
+		c.Lines = b.blame(s)
 		if figure := func(n float64) string { return unit.Figure(n, v.Unit, v.Basis) }; figure(v.Value) == figure(b.Limit) {
 			c.Summary += b.miss(v.Value, figure)
 		}
@@ -90,16 +90,16 @@ func (b Budget) miss(v float64, figure func(float64) string) string {
 	return fmt.Sprintf(", which is %s %s the limit", figure(math.Abs(v-b.Limit)), map[bool]string{false: "over", true: "under"}[b.Floor])
 }
 
-// AllowsChange reports whether a change keeps to a relative budget.
-func (b Budget) AllowsChange(c report.Change) bool {
+// allowsChange reports whether a change keeps to a relative budget.
+func (b Budget) allowsChange(c report.Change) bool {
 	if c.Ratio == nil { // it rose from zero
-		return b.Allows(math.Inf(1))
+		return b.allows(math.Inf(1))
 	}
-	return b.Allows(*c.Ratio)
+	return b.allows(*c.Ratio)
 }
 
-// DescribeChange words a change for a check's summary.
-func DescribeChange(c report.Change) string {
+// describeChange words a change for a check's summary.
+func describeChange(c report.Change) string {
 	text := fmt.Sprintf("it went from %s to %s", unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis))
 	if c.Ratio != nil {
 		text += ", " + unit.Change(*c.Ratio)
@@ -132,8 +132,8 @@ func (b Budget) drivers() []metric.Name {
 	return []metric.Name{b.Metric, metric.TollTotal, metric.OwnCPU}
 }
 
-// Blame returns the sites that have most of the budget's metric, or of what drives it.
-func (b Budget) Blame(s *report.Subject) []report.Blame {
+// blame returns the sites that have most of the budget's metric, or of what drives it.
+func (b Budget) blame(s *report.Subject) []report.Blame {
 	lines := []report.Blame{}
 	for _, name := range b.drivers() {
 		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite} {
@@ -152,15 +152,15 @@ func (b Budget) Blame(s *report.Subject) []report.Blame {
 	return lines
 }
 
-// BlameChanges returns the lines where the budget's metric, or what drives it, rose most.
-func (b Budget) BlameChanges(changed []report.LineChange) []report.Blame {
+// blameChanges returns the lines where the budget's metric, or what drives it, rose most.
+func (b Budget) blameChanges(changed []report.LineChange) []report.Blame {
 	lines := []report.Blame{}
 	for _, name := range b.drivers() {
 		rise := func(l report.LineChange) float64 { return l.Changes[name].After - l.Changes[name].Before }
 		sorted := slices.SortedStableFunc(slices.Values(changed), func(a, b report.LineChange) int { return cmp.Compare(rise(b), rise(a)) })
 		for _, l := range sorted[:min(len(sorted), blamed)] {
 			if rise(l) > 0 {
-				lines = append(lines, report.Blame{At: *l.At(), Summary: fmt.Sprint(name, ": ", DescribeChange(l.Changes[name]))})
+				lines = append(lines, report.Blame{At: *l.At(), Summary: fmt.Sprint(name, ": ", describeChange(l.Changes[name]))})
 			}
 		}
 		if len(lines) > 0 {

@@ -129,8 +129,8 @@ func number(text string) (float64, error) {
 	return v, err
 }
 
-// Allows reports whether a value, or for a relative budget a ratio, keeps to the limit.
-func (b Budget) Allows(v float64) bool {
+// allows reports whether a value, or for a relative budget a ratio, keeps to the limit.
+func (b Budget) allows(v float64) bool {
 	if b.isLimit(v) {
 		return !b.strict
 	}
