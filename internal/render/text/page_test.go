@@ -6,6 +6,7 @@ import (
 
 	"gotoll/internal/metric"
 	"gotoll/internal/report"
+	"gotoll/internal/specimen"
 )
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -21,5 +22,12 @@ func TestUsersTextStaysText(t *testing.T) {
 	Report(&out, r, Options{All: true})
 	if got := out.String(); strings.ContainsAny(got, "\x1b\r\u202e") || strings.Contains(got, "%!") || !strings.Contains(got, `a\x1b[2J\r\u202eb%s`) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAComparisonHasOneLegend(t *testing.T) {
+	r := specimen.Results("")["subjects"].(*report.Report) // only its first subject is in the base
+	if got := render(r, Options{}); strings.Count(got, "≈ sampled") != 1 {
+		t.Errorf("got\n%s", got)
 	}
 }

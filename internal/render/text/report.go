@@ -19,7 +19,8 @@ func Report(w io.Writer, r *report.Report, o Options) error {
 		p.line("Nothing was measured: no test binary ran.")
 	}
 	detailed := r.Subjects
-	if slices.ContainsFunc(r.Subjects, func(s *report.Subject) bool { return s.Change != nil }) {
+	compared := slices.ContainsFunc(r.Subjects, func(s *report.Subject) bool { return s.Change != nil })
+	if compared {
 		detailed = nil
 		p.comparisons(r.Subjects)
 	} else if len(r.Subjects) > 1 {
@@ -29,8 +30,8 @@ func Report(w io.Writer, r *report.Report, o Options) error {
 		p.gap()
 		(&subjectPage{p, s, len(detailed) > 1 && !p.all && (len(s.Inputs) == 0 || len(s.Sites) == 0)}).write()
 	}
-	if slices.ContainsFunc(r.Subjects, func(s *report.Subject) bool {
-		return s.Change == nil && len(s.Sites) > 0 || s.Metrics.Has(metric.AllocRate) || s.Metrics.Has(metric.SchedSnapshots)
+	if !compared && slices.ContainsFunc(r.Subjects, func(s *report.Subject) bool {
+		return len(s.Sites) > 0 || s.Metrics.Has(metric.AllocRate) || s.Metrics.Has(metric.SchedSnapshots)
 	}) {
 		p.gap()
 		p.line("≈ sampled, ~ modelled, ± at 95%% confidence; the rest is counted.%s", map[bool]string{false: " Add --all for every row."}[p.all])
