@@ -70,6 +70,9 @@ func (p *subjectPage) comparison() {
 		rows = append(rows, append([]string{"  " + row.Label}, wording.ChangeCells(p.Change.Changes[row.Name])...))
 	}
 	p.table("lrrr", rows)
+	if ended := wording.Ended(p.Subject); ended != "" {
+		p.line("  Now: %s", ended)
+	}
 	p.lineChanges(p.Change.Lines)
 }
 

@@ -31,3 +31,11 @@ func TestAComparisonHasOneLegend(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestAComparisonSaysThatTheProgramFailed(t *testing.T) {
+	r := specimen.Results("")["report"].(*report.Report)
+	r.Subjects[0].ExitStatus = new(3)
+	if got := render(r, Options{}); !strings.Contains(got, "exit status 3") {
+		t.Errorf("got\n%s", got)
+	}
+}
