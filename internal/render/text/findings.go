@@ -108,7 +108,11 @@ func (p *subjectPage) digest() {
 		say("Allocation", fmt.Sprintf("most at %s: %s", p.place(sites[0].At, sites[0].Yours), p.siteEach(sites[0], metric.AllocBytes)))
 	}
 	if p.Metrics.Of(metric.GoroutineCreated) > 1 || p.Metrics.Of(metric.SchedSwitches) >= 1000 {
-		say("Goroutines", join(", ", p.phrase("%s started", metric.GoroutineCreated), p.value(metric.GoroutinePeak)+" at once",
+		var peak string
+		if p.Metrics.Has(metric.GoroutinePeak) {
+			peak = p.value(metric.GoroutinePeak) + " at once"
+		}
+		say("Goroutines", join(", ", p.phrase("%s started", metric.GoroutineCreated), peak,
 			p.counted("stack growth", metric.StackGrowths), p.counted("switch", metric.SchedSwitches)))
 	}
 	if pools := p.SitesOf(report.PoolSite); p.Metrics.Of(metric.PoolGets) >= 200 {

@@ -39,3 +39,12 @@ func TestAComparisonSaysThatTheProgramFailed(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestTheDigestLeavesOutAnUnknownPeak(t *testing.T) {
+	r := specimen.Results("")["report"].(*report.Report)
+	r.Subjects[0].Change = nil
+	delete(r.Subjects[0].Metrics, metric.GoroutinePeak)
+	if got := render(r, Options{}); !strings.Contains(got, "900 started") || strings.Contains(got, "at once") {
+		t.Errorf("got\n%s", got)
+	}
+}
