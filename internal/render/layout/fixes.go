@@ -10,7 +10,7 @@ import (
 )
 
 func ofFixes(f *report.Fixes, all bool) *Document {
-	d := &Document{Kind: f.Kind, Title: "Fixes", Command: command(f.Command), Legend: marks}
+	d := &Document{Kind: f.Kind, Title: "Fixes", Command: report.CommandLine(f.Command), Legend: marks}
 	var kept, dropped, advice []Block
 	for _, fix := range f.Fixes {
 		if fix.Kept {

@@ -45,8 +45,6 @@ func Waiting(reason string) *Document {
 
 const marks Prose = "≈ sampled, ~ modelled, ± at 95% confidence; the rest is counted."
 
-func command(words []string) string { return strings.Join(words, " ") }
-
 // A Block is one of the types below, or a Table, Plots, Timelines or Flames.
 type Block any
 
@@ -160,6 +158,6 @@ type Line struct {
 
 // Code is text whose lines and spaces matter.
 type Code struct {
-	Language string // "diff", "sh", "yaml" or ""
+	Language string // "diff", "go", "sh" or ""
 	Text     string
 }

@@ -13,7 +13,7 @@ import (
 
 func ofProof(p *report.Proof, all bool) *Document {
 	d := &Document{
-		Kind: p.Kind, Title: "Proof", Command: command(p.Command), Legend: marks,
+		Kind: p.Kind, Title: "Proof", Command: report.CommandLine(p.Command), Legend: marks,
 		Facts:  []string{"before: " + p.Before, "after: " + p.After},
 		Blocks: append(broken(p.Budgets), Verdict{toneOf(p.Verdict), wording.Capital(strings.ReplaceAll(p.Verdict, "-", " ")), Prose(wording.Capital(p.Summary))}),
 	}

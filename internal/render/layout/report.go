@@ -13,7 +13,7 @@ import (
 )
 
 func ofReport(r *report.Report, all bool) *Document {
-	d := &Document{Kind: r.Kind, Command: command(r.Command), Legend: marks}
+	d := &Document{Kind: r.Kind, Command: report.CommandLine(r.Command), Legend: marks}
 	switch len(r.Subjects) {
 	case 0:
 		d.Title, d.Blocks = "No subject", []Block{Verdict{Headline: "Nothing was measured", Text: "No test binary ran."}}

@@ -12,6 +12,7 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
 	"gotoll/internal/render/layout"
+	"gotoll/internal/report"
 	"gotoll/internal/specimen"
 )
 
@@ -57,5 +58,12 @@ func TestItFitsAComment(t *testing.T) {
 	source, _ := render(t, specimen.Results(strings.Repeat("long ", 100))["subjects"])
 	if len(source) > 65_536 || !strings.Contains(source, "to fit a comment") || strings.Count(source, "<details>") != strings.Count(source, "</details>") {
 		t.Errorf("%d bytes, which end in:\n%s", len(source), source[len(source)-500:])
+	}
+}
+
+func TestTheCommandIsFitForAShell(t *testing.T) {
+	source, _ := render(t, report.New([]string{"run", "--load", "http://localhost/?a=1&b=2", "~/app", "it's two", ""}))
+	if want := `run --load 'http://localhost/?a=1&b=2' ~/app 'it'\''s two' ''`; !strings.Contains(source, want) {
+		t.Errorf("%s is not in\n%s", want, source)
 	}
 }
