@@ -1,5 +1,5 @@
 // Package picture adds to a report what a page or a profile shows beyond it: timelines,
-// call trees and source. It is pure, and what it adds does not grow with the recording.
+// call trees and source. It is pure. A page's cycles and calls are bounded; a profile's charges are not.
 package picture
 
 import (
