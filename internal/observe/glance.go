@@ -23,7 +23,7 @@ func (r *Run) glance() (*model.Capture, map[string]string) {
 		r.mu.Unlock()
 		return nil, nil
 	}
-	decode, usage := r.watcher.glance(), r.meter.usage()
+	decode, usage := r.watcher.glance(), r.programMeter().usage()
 	r.mu.Unlock()
 
 	// The slow part must not hold up the polls, or the closing of a window.
@@ -39,7 +39,7 @@ func (w *probeWatcher) glance() Glance {
 	if w.root == nil || !w.root.status.Started {
 		return func() (*model.Capture, map[string]string) { return nil, nil }
 	}
-	p, windowed := *w.root, w.run.meter.windowed
+	p, windowed := *w.root, w.run.programMeter().windowed
 	cycles, series := slices.Clone(p.cycles), p.series.all()
 	return func() (*model.Capture, map[string]string) {
 		snapshot, err := p.counters.Snapshot()

@@ -92,6 +92,7 @@ type Run struct {
 
 	mu      sync.Mutex
 	meter   *meter
+	wrapped *meter  // nil unless the program is a descendant of the process that was started
 	watcher watcher // nil when only the operating system is asked
 	window  metric.Set
 }
@@ -199,6 +200,7 @@ func (r *Run) locked(f func() error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.meter.poll()
+	r.pollWrapped()
 	if r.watcher != nil {
 		r.watcher.poll()
 	}
@@ -226,7 +228,7 @@ func (r *Run) Signal(sig syscall.Signal) {
 // OpenWindow starts the only stretch that the program's capture is to cover.
 func (r *Run) OpenWindow() error {
 	return r.locked(func() error {
-		r.meter.restart()
+		r.programMeter().restart()
 		if r.watcher == nil {
 			return nil
 		}
@@ -237,7 +239,7 @@ func (r *Run) OpenWindow() error {
 // CloseWindow ends that stretch.
 func (r *Run) CloseWindow() error {
 	return r.locked(func() error {
-		r.window = r.meter.usage()
+		r.window = r.programMeter().usage()
 		if r.watcher == nil {
 			return nil
 		}
@@ -253,6 +255,11 @@ func (r *Run) Wait(amend func(*model.Capture)) (Result, error) {
 	result.Status, result.Signal = ExitStatus(r.cmd.ProcessState)
 	if result.Usage == nil {
 		result.Usage = r.meter.usage()
+		if r.wrapped != nil {
+			wall := result.Usage[metric.ProcessWall] // polls miss the program's end
+			result.Usage = r.wrapped.usage()
+			result.Usage[metric.ProcessWall] = wall
+		}
 	}
 	if r.watcher == nil {
 		return result, nil

@@ -3,6 +3,9 @@ package observe
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -46,6 +49,25 @@ func procStatus(pid int) string {
 func executableOf(pid int) string {
 	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
 	return path
+}
+
+// findBelow returns a process, or its first descendant, that was started as path; or zero.
+func findBelow(pid int, path string) int {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // unlike exe, another user's can be read
+	if strings.HasPrefix(string(command), path+"\x00") {
+		return pid
+	}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for word := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(word)
+			if found := findBelow(child, path); found != 0 {
+				return found
+			}
+		}
+	}
+	return 0
 }
 
 // readQueued updates the time that each thread has waited for a core.

@@ -13,6 +13,7 @@ func awaitExit(int) bool                       { return false }
 func cpuTime(int) (time.Duration, bool)        { return 0, false }
 func procStatus(int) string                    { return "" }
 func executableOf(int) string                  { return "" }
+func findBelow(int, string) int                { return 0 }
 func readQueued(int, map[string]time.Duration) {}
 func resetPeakRSS(int)                         {}
 

@@ -97,7 +97,7 @@ func (w *traceWatcher) line(text string) {
 }
 
 func (w *traceWatcher) poll() {
-	if m := w.run.meter; m.cpu > 0 && !w.closed {
+	if m := w.run.programMeter(); m.cpu > 0 && !w.closed {
 		w.series.add(model.Point{At: int64(time.Since(m.born)), CPU: int64(m.cpu), RSS: m.rss})
 	}
 }

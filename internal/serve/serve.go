@@ -123,7 +123,7 @@ func (s *session) awaitListening(ctx context.Context) error {
 	if s.driver != nil {
 		return s.driver.Wait(ctx, s.StartTimeout)
 	}
-	for deadline := time.Now().Add(s.StartTimeout); !listens(s.server.Process().Pid); {
+	for deadline := time.Now().Add(s.StartTimeout); !listens(s.server.PID()); {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the server did not listen within %v; if a process that it starts does, name the port with --load URL", s.StartTimeout)
 		}
