@@ -32,7 +32,9 @@ func TestCheck(t *testing.T) {
 	}}}
 	s.Metrics.Count(metric.AllocBytes, 1000)
 	s.Metrics.Count(metric.BenchIterations, 10)
+	s.Metrics.Count(metric.ProcessWall, 4)
 	for text, want := range map[string]bool{
+		"alloc.bytes<=250/s": true, "alloc.bytes<=249/s": false, "bench.iterations>=3/s": false, "bench.iterations>=2/s": true,
 		"alloc.bytes<=1000": true, "alloc.bytes<1000": false, "alloc.bytes>=1000": true, "alloc.bytes>1001": false,
 		"alloc.bytes/op<=100": true, "alloc.bytes/op<=99": false, "alloc.bytes/req<=1GB": false,
 		"alloc.bytes<=+5%": true, "alloc.bytes<=+4%": false, "pool.misses<=+900%": false, "gc.cycles<=+5%": false, "gc.cycles<=5": false,
@@ -51,7 +53,7 @@ func TestRates(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"load.requests>=100/s": "not a rate", "alloc.bytes<=1MB/s": "not a rate", "alloc.rate<=1XB/s": "unknown unit", "load.rate>=1MB/s": "not a number",
+		"alloc.rate<=1XB/s": "unknown unit", "load.rate>=1MB/s": "not a number",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %s", text, err, want)

@@ -37,6 +37,8 @@ func (b Budget) unmeasured() report.Check {
 		summary += " for each " + b.Per + " on both sides"
 	case b.Per == "request" || strings.HasPrefix(string(b.Metric), "load."):
 		summary += " here, for it needs --load"
+	case b.Per == "second":
+		summary += " over a known time"
 	case b.Per == "operation":
 		summary += " for any benchmark"
 	case b.Relative:
@@ -49,6 +51,9 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 	c = report.Check{Budget: b.Text, Subject: s.Name, Lines: []report.Blame{}}
 	v, measured := s.Metrics[b.Metric]
 	work, noun := s.Metrics.Work()
+	if wall := s.Metrics.Of(metric.ProcessWall); b.Per == "second" && wall > 0 {
+		work, noun = wall, b.Per
+	}
 	if b.Per != "" && b.Per != noun || b.Relative && s.Change == nil {
 		return c, false
 	}

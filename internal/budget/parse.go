@@ -18,7 +18,7 @@ import (
 type Budget struct {
 	Text   string // as it was typed
 	Metric metric.Name
-	// Per is "operation" or "request" if the limit is for each.
+	// Per is "operation", "request" or "second" if the limit is for each.
 	Per string
 	// Limit is in the metric's unit or, if Relative, a ratio to the base.
 	Limit    float64
@@ -56,6 +56,9 @@ func Parse(text string) (Budget, error) {
 		b.Limit = 1 + b.Limit/100
 		return b, nil
 	}
+	if amount, isRate := strings.CutSuffix(value, "/s"); isRate && b.Per == "" && b.Metric.Adds() {
+		value, b.Per = amount, "second"
+	}
 	b.Limit, err = parseValue(value, b.Metric)
 	// Sizes and times are read as whole bytes and nanoseconds, but one operation may take a fraction of either.
 	if fine := finest.FindStringSubmatch(value); err == nil && fine != nil && b.Per != "" {
@@ -73,10 +76,7 @@ var finest = regexp.MustCompile(`^(\d*\.\d+)\s*([Bb]|ns)?$`)
 func parseValue(text string, name metric.Name) (float64, error) {
 	u := name.Unit()
 	percent, isPercent := strings.CutSuffix(text, "%")
-	amount, isRate := strings.CutSuffix(text, "/s")
 	switch {
-	case isRate && u != metric.PerSecond:
-		return 0, fmt.Errorf("%s is not a rate; drop the /s, or limit a rate such as %s, %s or %s", name, metric.LoadRate, metric.GCRate, metric.AllocRate)
 	case u == metric.Ratio:
 		v, err := number(percent)
 		if isPercent {
@@ -98,6 +98,7 @@ func parseValue(text string, name metric.Name) (float64, error) {
 		}
 		return float64(n), err
 	}
+	amount := strings.TrimSuffix(text, "/s")
 	digits, scale := amount, 1.0
 	for suffix, times := range map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9} {
 		if rest, ok := strings.CutSuffix(amount, suffix); ok {
