@@ -90,6 +90,13 @@ func TestRedactJSON(t *testing.T) {
 	}
 }
 
+func TestRedactCommandLine(t *testing.T) {
+	got := redact([]string{"--load-cmd", `sudo -u me curl -u me:pw --token 'a b' --tokens 5 localhost`})
+	if want := "sudo -u me curl -u me:REDACTED --token REDACTED --tokens 5 localhost"; got[1] != want {
+		t.Errorf("got %s, want %s", got[1], want)
+	}
+}
+
 func TestRedact(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	got := redact([]string{"run", "/home/me/app", "/home/meg", "-db=postgres://u:p@db/x", "-token", "abc", "-api-key=abc", "pkg@v1"})
