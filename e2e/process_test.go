@@ -116,7 +116,9 @@ func TestReportAfterGotollIsKilled(t *testing.T) {
 }
 
 func reportAfterKill(t *testing.T, noSource bool) {
-	env := append(os.Environ(), "TMPDIR="+t.TempDir(), "GOTOLL_CACHE="+t.TempDir())
+	tmp := filepath.Join(t.TempDir(), "[no] pattern*")
+	os.Mkdir(tmp, 0o700)
+	env := append(os.Environ(), "TMPDIR="+tmp, "GOTOLL_CACHE="+t.TempDir())
 	cmd := command(knownDir, "gotoll", "run", fmt.Sprint("--no-source=", noSource), known(), "wait")
 	cmd.Env = env
 	stdout, _ := cmd.StdoutPipe()

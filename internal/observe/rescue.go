@@ -3,6 +3,7 @@ package observe
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -46,10 +47,10 @@ func (w *probeWatcher) leaveTrail() string {
 // gotoll was killed, and returns what Result.Files would hold. It changes no file.
 func Rescue(trailDir string, keep func(*model.Capture) error) (files map[string]string, err error) {
 	files = map[string]string{}
-	paths, _ := filepath.Glob(filepath.Join(trailDir, trailPattern))
-	for _, path := range paths {
+	names, _ := fs.Glob(os.DirFS(trailDir), trailPattern) // the folder's own name is no pattern
+	for _, name := range names {
 		var t trail
-		data, _ := os.ReadFile(path)
+		data, _ := os.ReadFile(filepath.Join(trailDir, name))
 		if json.Unmarshal(data, &t) != nil {
 			continue
 		}
