@@ -139,18 +139,10 @@ func (e *evidence) trySetting(settings ...string) string {
 	return "gotoll prove --env " + strings.Join(settings, " --env ") + " " + e.workload()
 }
 
-var plainWord = regexp.MustCompile(`^(?:~/)?[\w@%+=:,./-]+$`)
-
 // workload returns the recorded command as a shell takes it, or a pattern for one.
 func (e *evidence) workload() string {
 	if len(e.command) == 0 || !slices.Contains([]string{"run", "test"}, e.command[0]) {
 		return anyWorkload
 	}
-	words := slices.Clone(e.command)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return report.CommandLine(e.command)
 }
