@@ -47,9 +47,9 @@ func main() {
 	const resident = `cat /proc/%s/status | awk '/^VmRSS/ {sum += $2} END {print sum}'`
 	pid := fmt.Sprint(cmd.Process.Pid)
 	fmt.Println("minute  gotoll MiB  its files MiB  server MiB")
-	for minute := 1; minute <= *minutes; minute++ {
+	for minute := 1; minute < *minutes; minute++ {
 		for range 6 {
-			time.Sleep(9800 * time.Millisecond)
+			time.Sleep(10 * time.Second)
 			if answer, err := http.Get("http://" + page); err == nil {
 				io.Copy(io.Discard, answer.Body)
 				answer.Body.Close()
