@@ -12,7 +12,7 @@ const secretName = `secret|token|passw(?:or)?d|api[-_]?key|credentials?`
 var (
 	urlCredentials = regexp.MustCompile(`(://|^)[^/@\s:]*:[^/@\s]*@|(://)[^/@\s]+@`)
 	secretValue    = regexp.MustCompile(`(?i)((?:` + secretName + `|authorization|cookie)[\w-]*[=:] ?)[^&]+`)
-	secretMember   = regexp.MustCompile(`(?i)((?:` + secretName + `|authorization|cookie)[\w-]*"\s*:\s*)"(?:[^"\\]|\\.)*"`)       // of JSON, as in --body
+	secretMember   = regexp.MustCompile(`(?i)((?:` + secretName + `|authorization|cookie)[\w-]*"\s*:\s*)"(?:[^"\\]|\\.)*"`)                      // of JSON, as in --body
 	secretWord     = regexp.MustCompile(`(?i)(\s(?:--?[\w.-]*(?:` + secretName + `)\s+|(?:-u|--user)\s+[^\s:]*:))(?:"[^"]*"|'[^']*'|[^\s-]\S*)`) // of a command line, as in --load-cmd
 	secretFlag     = regexp.MustCompile(`(?i)^--?[\w.-]*(?:` + secretName + `)$`)
 )
