@@ -2,7 +2,6 @@ package prove
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"gotoll/internal/trial"
@@ -13,35 +12,36 @@ type outputs struct {
 	streams [3][2]versions // by stream, then by side
 }
 
-// versions are the distinct things that one side gave on one stream.
+// versions are what one side gave on one stream.
 type versions struct {
-	digests []string
-	times   map[string]int // by digest
-	runs    int
-	first   string // the text of the first run
+	digests []string // one for each run
+	first   string   // the text of the first run
 }
 
 func (o *outputs) add(side int, outcome *trial.Outcome) {
 	for stream, out := range []*trial.Output{outcome.Stdout, outcome.Stderr, nil} {
 		v, digest := &o.streams[stream][side], outcome.Traffic.Digest
 		if out != nil {
-			if digest = out.Digest(); v.runs == 0 {
+			if digest = out.Digest(); len(v.digests) == 0 {
 				v.first = out.Text()
 			}
 		} else if outcome.Traffic.Requests > 0 && digest == "" {
-			digest = fmt.Sprint(side, v.runs) // the answers varied too much to keep
+			digest = fmt.Sprint(side, len(v.digests)) // the answers varied too much to keep
 		}
 		v.add(digest)
 	}
 }
 
-func (v *versions) add(digest string) {
-	if v.runs++; v.times == nil {
-		v.times = map[string]int{}
+func (v *versions) add(digest string) { v.digests = append(v.digests, digest) }
+
+// strays returns how many runs gave something other than a digest.
+func (v *versions) strays(from string) (n int) {
+	for _, digest := range v.digests {
+		if digest != from {
+			n++
+		}
 	}
-	if v.times[digest]++; v.times[digest] == 1 {
-		v.digests = append(v.digests, digest)
-	}
+	return n
 }
 
 // If a program strays by itself, the chance that so many strays all fall on the side after is under 1 in 32.
@@ -56,17 +56,20 @@ func (o *outputs) compare() (same *bool, remark string) {
 	told := true
 	for stream, sides := range o.streams {
 		old, now := sides[before], sides[after]
-		switch {
-		case old.runs == 0:
+		oldRuns, runs := len(old.digests), len(now.digests)
+		if oldRuns == 0 {
 			return nil, ""
-		case old.runs > 1 && len(old.digests) == 1 && !slices.Contains(now.digests, old.digests[0]):
+		}
+		steady, strays := old.strays(old.digests[0]) == 0, now.strays(old.digests[0])
+		switch {
+		case steady && oldRuns > 1 && strays == runs:
 			return new(false), fmt.Sprintf("The sides differ in their %s%s. If that is meant, add --any-output.", names[stream], firstDifference(old.first, now.first))
-		case len(old.digests) == 1 && old.runs >= now.runs && now.runs-now.times[old.digests[0]] >= manyStrays:
+		case steady && oldRuns >= runs && strays >= manyStrays:
 			return new(false), fmt.Sprintf("The side before never varied in its %s, and the side after gave something else in %d of %d runs. If that is meant, add --any-output.",
-				names[stream], now.runs-now.times[old.digests[0]], now.runs)
-		case old.runs == 1 && !slices.Equal(old.digests, now.digests):
+				names[stream], strays, runs)
+		case oldRuns == 1 && (strays > 0 || runs == 0):
 			return nil, fmt.Sprintf("The two runs differ in their %s. One pair cannot tell whether the change is the cause.", names[stream])
-		case len(old.digests) > 1 || !slices.Equal(old.digests, now.digests):
+		case !steady || strays > 0:
 			unsteady = append(unsteady, names[stream])
 			// A log that varies does not hide a result that is steady: a program's output, or a server's answers.
 			served := o.streams[answers][before].digests[0] != ""

@@ -9,7 +9,7 @@ func TestOnePairThatDiffersTellsNothing(t *testing.T) {
 	for stream := range len(outputs{}.streams) {
 		var o outputs
 		for i := range o.streams {
-			o.streams[i] = [2]versions{{digests: []string{""}, runs: 1}, {digests: []string{""}, runs: 1}}
+			o.streams[i] = [2]versions{{digests: []string{""}}, {digests: []string{""}}}
 		}
 		o.streams[stream][after].digests[0] = "other"
 		if same, remark := o.compare(); same != nil || !strings.Contains(remark, "One pair") {
