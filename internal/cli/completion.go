@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func candidates(before []string, start string) []string {
 	case c.name == "lab":
 		return lab.Names()
 	case c.name == "completion":
-		return []string{"bash", "fish", "zsh"}
+		return slices.Collect(maps.Keys(completionScripts))
 	case strings.Contains(c.usage, "WORKLOAD") && !slices.Contains(before, workload.Run) && !slices.Contains(before, workload.Test):
 		return []string{workload.Run, workload.Test}
 	}
