@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"runtime"
 
 	"gotoll/internal/model"
@@ -16,11 +18,13 @@ func versionCommand() command {
 		name: "version", summary: "print gotoll's version",
 		setup: func(flags *flag.FlagSet) action {
 			return func(_ context.Context, args []string) (int, error) {
-				if _, err := parseFlags(flags, args); err != nil {
+				if _, err := parseFlags(flags, args); errors.Is(err, flag.ErrHelp) {
 					return 0, err
 				}
-				_, err := fmt.Printf("gotoll %s\nbuilt with %s for %s/%s\nprobes for %s\nrecording format %d, JSON schema %d\n",
-					recording.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, model.ProbedReleases, recording.Format, report.Schema)
+				// Scripts read standard output, which is this one line whatever the arguments.
+				_, err := fmt.Println("gotoll", recording.Version())
+				fmt.Fprintf(os.Stderr, "built with %s for %s/%s\nprobes for %s\nrecording format %d, JSON schema %d\n",
+					runtime.Version(), runtime.GOOS, runtime.GOARCH, model.ProbedReleases, recording.Format, report.Schema)
 				return 0, err
 			}
 		},
