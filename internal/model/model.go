@@ -76,7 +76,7 @@ type Info struct {
 	GOMAXPROCS int    `json:"gomaxprocs,omitempty"`
 	// GCInCode says that the program set GOGC itself, so that the environment's has no say.
 	GCInCode bool `json:"gc_in_code,omitempty"`
-	// GCVaried says that it changed GOGC between cycles, so that they did not all run with the last.
+	// GCVaried says that it changed GOGC after its first cycle, so that they did not all run with the last value.
 	GCVaried bool `json:"gc_varied,omitempty"`
 	// LimitInCode says that it set a memory limit, and the environment did not.
 	LimitInCode bool `json:"limit_in_code,omitempty"`

@@ -71,7 +71,7 @@ type tollFixed struct {
 	runtimeMain, mainMain        uint64 // PCs that show where GOROOT and the program's source were
 	goroutineSize                uint64 // bytes of bookkeeping for each goroutine
 	procs, gcPercent, gcLimit    int64
-	gcVaried                     uint64 // 1 if two cycles ended under different values of GOGC
+	gcVaried                     uint64 // 1 if GOGC changed after the first cycle
 	cycles, swept                uint64 // cycles finished; cycles whose sweep is finished
 	cpu, wall                    uint64 // ns at exit
 	status                       [4096]byte

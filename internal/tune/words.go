@@ -121,7 +121,7 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 		say("The program sets GOGC itself, so the environment's has no effect and no other setting can be run. Make the change in its call of debug.SetGCPercent.")
 	}
 	if t.capture.GCVaried {
-		say("The program changed its GOGC between cycles. The modelled rows are for one that keeps a single value, so they may disagree with the run.")
+		say("The program changed its GOGC during the run. The modelled rows are for one that keeps a single value, so they may disagree with the run.")
 	}
 	if limit, _ := pacer.ParseGOMEMLIMIT(t.capture.GOMEMLIMIT); t.capture.LimitInCode {
 		say("The program sets a memory limit of %s itself, which may overrule GOMEMLIMIT. To change that, see its call of debug.SetMemoryLimit.", unit.Bytes(float64(limit)))

@@ -46,10 +46,7 @@ func tollCollected() {
 		}
 	}
 	toll.ring[i] = c
-	before := toll.gcPercent
-	if tollNoteSettings(); c.number > 1 && toll.gcPercent != before {
-		toll.gcVaried = 1
-	}
+	tollNoteSettings()
 	atomic.Store64(&toll.cycles, c.number)
 }
 

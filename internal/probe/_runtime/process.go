@@ -78,8 +78,16 @@ func tollInit() {
 
 // tollNoteSettings keeps the settings in force, which the program may have changed.
 func tollNoteSettings() {
-	toll.procs = int64(gomaxprocs)
-	toll.gcPercent, toll.gcLimit = int64(gcController.gcPercent.Load()), gcController.memoryLimit.Load()
+	percent, limit := int64(gcController.gcPercent.Load()), gcController.memoryLimit.Load()
+	if toll.cycles > 0 {
+		if percent != toll.gcPercent {
+			toll.gcVaried = 1
+		}
+		if toll.state != tollRunning { // a limit that is lifted on the way out still shaped the cycles
+			limit = min(limit, toll.gcLimit)
+		}
+	}
+	toll.procs, toll.gcPercent, toll.gcLimit = int64(gomaxprocs), percent, limit
 }
 
 // tollCurrentTotals returns the process's totals for the current window, or nil.
