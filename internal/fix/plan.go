@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gotoll/internal/analysis"
 	"gotoll/internal/inspect"
@@ -68,8 +67,6 @@ func (t target) suggest(packages map[string]*inspect.Package) ([]rewrite.Candida
 		return nil, errors.New("it takes a change of design or of settings")
 	case t.path == "":
 		return nil, errors.New("the line is not in your module, or its file has changed")
-	case strings.HasSuffix(t.path, "_test.go"):
-		return nil, errors.New("the line is in a test, and a faster test proves nothing of the code")
 	}
 	return rewrite.Suggest(packages[t.path], rewrite.Request{Rule: t.Rule, File: t.path, Line: t.At.Line, Bytes: t.EditBytes})
 }

@@ -19,15 +19,15 @@ type Line struct {
 	Line int
 }
 
-// Facts returns the facts of the given lines. If some cannot be had, it
-// returns the rest beside the error, which the caller can make a caveat.
-func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts, error) {
+// Facts returns the facts of the given lines, and their packages as [Load] does. If some
+// cannot be had, it returns the rest beside the error, which the caller can make a caveat.
+func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts, map[string]*Package, error) {
 	if len(lines) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	b, err := newBuild(ctx, cfg)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer b.close()
 	var files []string
@@ -51,7 +51,7 @@ func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts,
 			facts[at] = l.facts()
 		}
 	}
-	return facts, errors.Join(loadErr, compileErr)
+	return facts, pkgs, errors.Join(loadErr, compileErr)
 }
 
 // NodesOn returns the nodes that the compiler places on a line, inner ones

@@ -32,7 +32,7 @@ func TestFactsMatchGoldenFile(t *testing.T) {
 			lines, names = append(lines, inspect.Line{File: path, Line: i + 1}), append(names, name)
 		}
 	}
-	facts, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir}, lines)
+	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir}, lines)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ func tree(t *testing.T, files map[string]string) string {
 func line4(t *testing.T, cfg inspect.Config, name string) model.Facts {
 	t.Helper()
 	line := inspect.Line{File: filepath.Join(cfg.Dir, name), Line: 4}
-	facts, err := inspect.Facts(t.Context(), cfg, []inspect.Line{line})
+	facts, _, err := inspect.Facts(t.Context(), cfg, []inspect.Line{line})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -156,7 +156,7 @@ func TestFailureKeepsTheOtherFacts(t *testing.T) {
 	dir := tree(t, map[string]string{"go.mod": goMod, "a.go": leaky("m", "f")})
 	broken := tree(t, map[string]string{"b.go": "package main\n\nvar x int = nothing\n"})
 	good := inspect.Line{File: filepath.Join(dir, "a.go"), Line: 4}
-	facts, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir},
+	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir},
 		[]inspect.Line{good, {File: filepath.Join(broken, "b.go"), Line: 3}, {File: filepath.Join(dir, "gone.go"), Line: 1}})
 	if err == nil || !strings.Contains(err.Error(), "nothing") || !strings.Contains(err.Error(), "gone.go") {
 		t.Errorf("the error is %v, want both failures", err)

@@ -21,6 +21,8 @@ type Source struct {
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
 	Facts  *Facts   `json:"facts,omitempty"` // only for lines that a rule may fire at
+	// NoEdit lists the rules for which gotoll fix was seen to have no edit here.
+	NoEdit []string `json:"no_edit,omitempty"`
 }
 
 // A Kind says what a capture covers.

@@ -98,7 +98,7 @@ func TestHelperIsSharedOnlyByFilesOfEveryBuild(t *testing.T) {
 	starts := func(name string) string {
 		return "package m\n\nfunc " + name + "() {\n\tgo " + name + "() // fix stack-growth 16384\n}\n"
 	}
-	dir := module(t, map[string]string{"a.go": starts("a"), "a_test.go": starts("b"), "c.go": starts("c")})
+	dir := module(t, map[string]string{"a.go": starts("a"), "b.go": "//go:build !never\n\n" + starts("b"), "c.go": starts("c")})
 	changes := apply(t, candidates(t, dir)...)
 	var helpers []int
 	for _, change := range changes {

@@ -95,6 +95,9 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 	if !HasEdits(req.Rule) {
 		return nil, fmt.Errorf("no edit is known for %s", req.Rule)
 	}
+	if strings.HasSuffix(req.File, "_test.go") {
+		return nil, errors.New("the line is in a test, and a faster test proves nothing of the code")
+	}
 	s, err := newSite(pkg, req)
 	if err != nil {
 		return nil, err

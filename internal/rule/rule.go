@@ -56,7 +56,7 @@ func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
 			s.Skipped = append(s.Skipped, report.Skipped{Rule: r.ID, Reason: reason})
 		}
 		for _, f := range found {
-			if f.Rule = r.ID; f.Try == "" {
+			if f.Rule = r.ID; f.Try == "" || hasNoEdit(f.Finding, rec) {
 				f.Try = e.tryEdit()
 			}
 			all = append(all, f)
@@ -66,4 +66,13 @@ func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
 	for _, f := range all {
 		s.Findings = append(s.Findings, f.Finding)
 	}
+}
+
+// hasNoEdit reports whether a finding offers gotoll fix, which was seen to have no edit for it.
+func hasNoEdit(f report.Finding, rec *model.Recording) bool {
+	if !OffersFix(f) {
+		return false
+	}
+	source := rec.Sources[f.At.Position()]
+	return source != nil && slices.Contains(source.NoEdit, f.Rule)
 }

@@ -120,8 +120,13 @@ func (e *evidence) tryFix() string {
 	if !e.Built {
 		return ""
 	}
-	return "gotoll fix " + e.workload()
+	return fixCommand + e.workload()
 }
+
+const fixCommand = "gotoll fix "
+
+// OffersFix reports whether a finding sends the user to gotoll fix for its line.
+func OffersFix(f report.Finding) bool { return f.At != nil && strings.HasPrefix(f.Try, fixCommand) }
 
 // tryEdit returns the command that proves the user's own edit. That takes a package, and no executable.
 func (e *evidence) tryEdit() string {

@@ -17,6 +17,7 @@ import (
 type memo struct {
 	Executable string              // its size and checksum
 	Lines      map[string]memoLine // by position
+	Edits      map[string]bool     // by request: whether any edit fits
 	path       string              // "" if it cannot be kept
 }
 
@@ -26,7 +27,7 @@ type memoLine struct {
 }
 
 func (b *Builder) openMemo() *memo {
-	fresh := &memo{Lines: map[string]memoLine{}}
+	fresh := &memo{Lines: map[string]memoLine{}, Edits: map[string]bool{}}
 	cache, cacheErr := scratch.Cache()
 	f, err := os.Open(b.ran)
 	if err != nil {
@@ -41,7 +42,7 @@ func (b *Builder) openMemo() *memo {
 	fresh.Executable = fmt.Sprint(size, sum.Sum32())
 	fresh.path = filepath.Join(cache, fmt.Sprintf("facts-%.8x.json", sha256.Sum256(fmt.Append(nil, b.Dir, b.Target))))
 	kept := &memo{path: fresh.path}
-	if data, _ := os.ReadFile(kept.path); json.Unmarshal(data, kept) == nil && kept.Executable == fresh.Executable && kept.Lines != nil {
+	if data, _ := os.ReadFile(kept.path); json.Unmarshal(data, kept) == nil && kept.Executable == fresh.Executable && kept.Lines != nil && kept.Edits != nil {
 		return kept
 	}
 	return fresh

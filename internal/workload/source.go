@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gotoll/internal/annotate"
@@ -47,7 +48,8 @@ func (b *Builder) Quote(rec *model.Recording, files map[string]string) {
 }
 
 // Annotate is Quote, and adds what the type checker and the compiler say of the
-// lines that a rule may fire at. If that cannot be had, the rules that need it say so.
+// lines that a rule may fire at, and whether gotoll fix can edit them.
+// If that cannot be had, the rules that need it say so.
 func (b *Builder) Annotate(ctx context.Context, rec *model.Recording, files map[string]string) {
 	billed := bill.Report(rec)
 	warm := annotate.HotLines(billed)
@@ -68,25 +70,24 @@ func (b *Builder) Annotate(ctx context.Context, rec *model.Recording, files map[
 			}
 		}
 	}
-	if len(hot) == 0 {
-		return
-	}
-	known := b.openMemo()
+	known, loaded := sync.OnceValue(b.openMemo), map[string]*inspect.Package{}
 	unknown := slices.DeleteFunc(slices.Clone(hot), func(at report.Location) bool {
-		kept, ok := known.Lines[at.Position()]
+		kept, ok := known().Lines[at.Position()]
 		return ok && (kept.Escapes || !escapes[at.File])
 	})
 	if len(unknown) > 0 {
-		b.gather(ctx, unknown, warm, files, escapes, known)
-		known.save()
+		maps.Copy(loaded, b.gather(ctx, unknown, warm, files, escapes, known()))
+		known().save()
 	}
 	for _, at := range hot {
-		rec.Sources[at.Position()].Facts = known.Lines[at.Position()].Facts
+		rec.Sources[at.Position()].Facts = known().Lines[at.Position()].Facts
 	}
+	b.checkEdits(ctx, rec, files, loaded, known)
 }
 
-// gather inspects the wanted lines. The warm ones of the same files come almost free, and may be hot in the next run.
-func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, files map[string]string, escapes map[string]bool, into *memo) {
+// gather inspects the wanted lines, and returns their packages by file.
+// The warm lines of the same files come almost free, and may be hot in the next run.
+func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, files map[string]string, escapes map[string]bool, into *memo) (loaded map[string]*inspect.Package) {
 	const most = 200
 	defer b.noteIfSlow("asking the compiler about the hot lines. --no-source does without.")()
 	locations := map[inspect.Line]report.Location{}
@@ -101,7 +102,8 @@ func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, fi
 				cfg.NoEscapes = append(cfg.NoEscapes, files[file])
 			}
 		}
-		facts, err := inspect.Facts(ctx, cfg, slices.Collect(maps.Keys(locations)))
+		facts, pkgs, err := inspect.Facts(ctx, cfg, slices.Collect(maps.Keys(locations)))
+		loaded = pkgs
 		for line, f := range facts {
 			at := locations[line]
 			into.Lines[at.Position()] = memoLine{&f, escapes[at.File]}
@@ -112,6 +114,7 @@ func (b *Builder) gather(ctx context.Context, wanted, warm []report.Location, fi
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		fmt.Fprintf(b.notes, "gotoll: some hot lines could not be inspected, so findings may say less: %.200s\n", first)
 	}
+	return loaded
 }
 
 // Inspect calls use with this build's settings, whose packages are in the build cache already.
