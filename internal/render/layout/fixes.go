@@ -53,7 +53,7 @@ func ofFixes(f *report.Fixes, all bool) *Document {
 
 func fixCard(f *report.Fix) Card {
 	reason, output, _ := strings.Cut(f.Reason, "\n")
-	c := Card{Badge: "dropped", Title: f.Rule + " at " + f.At.Position(), Text: Prose(wording.Join(". ", wording.Capital(strings.TrimSuffix(f.Description, ".")), wording.Capital(reason)))}
+	c := Card{Badge: "dropped", Title: f.Rule + " at " + f.At.Position(), Text: quoting(f.At.Source, wording.Join(". ", wording.Capital(strings.TrimSuffix(f.Description, ".")), wording.Capital(reason)))}
 	if f.Kept {
 		c.Tone, c.Badge = Good, "kept"
 	}

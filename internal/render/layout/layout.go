@@ -4,6 +4,7 @@ package layout
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"gotoll/internal/report"
@@ -60,12 +61,29 @@ type Section struct {
 // Prose is a paragraph, with commands between backquotes.
 type Prose string
 
+// backquote stands in Prose for one that is text. It is a noncharacter, which Unicode sets aside for such use.
+const backquote = "\uFDD0"
+
+var rawString = regexp.MustCompile("`[^`]*`")
+
+// quoting makes prose of a text that may quote a line of Go, whose raw strings are no commands.
+func quoting(line, text string) Prose {
+	for _, raw := range rawString.FindAllString(line, -1) {
+		text = strings.ReplaceAll(text, raw, strings.ReplaceAll(raw, "`", backquote))
+	}
+	return Prose(text)
+}
+
 // Spans splits prose into text and commands by turns, starting with text.
 func (p Prose) Spans() []string {
-	if strings.Count(string(p), "`")%2 != 0 {
-		return []string{string(p)}
+	spans := strings.Split(string(p), "`")
+	if len(spans)%2 == 0 {
+		spans = []string{string(p)}
 	}
-	return strings.Split(string(p), "`")
+	for i, span := range spans {
+		spans[i] = strings.ReplaceAll(span, backquote, "`")
+	}
+	return spans
 }
 
 // Absent stands for data that is missing, and says how to get it.

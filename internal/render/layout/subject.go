@@ -212,7 +212,8 @@ func (s subject) changeTable() Table {
 }
 
 func (s subject) card(badge string, f report.Finding) Card {
-	c := Card{Badge: badge, Title: f.Rule, Cost: f.Cost, Text: Prose(wording.Join(" ", f.Summary, f.Why)), Action: Prose(f.Action)}
+	line := cmp.Or(f.At, new(report.Location)).Source
+	c := Card{Badge: badge, Title: f.Rule, Cost: f.Cost, Text: quoting(line, wording.Join(" ", f.Summary, f.Why)), Action: quoting(line, f.Action)}
 	if i := strings.Index(f.Try, "gotoll "); i >= 0 {
 		c.TryLead, c.Try = strings.TrimSpace(f.Try[:i]), f.Try[i:]
 	} else {

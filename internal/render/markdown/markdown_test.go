@@ -67,3 +67,13 @@ func TestTheCommandIsFitForAShell(t *testing.T) {
 		t.Errorf("%s is not in\n%s", want, source)
 	}
 }
+
+func TestARawStringIsQuotedWithItsBackquotes(t *testing.T) {
+	const call = "regexp.MustCompile(`^a+$`)"
+	r := specimen.Results("")["report"].(*report.Report)
+	f := &r.Subjects[0].Findings[0]
+	f.At.Source, f.Summary, f.Why = "if "+call+".MatchString(s) {", call+" always gives the same result.", "`"+call+"` is returned."
+	if _, page := render(t, r); !strings.Contains(page, call+" always gives the same result. <code>"+call+"</code> is returned.") {
+		t.Error(page)
+	}
+}
