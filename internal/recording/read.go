@@ -80,14 +80,15 @@ type reader struct {
 func read(files fs.FS) (*model.Recording, error) {
 	r := &reader{files, maxRecording}
 	var m manifest
-	if err := r.json(manifestMember, &m); err != nil {
-		return nil, err
-	}
+	err := r.json(manifestMember, &m)
+	_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
-	case m.Format < 1:
+	case m.Format < 1 && (err == nil || otherShape):
 		return nil, ErrNotRecording
 	case m.Format > Format:
 		return nil, fmt.Errorf("the recording has format %d and this gotoll reads up to %d; update gotoll", m.Format, Format)
+	case err != nil:
+		return nil, err
 	}
 	rec := &model.Recording{Command: m.Command}
 	if err := r.json(sourcesMember, &rec.Sources); err != nil {

@@ -157,7 +157,7 @@ func (l *loader) read(name string, r io.Reader) error {
 		if err := l.log.Read(name, content, &stacks); err != nil {
 			return nil, cmp.Or(errors.Unwrap(err), err) // without the name
 		}
-		return stacks.Captures(), nil
+		return l.log.NoteCut(stacks.Captures()), nil
 	})
 	l.parts = append(l.parts, parts...)
 	return err

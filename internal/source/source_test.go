@@ -335,6 +335,33 @@ func TestACutLogKeepsWhatCameBefore(t *testing.T) {
 	}
 }
 
+func TestACutDumpOrBenchmarkSaysSo(t *testing.T) {
+	for _, form := range []string{
+		"BenchmarkA%d-2 1000 50 ns/op\n",
+		"goroutine %d [chan receive]:\nmain.wait()\n\t/app/main.go:7 +0x1d\n\n",
+	} {
+		var text []byte
+		for i := range 2000 {
+			text = fmt.Appendf(text, form, i+1)
+		}
+		packed := gzipped(text)
+		rec, err := piped(packed[:len(packed)/2])
+		if err != nil || strings.Count(strings.Join(rec.Captures[0].Limits, " "), "cut off") != 1 {
+			t.Errorf("%q: %+v, %v", form, rec, err)
+		}
+	}
+}
+
+func TestAnotherProgramsManifestIsNoDamagedRecording(t *testing.T) {
+	for _, manifest := range []string{`[{"Layers": []}]`, `{"format": "webp"}`} {
+		dir := t.TempDir()
+		os.WriteFile(filepath.Join(dir, "manifest.json"), []byte(manifest), 0o600)
+		if _, _, err := Load([]string{dir}, Options{}); err == nil || !strings.Contains(err.Error(), "not a gotoll recording") {
+			t.Errorf("%s: %v", manifest, err)
+		}
+	}
+}
+
 // FuzzLoad takes any bytes through to a bill.
 func FuzzLoad(f *testing.F) {
 	for _, file := range []string{"goroutine.pprof", "heap.pprof", "leak.pprof"} {

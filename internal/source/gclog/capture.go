@@ -131,7 +131,7 @@ func (l *Log) caveats(p *process, all []*process) (list []string) {
 			say("%s has %s of gctrace cut or torn beyond repair, and left out. To keep lines whole, send the program's own log to another stream.", f.name, counted(f.damaged, "line"))
 		}
 		if f.cutOff {
-			say("%s is cut off, and was read up to there.", f.name)
+			say(cutNote, f.name)
 		}
 		if f.cycles > 0 && len(f.benchmarks) > 0 {
 			say("%s also has results of %s, which a log cannot tie to cycles. `gotoll test -bench` can.", f.name, counted(int64(len(f.benchmarks)), "benchmark"))

@@ -88,6 +88,7 @@ func (l *Log) Read(name string, r io.Reader, listeners ...Listener) error {
 		name: name, records: f.records, firstText: f.firstText, cycles: f.cycles, damaged: f.damaged(),
 		cutOff: errors.Is(scanner.Err(), io.ErrUnexpectedEOF), benchmarks: results.Captures(name),
 	}
+	summary.noteCut(summary.benchmarks)
 	if f.records == 0 && !slices.ContainsFunc(listeners, Listener.Found) {
 		summary.unusable = whyUnusable(summary, f.ancient, scanner.Opening())
 	}
@@ -96,6 +97,20 @@ func (l *Log) Read(name string, r io.Reader, listeners ...Listener) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// NoteCut tells captures that a listener made of the last file if that file is cut off, and returns them.
+func (l *Log) NoteCut(captures []*model.Capture) []*model.Capture {
+	l.files[len(l.files)-1].noteCut(captures)
+	return captures
+}
+
+const cutNote = "%s is cut off, and was read up to there."
+
+func (f fileSummary) noteCut(captures []*model.Capture) {
+	if f.cutOff && len(captures) > 0 {
+		captures[0].Limit(cutNote, f.name)
+	}
 }
 
 // Sniff reports whether the start of a file holds a line of the runtime's or a benchmark's result.
