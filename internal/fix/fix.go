@@ -48,7 +48,7 @@ type edit struct {
 }
 
 // Run returns the result, and the changes that would write the kept edits. If it is
-// interrupted, it returns the error with the result so far, in which nothing is kept.
+// interrupted or a proof fails, it returns the error with the result so far, in which nothing is kept.
 func Run(ctx context.Context, w workload.Workload, o Options) (*report.Fixes, []rewrite.Change, error) {
 	o.Effect, o.SkipCounts, o.GainOnly = cmp.Or(o.Effect, DefaultEffect), true, true
 	f := &fixer{Options: o, Fixes: report.NewFixes(w.Command()), workload: w}
@@ -56,15 +56,17 @@ func Run(ctx context.Context, w workload.Workload, o Options) (*report.Fixes, []
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, e := range edits {
+		f.Fixes.Fixes = append(f.Fixes.Fixes, e.Fix)
+	}
 	var proved []*edit
 	for i, e := range edits {
-		f.Fixes.Fixes = append(f.Fixes.Fixes, e.Fix)
 		switch {
 		case i >= f.MaxEdits:
 			e.Reason = "not tried; raise --max-edits"
 		case e.Reason == "":
 			if err := f.try(ctx, fmt.Sprintf("edit %d of %d", i+1, min(len(edits), f.MaxEdits)), e); err != nil {
-				return f.interrupted(ctx, err)
+				return f.cutShort(err)
 			}
 		}
 		if e.Verdict == string(paired.Better) {
@@ -73,18 +75,16 @@ func Run(ctx context.Context, w workload.Workload, o Options) (*report.Fixes, []
 	}
 	changes, err := f.combine(ctx, proved)
 	if err != nil {
-		return f.interrupted(ctx, err)
+		return f.cutShort(err)
 	}
 	return f.Fixes, changes, nil
 }
 
-func (f *fixer) interrupted(ctx context.Context, err error) (*report.Fixes, []rewrite.Change, error) {
-	if ctx.Err() == nil {
-		return nil, nil, err
-	}
+func (f *fixer) cutShort(err error) (*report.Fixes, []rewrite.Change, error) {
 	for _, fix := range f.Fixes.Fixes {
-		fix.Reason = cmp.Or(fix.Reason, "not tried, as gotoll was stopped")
+		fix.Kept, fix.Reason = false, cmp.Or(fix.Reason, "not tried")
 	}
+	f.Together, f.Caveats = nil, append(f.Caveats, "gotoll stopped early, so it keeps no edit, even one that it had proved better.")
 	return f.Fixes, nil, err
 }
 
@@ -103,6 +103,8 @@ func (f *fixer) try(ctx context.Context, step string, e *edit) (err error) {
 		if e.benchmark != "" && proof.Failure == "" {
 			e.Reason = "in " + e.benchmark + ", " + e.Reason
 		}
+	} else if proof != nil {
+		e.Reason = proof.Failure
 	}
 	return err
 }

@@ -74,7 +74,7 @@ type prover struct {
 	pairTime time.Duration // the mean
 }
 
-// Run makes a proof. If it is interrupted, or the side before fails, there may
+// Run makes a proof. If it is cut short, or the side before fails, there may
 // be both an error and a proof of what was measured.
 func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, error) {
 	o.Effect, o.Notes = cmp.Or(o.Effect, DefaultEffect), cmp.Or(o.Notes, io.Discard)
@@ -104,7 +104,7 @@ func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, erro
 	if err == nil && p.Failure == "" && !p.SkipCounts {
 		counted, err = p.count(ctx)
 	}
-	if err != nil && (ctx.Err() == nil || len(p.Runs) == 0) {
+	if err != nil && len(p.Runs) == 0 {
 		return nil, err
 	}
 	p.conclude(counted)

@@ -30,7 +30,7 @@ func Fixes(w io.Writer, fixes *report.Fixes, o Options) error {
 	}
 	p.more(len(fixes.Advice) - len(shown))
 	p.gap()
-	for _, caveat := range top(p, fixes.Caveats, topRows) {
+	for _, caveat := range fixes.Caveats {
 		p.prose("Note: ", caveat)
 	}
 	if p.gap(); o.Terminal {
