@@ -25,6 +25,8 @@ type footprint struct {
 	runtime float64 // what GOMEMLIMIT counts beside the heap: stacks and the runtime's structures
 	outside float64 // resident but not the runtime's (code, data, cgo, mmap), less the runtime's untouched tables
 	assumed bool    // outside was not measured
+	// untouched is the part of the run's peak that counts as resident, but was not.
+	untouched float64
 }
 
 func footprintOf(c *model.Capture, heapPeak float64) footprint {
@@ -53,7 +55,12 @@ func footprintOf(c *model.Capture, heapPeak float64) footprint {
 // ballast or a brief peak may not be, counts in full: the next run may touch it.
 func (f *footprint) fit(rss, heap float64) {
 	f.outside, f.assumed = max(rss-f.mapped(heap), -untouchedTables), false
+	f.untouched = f.resident(heap) - rss
 }
+
+// touches returns the bytes first touched when the run's peak changes by some.
+// A lower peak saves nothing on what the run never touched.
+func (f footprint) touches(change float64) float64 { return max(change, min(change+f.untouched, 0)) }
 
 func (f footprint) mapped(heap float64) float64 { return f.runtime + heapOverhead*heap }
 

@@ -212,7 +212,7 @@ func (m *Model) Predict(s Setting) Prediction {
 	run := m.Observed
 	p.Saving = barrierFactor*(run.GCCPU.Value-p.GCCPU.Value) + cycleSeconds*(run.Cycles.Value-p.Cycles.Value)
 	if !m.ongoing { // a long life pays for its pages once
-		p.Saving -= faultSeconds * (p.RSS.Value - run.RSS.Value)
+		p.Saving -= faultSeconds * m.touches(p.RSS.Value-run.RSS.Value)
 	}
 	if run.CPU > 0 {
 		p.CPU = max(run.CPU-p.Saving, p.GCCPU.Value+run.CPU/20)

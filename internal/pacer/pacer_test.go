@@ -180,6 +180,21 @@ func TestAStallIsNotPredictedAgain(t *testing.T) {
 	}
 }
 
+func TestOnlyTouchedMemorySavesFirstTouches(t *testing.T) {
+	// The peak is of one stall, which no other setting is predicted to repeat.
+	saving := func(stall, touched int64) float64 {
+		c := steady(0.5, 500, 0.001).run(byDefault)
+		stalled := &c.Cycles[60]
+		stalled.End, stalled.Live, stalled.Memory.Mapped = stalled.End+stall, stalled.Live+stall, stalled.Memory.Mapped+stall
+		c.Totals.Count(metric.ProcessPeakRSS, 10*mib+touched)
+		return modelOf(t, c).Predict(Setting{Percent: 200}).Saving
+	}
+	none := saving(0, 0)
+	near(t, "an untouched peak", saving(100*mib, 0), none, 0.1)
+	near(t, "one touched in part", saving(100*mib, 40*mib), none+40*mib*faultSeconds, 0.1)
+	near(t, "a touched one", saving(100*mib, 100*mib), none+100*mib*faultSeconds, 0.1)
+}
+
 func TestAnUntouchedHeapFitsNoSmallerBudget(t *testing.T) {
 	c := steady(100, 5000, 0.01).run(byDefault)
 	c.Totals.Count(metric.ProcessPeakRSS, 30*mib)
