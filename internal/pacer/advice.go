@@ -78,8 +78,9 @@ func (m *Model) knee(limit int64) Prediction {
 	}
 	var p Prediction
 	for _, percent := range slices.Concat([]int{from}, slices.DeleteFunc(ladder(), func(p int) bool { return p <= from })) {
-		p = m.at(Setting{percent, limit})
-		doubled := m.at(Setting{2 * percent, limit})
+		// Both are replays: a run may be cheaper than its setting usually is, which would hide what doubling saves.
+		p = m.Predict(Setting{percent, limit})
+		doubled := m.Predict(Setting{2 * percent, limit})
 		memory, least := doubled.RSS.Value-p.RSS.Value, m.leastSaving()
 		if memory < trifle {
 			least /= 3
@@ -88,7 +89,7 @@ func (m *Model) knee(limit int64) Prediction {
 			break
 		}
 	}
-	return p
+	return m.at(p.Setting)
 }
 
 // Recommend returns the cheapest setting that stays inside a budget of resident

@@ -195,6 +195,20 @@ func TestOnlyTouchedMemorySavesFirstTouches(t *testing.T) {
 	near(t, "a touched one", saving(100*mib, 100*mib), none+100*mib*faultSeconds, 0.1)
 }
 
+func TestALuckyRunDoesNotHideTheKnee(t *testing.T) {
+	// A stall doubles the next goal, so the run has fewer cycles than GOGC=200 would usually have.
+	c := steady(0.5, 80, 0.005).run(byDefault)
+	stalled, next := &c.Cycles[10], &c.Cycles[11]
+	stalled.End, stalled.Live, next.Trigger, next.End = stalled.End+100*mib, stalled.Live+100*mib, 200*mib, 200*mib
+	m := modelOf(t, c)
+	if doubled := m.Predict(Setting{Percent: 200}); doubled.Saving >= 0 {
+		t.Fatalf("the run was not lucky: %+v", doubled)
+	}
+	if a := m.Recommend(0); a.Verdict != Change || a.Percent < 400 {
+		t.Errorf("%v %v; want a change to 400 or more", a.Verdict, a.Setting)
+	}
+}
+
 func TestAnUntouchedHeapFitsNoSmallerBudget(t *testing.T) {
 	c := steady(100, 5000, 0.01).run(byDefault)
 	c.Totals.Count(metric.ProcessPeakRSS, 30*mib)
