@@ -114,7 +114,7 @@ func TestLiveService(t *testing.T) {
 }
 
 func sample(name string) []byte {
-	data, err := os.ReadFile("../source/testdata/go1.27/" + name)
+	data, err := os.ReadFile("../specimen/testdata/go1.27/" + name)
 	if err != nil {
 		panic(err)
 	}

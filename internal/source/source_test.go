@@ -24,7 +24,7 @@ import (
 	"gotoll/internal/report"
 )
 
-// The samples are of testdata/specimen, whose lines these are.
+// The samples are of the fixture program specimen, whose lines these are.
 const (
 	startsEarly   = "main.go:23"
 	startsHanging = "main.go:29"
@@ -37,7 +37,7 @@ const (
 var versions = []string{"go1.11", "go1.21", "go1.27"}
 
 func sample(t testing.TB, name string) []byte {
-	data, err := os.ReadFile(filepath.Join("testdata", name))
+	data, err := os.ReadFile(filepath.Join("../specimen/testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,10 +48,10 @@ func subjects(t *testing.T, files ...string) []*report.Subject {
 	t.Helper()
 	for i, file := range files {
 		if !filepath.IsAbs(file) {
-			files[i] = filepath.Join("testdata", file)
+			files[i] = filepath.Join("../specimen/testdata", file)
 		}
 	}
-	dir, _ := filepath.Abs("testdata/specimen")
+	dir, _ := filepath.Abs("../specimen/testdata/specimen")
 	rec, _, err := Load(files, Options{Workspace: origin.Workspace{Dir: dir, Modules: []origin.Module{{Path: "example.com/specimen", Dir: dir}}}})
 	if err != nil {
 		t.Fatal(err)
@@ -180,9 +180,9 @@ func TestGoroutinesInEveryForm(t *testing.T) {
 }
 
 func TestFilesOfOneProcessMakeOneSubject(t *testing.T) {
-	files, _ := filepath.Glob("testdata/go1.27/[^b]*")
+	files, _ := filepath.Glob("../specimen/testdata/go1.27/[^b]*")
 	for i := range files {
-		files[i] = strings.TrimPrefix(files[i], "testdata/")
+		files[i] = strings.TrimPrefix(files[i], "../specimen/testdata/")
 	}
 	for range 2 {
 		slices.Reverse(files)

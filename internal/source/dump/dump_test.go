@@ -219,7 +219,7 @@ func TestWhatADumpLacksIsSaid(t *testing.T) {
 		return fmt.Sprintf("http: panic serving\ngoroutine %d [running]:\nmain.handle()\n\t/app/main.go:5 +0x1d\ncreated by main.serve\n\t/app/main.go:9 +0x1d\n", id)
 	}
 	asHandler := func(id string) string { return strings.Replace(dump, "goroutine 1 [", "goroutine "+id+" [", 1) }
-	listing, _ := os.ReadFile("../testdata/go1.27/goroutine.txt")
+	listing, _ := os.ReadFile("../../specimen/testdata/go1.27/goroutine.txt")
 	for name, test := range map[string]struct {
 		text, limit string
 		alive       float64

@@ -24,7 +24,7 @@ import (
 )
 
 func sample(t testing.TB, version, name string) []byte {
-	data, err := os.ReadFile(filepath.Join("../testdata", version, name))
+	data, err := os.ReadFile(filepath.Join("../../specimen/testdata", version, name))
 	if err != nil {
 		t.Fatal(err)
 	}
