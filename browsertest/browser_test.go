@@ -41,7 +41,7 @@ func run(m *testing.M) (err error) {
 	}
 	defer os.RemoveAll(dir)
 	gotoll = filepath.Join(dir, "gotoll")
-	if err := atTop("go", "build", "-o", dir, ".", "./internal/specimen/write"); err != nil {
+	if err := atTop("go", "build", "-o", dir, ".", "./internal/fixture/write"); err != nil {
 		return err
 	}
 	if err := atTop(filepath.Join(dir, "write"), dir); err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
 )
 
 // changedGo returns the flag for an overlay in which one statement of the standard library is spelled differently.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // shell runs a script in a folder, and returns its output.

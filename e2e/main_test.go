@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gotoll/internal/cli"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 var slow = flag.Bool("slow", false, "also run the tests that compile the standard library again, or take long or much memory")

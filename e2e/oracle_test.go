@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/toolchain"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/host/toolchain"
 )
 
 func TestOracleRuntimeMetrics(t *testing.T) {

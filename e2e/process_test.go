@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
 )
 
 // ended checks the status of a case that did its known work before it ended.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/bill"
-	"gotoll/internal/recording"
+	"gotoll/internal/analyze/bill"
+	"gotoll/internal/input/recording"
 )
 
 // contents returns a recording's figures by name: its totals, and the sum of each metric over each kind of site.

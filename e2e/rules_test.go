@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/report"
-	"gotoll/internal/rule"
+	"gotoll/internal/analyze/rule"
+	"gotoll/internal/core/report"
 )
 
 const rulesDir = "testdata/rules"

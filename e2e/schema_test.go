@@ -8,7 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"gotoll/internal/specimen"
+	"gotoll/internal/fixture"
 )
 
 var schema = sync.OnceValue(func() *jsonschema.Schema { return jsonschema.NewCompiler().MustCompile("../docs/schema.json") })
@@ -26,7 +26,7 @@ func checkSchema(document string) error {
 }
 
 func TestSchemaRefusesWhatGotollNeverWrites(t *testing.T) {
-	data, _ := json.Marshal(specimen.Results("")["report"])
+	data, _ := json.Marshal(fixture.Results("")["report"])
 	if err := checkSchema(string(data)); err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GOTOLL_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("GOFLAGS", "-buildvcs=false")
 			env.Setenv("EXAMPLES", examples)
-			env.Setenv("SAMPLES", filepath.Join(examples, "../internal/specimen/testdata"))
+			env.Setenv("SAMPLES", filepath.Join(examples, "../internal/fixture/testdata"))
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				return err

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 func TestKnownStackLog(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // lostNothing checks that a run ended well, and that its probes had room.

@@ -83,7 +83,7 @@ func contents(t target, version string) ([]file, error) {
 	if t.goos == "windows" {
 		name += ".exe"
 	}
-	if _, err := t.goCommand("build", "-trimpath", "-ldflags=-s -X gotoll/internal/recording.release="+version, "-o", filepath.Join(dir, name), "."); err != nil {
+	if _, err := t.goCommand("build", "-trimpath", "-ldflags=-s -X gotoll/internal/input/recording.release="+version, "-o", filepath.Join(dir, name), "."); err != nil {
 		return nil, err
 	}
 	executable, err := os.ReadFile(filepath.Join(dir, name))

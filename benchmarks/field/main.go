@@ -15,7 +15,7 @@ import (
 
 	"gotoll/benchmarks/internal/harness"
 	"gotoll/internal/cli"
-	"gotoll/internal/workload"
+	"gotoll/internal/measure/workload"
 )
 
 var (

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/prove"
-	"gotoll/internal/report"
-	"gotoll/internal/serve"
-	"gotoll/internal/trial"
-	"gotoll/internal/workload"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/measure/loadtest"
+	"gotoll/internal/measure/repeat"
+	"gotoll/internal/measure/workload"
+	"gotoll/internal/workflow/prove"
 )
 
 // cost compares a probed build with a plain one.
@@ -51,7 +51,7 @@ func (p program) gain() string {
 // compare runs a variant against a plain build, in a fixed number of shuffled pairs.
 func (p program) compare(probed bool, vary func(w workload.Workload, dir string) workload.Workload) string {
 	flags := flag.NewFlagSet("run", flag.PanicOnError)
-	load := serve.Flags(flags)
+	load := loadtest.Flags(flags)
 	w, err := workload.Parse(workload.Run, p.workload(), flags)
 	check(err)
 	w.Load, err = load()
@@ -59,9 +59,9 @@ func (p program) compare(probed bool, vary func(w workload.Workload, dir string)
 	dir, err := os.MkdirTemp("", "field")
 	check(err)
 	defer os.RemoveAll(dir)
-	var builds [2]*trial.Trial
+	var builds [2]*repeat.Trial
 	for i, w := range []workload.Workload{w, vary(w, dir)} {
-		builds[i], err = trial.Build(context.Background(), w, probed && i == 1, dir, io.Discard)
+		builds[i], err = repeat.Build(context.Background(), w, probed && i == 1, dir, io.Discard)
 		check(err)
 	}
 
@@ -71,7 +71,7 @@ func (p program) compare(probed bool, vary func(w workload.Workload, dir string)
 	for range *pairs {
 		var used [2]metric.Set
 		for _, i := range rand.Perm(2) {
-			o, err := builds[i].Run(context.Background(), trial.Work{Limit: time.Minute})
+			o, err := builds[i].Run(context.Background(), repeat.Work{Limit: time.Minute})
 			if check(err); o.Failure != "" {
 				return "failed: " + o.Failure
 			}

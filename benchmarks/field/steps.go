@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // workload returns what follows `gotoll run`.

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 func main() {

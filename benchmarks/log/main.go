@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 func main() {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 const driver = "benchmarks/overhead/driver"

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 const work = "./benchmarks/proof/work"

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
-	"gotoll/internal/pacer"
+	"gotoll/internal/analyze/pacer"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 )
 
 // quantile takes the nearest rank.

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"gotoll/benchmarks/internal/harness"
-	"gotoll/internal/model"
-	"gotoll/internal/pacer"
-	"gotoll/internal/source"
+	"gotoll/internal/analyze/pacer"
+	"gotoll/internal/core/model"
+	"gotoll/internal/input/detect"
 )
 
 const mib = 1 << 20
@@ -54,7 +54,7 @@ func (s *sweep) input(i int, ending string) string {
 
 // capture loads an input as gotoll tune does.
 func (s *sweep) capture(i int, ending string) *model.Capture {
-	rec, _, err := source.Load([]string{s.input(i, ending)}, source.Options{})
+	rec, _, err := detect.Load([]string{s.input(i, ending)}, detect.Options{})
 	check(err)
 	return rec.Captures[0]
 }

@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
-	"gotoll/internal/attach"
-	"gotoll/internal/model"
-	"gotoll/internal/recording"
-	"gotoll/internal/scratch"
+	"gotoll/internal/core/model"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/input/recording"
+	"gotoll/internal/measure/attach"
 )
 
 func attachCommand() command {

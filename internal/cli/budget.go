@@ -3,8 +3,8 @@ package cli
 import (
 	"flag"
 
-	"gotoll/internal/budget"
-	"gotoll/internal/report"
+	"gotoll/internal/analyze/budget"
+	"gotoll/internal/core/report"
 )
 
 // budgets are those that --budget gave.

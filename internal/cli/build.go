@@ -5,8 +5,8 @@ import (
 	"flag"
 	"os"
 
-	"gotoll/internal/scratch"
-	"gotoll/internal/workload"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/measure/workload"
 )
 
 func buildCommand() command {

@@ -13,12 +13,12 @@ import (
 	"slices"
 	"syscall"
 
-	"gotoll/internal/observe"
+	"gotoll/internal/core/suggest"
+	"gotoll/internal/host/toolchain"
+	"gotoll/internal/measure/loadtest"
+	"gotoll/internal/measure/process"
+	"gotoll/internal/measure/workload"
 	"gotoll/internal/render/text"
-	"gotoll/internal/serve"
-	"gotoll/internal/spell"
-	"gotoll/internal/toolchain"
-	"gotoll/internal/workload"
 )
 
 // Exit statuses of gotoll's own. run and test also pass on the program's.
@@ -79,8 +79,8 @@ func statusOf(err error) int {
 	}
 	_, usage := errors.AsType[usageError](err)
 	_, unbuildable := errors.AsType[*toolchain.Failure](err)
-	_, foreign := errors.AsType[*observe.NotGoError](err)
-	_, busy := errors.AsType[*serve.BusyError](err)
+	_, foreign := errors.AsType[*process.NotGoError](err)
+	_, busy := errors.AsType[*loadtest.BusyError](err)
 	if usage || unbuildable || foreign || busy {
 		return exitUsage
 	}
@@ -134,7 +134,7 @@ func commandNames() (names []string) {
 }
 
 func unknown(what, word string, names []string) error {
-	if near, ok := spell.Nearest(word, names); ok {
+	if near, ok := suggest.Nearest(word, names); ok {
 		return usagef("unknown %s %q; did you mean %s?", what, word, near)
 	}
 	return usagef("unknown %s %q; `gotoll help` lists them", what, word)

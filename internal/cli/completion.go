@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/lab"
-	"gotoll/internal/metric"
-	"gotoll/internal/workload"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/measure/workload"
+	"gotoll/internal/workflow/lab"
 )
 
 // completeCommand is what the scripts run, with the words up to the cursor. It

@@ -7,9 +7,9 @@ import (
 	"io"
 	"os"
 
-	"gotoll/internal/fix"
+	"gotoll/internal/host/toolchain"
 	"gotoll/internal/render/text"
-	"gotoll/internal/toolchain"
+	"gotoll/internal/workflow/fix"
 )
 
 func fixCommand() command {

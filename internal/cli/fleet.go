@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"gotoll/internal/fleet"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/text"
-	"gotoll/internal/unit"
+	"gotoll/internal/workflow/fleet"
 )
 
 func fleetCommand() command {

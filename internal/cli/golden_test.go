@@ -13,9 +13,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/txtar"
 
+	"gotoll/internal/core/report"
+	"gotoll/internal/fixture"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/specimen"
 )
 
 var update = flag.Bool("update", false, "write the golden files")
@@ -45,7 +45,7 @@ func TestGoldenReports(t *testing.T) {
 
 // The results of the commands that need a live program or server are made up.
 func TestGoldenResults(t *testing.T) {
-	for name, result := range specimen.Results("") {
+	for name, result := range fixture.Results("") {
 		if _, stored := result.(*report.Report); stored {
 			continue
 		}
@@ -108,7 +108,7 @@ func checkGolden(t *testing.T, path string, comment []byte, write func(flags []s
 // enterInputs moves to a copy of the stored inputs, outside any module and with an empty cache.
 func enterInputs(t *testing.T) {
 	dir := t.TempDir()
-	for name, from := range map[string]string{".": "../specimen/testdata", "released": "../../e2e/testdata/recordings"} {
+	for name, from := range map[string]string{".": "../fixture/testdata", "released": "../../e2e/testdata/recordings"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(from)); err != nil {
 			t.Fatal(err)
 		}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/lab"
-	"gotoll/internal/metric"
-	"gotoll/internal/rule"
+	"gotoll/internal/analyze/rule"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/workflow/lab"
 )
 
 func helpCommand() command {

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"gotoll/internal/analysis"
-	"gotoll/internal/model"
-	"gotoll/internal/recording"
-	"gotoll/internal/scratch"
+	"gotoll/internal/core/model"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/input/recording"
+	"gotoll/internal/workflow/pipeline"
 )
 
 // keeping is what the commands that make a recording do with it: save it, report on it and check its budgets.
@@ -53,7 +53,7 @@ func (k *keeping) finish(folder recording.Dir, rec *model.Recording) (status int
 		sourcesErr = folder.SetSources(rec.Sources)
 	}
 	saveErr := k.save(folder, rec)
-	r := analysis.Report(rec)
+	r := pipeline.Report(rec)
 	status = k.budgets.check(r)
 	if err := errors.Join(sourcesErr, saveErr, k.out.writeReport(r, rec), k.page.finish(r, rec)); err != nil {
 		return 0, err

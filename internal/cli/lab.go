@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"gotoll/internal/lab"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/suggest"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/benchfmt"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/spell"
-	"gotoll/internal/unit"
+	"gotoll/internal/workflow/lab"
 )
 
 func labCommand() command {
@@ -125,7 +125,7 @@ func chooseExperiments(names []string) ([]lab.Experiment, error) {
 	var chosen []lab.Experiment
 	for i, name := range names {
 		e, ok := lab.Find(name)
-		if near, hasNear := spell.Nearest(name, lab.Names()); !ok && hasNear {
+		if near, hasNear := suggest.Nearest(name, lab.Names()); !ok && hasNear {
 			return nil, usagef("unknown experiment %q; did you mean %s?", name, near)
 		} else if !ok {
 			return nil, usagef("unknown experiment %q; `gotoll lab --list` lists them", name)

@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"gotoll/internal/annotate"
-	"gotoll/internal/bill"
-	"gotoll/internal/model"
-	"gotoll/internal/observe"
-	"gotoll/internal/recording"
-	"gotoll/internal/scratch"
+	"gotoll/internal/analyze/bill"
+	"gotoll/internal/code/annotate"
+	"gotoll/internal/core/model"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/input/recording"
+	"gotoll/internal/measure/process"
 )
 
 // In a command's scratch folder:
@@ -39,7 +39,7 @@ func rescue(after time.Time) *model.Recording {
 	if latest == "" || err != nil {
 		return nil
 	}
-	files, _ := observe.Rescue(latest, func(c *model.Capture) error {
+	files, _ := process.Rescue(latest, func(c *model.Capture) error {
 		rec.Captures = append(rec.Captures, c)
 		return nil
 	})

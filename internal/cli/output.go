@@ -12,15 +12,15 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/model"
-	"gotoll/internal/picture"
+	"gotoll/internal/analyze/charts"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/host/scratch"
 	"gotoll/internal/render/html"
 	"gotoll/internal/render/layout"
 	"gotoll/internal/render/markdown"
 	"gotoll/internal/render/pprof"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/scratch"
 )
 
 // output is where and how a command writes its result.
@@ -166,14 +166,14 @@ func (o *output) emit(fill func(io.Writer) error) error {
 func (o *output) writeReport(r *report.Report, rec *model.Recording) error {
 	switch o.format {
 	case pprofFormat:
-		picture.Charge(r, rec)
+		charts.Charge(r, rec)
 		err := o.emit(func(w io.Writer) error { return pprof.Write(w, r) })
 		if errors.Is(err, pprof.ErrNoStacks) {
 			return usageError{pprof.ErrNoStacks}
 		}
 		return err
 	case "markdown", "html":
-		picture.Draw(r, rec, o.all)
+		charts.Draw(r, rec, o.all)
 	}
 	if !o.all {
 		for _, s := range r.Subjects {

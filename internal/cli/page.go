@@ -9,16 +9,16 @@ import (
 	"os"
 	"slices"
 
-	"gotoll/internal/analysis"
-	"gotoll/internal/live"
-	"gotoll/internal/model"
-	"gotoll/internal/picture"
-	"gotoll/internal/recording"
+	"gotoll/internal/analyze/charts"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+	"gotoll/internal/input/detect"
+	"gotoll/internal/input/recording"
 	"gotoll/internal/render/html"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/report"
-	"gotoll/internal/source"
-	"gotoll/internal/unit"
+	"gotoll/internal/render/live"
+	"gotoll/internal/workflow/pipeline"
 )
 
 // A servedPage is what --http asks for. Without the flag, its methods do nothing.
@@ -67,7 +67,7 @@ func (p *servedPage) follow(soFar func() *model.Recording) {
 		if rec == nil {
 			return nil
 		}
-		page, _ := p.draw(analysis.Report(rec), rec, html.Options{Live: true}) // finish reports such an error
+		page, _ := p.draw(pipeline.Report(rec), rec, html.Options{Live: true}) // finish reports such an error
 		return page
 	})
 }
@@ -96,7 +96,7 @@ func (p *servedPage) finish(r *report.Report, rec *model.Recording) error {
 
 func (p *servedPage) draw(r *report.Report, rec *model.Recording, o html.Options) ([]byte, error) {
 	var page bytes.Buffer
-	picture.Draw(r, rec, p.out.all)
+	charts.Draw(r, rec, p.out.all)
 	if err := html.Write(&page, layout.Of(r, p.out.all), o); err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (p *servedPage) holdAtTerminal(ctx context.Context) {
 }
 
 // followInput returns standard input, and shows what has come through it so far.
-func (p *servedPage) followInput(files []string, o source.Options) io.Reader {
+func (p *servedPage) followInput(files []string, o detect.Options) io.Reader {
 	if p.server == nil || !slices.Contains(files, "-") {
 		return os.Stdin
 	}

@@ -8,13 +8,13 @@ import (
 	"os"
 	"strings"
 
-	"gotoll/internal/paired"
-	"gotoll/internal/prove"
+	"gotoll/internal/analyze/stats"
+	"gotoll/internal/core/report"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/measure/workload"
 	"gotoll/internal/render/benchfmt"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/scratch"
-	"gotoll/internal/workload"
+	"gotoll/internal/workflow/prove"
 )
 
 func proveCommand() command {
@@ -69,7 +69,7 @@ func (p *proving) run(ctx context.Context, args []string) (int, error) {
 		err = errors.Join(err, scratch.WriteFile(p.runs, func(w io.Writer) error { return benchfmt.Runs(w, proof) }))
 	}
 	err = errors.Join(err, p.out.write(proof, func(w io.Writer, o text.Options) error { return text.Proof(w, proof, o) }))
-	if err == nil && (proof.Verdict == string(paired.Worse) || !report.AllKept(proof.Budgets)) {
+	if err == nil && (proof.Verdict == string(stats.Worse) || !report.AllKept(proof.Budgets)) {
 		return exitBroken, nil
 	}
 	return exitFine, err

@@ -11,14 +11,14 @@ import (
 	"os/signal"
 	"time"
 
-	"gotoll/internal/analysis"
-	"gotoll/internal/annotate"
-	"gotoll/internal/bill"
-	"gotoll/internal/delta"
-	"gotoll/internal/model"
-	"gotoll/internal/origin"
-	"gotoll/internal/report"
-	"gotoll/internal/source"
+	"gotoll/internal/analyze/bill"
+	"gotoll/internal/analyze/diff"
+	"gotoll/internal/code/annotate"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/origin"
+	"gotoll/internal/core/report"
+	"gotoll/internal/input/detect"
+	"gotoll/internal/workflow/pipeline"
 )
 
 func reportCommand() command {
@@ -39,7 +39,7 @@ type reporting struct {
 	budgets *budgets
 	page    servedPage
 	base    string
-	source  source.Options
+	source  detect.Options
 }
 
 func newReporting(flags *flag.FlagSet) *reporting {
@@ -72,7 +72,7 @@ func (r *reporting) run(_ context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	result := analysis.Report(rec)
+	result := pipeline.Report(rec)
 	if r.base != "" {
 		if err := compare(result, r.base, r.source); err != nil {
 			return 0, err
@@ -91,16 +91,16 @@ func (r *reporting) run(_ context.Context, args []string) (int, error) {
 }
 
 // compare adds the change from a base to a report.
-func compare(r *report.Report, base string, o source.Options) error {
+func compare(r *report.Report, base string, o detect.Options) error {
 	rec, err := loadFiles([]string{base}, o)
-	if err == nil && delta.Attach(r, bill.Report(rec)) == 0 {
+	if err == nil && diff.Attach(r, bill.Report(rec)) == 0 {
 		err = usagef("--base %s has no program or benchmark in common with the report; record the same workload for both", base)
 	}
 	return err
 }
 
 // loadFiles reads what the user named, or with no names the last recording.
-func loadFiles(files []string, o source.Options) (*model.Recording, error) {
+func loadFiles(files []string, o detect.Options) (*model.Recording, error) {
 	if len(files) == 0 {
 		last, err := lastRecording()
 		if err != nil {
@@ -119,7 +119,7 @@ func loadFiles(files []string, o source.Options) (*model.Recording, error) {
 		files = []string{last}
 	}
 	o.Stdin, o.Workspace = cmp.Or[io.Reader](o.Stdin, os.Stdin), currentWorkspace()
-	rec, found, err := source.Load(files, o)
+	rec, found, err := detect.Load(files, o)
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -136,7 +136,7 @@ func currentWorkspace() origin.Workspace {
 }
 
 // quote gives a recording the text of its hot lines. Those that it has already are of the version that ran, and stand.
-func quote(rec *model.Recording, files source.Files) {
+func quote(rec *model.Recording, files detect.Files) {
 	if len(files) > 0 {
 		recorded := rec.Sources
 		rec.Sources = annotate.Sources(annotate.HotLines(bill.Report(rec)), files.Read)

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"os"
 
-	"gotoll/internal/model"
-	"gotoll/internal/observe"
-	"gotoll/internal/recording"
-	"gotoll/internal/scratch"
-	"gotoll/internal/serve"
-	"gotoll/internal/workload"
+	"gotoll/internal/core/model"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/input/recording"
+	"gotoll/internal/measure/loadtest"
+	"gotoll/internal/measure/process"
+	"gotoll/internal/measure/workload"
 )
 
 func runCommand() command {
@@ -41,7 +41,7 @@ type measurement struct {
 	*keeping
 	verb  string
 	flags *flag.FlagSet
-	load  func() (*serve.Load, error) // nil for test
+	load  func() (*loadtest.Load, error) // nil for test
 
 	stackLog stackLogFlag
 }
@@ -49,7 +49,7 @@ type measurement struct {
 func newMeasurement(verb string, flags *flag.FlagSet) *measurement {
 	m := &measurement{keeping: newKeeping(flags, os.Stderr), verb: verb, flags: flags}
 	if verb == workload.Run {
-		m.load = serve.Flags(flags)
+		m.load = loadtest.Flags(flags)
 		m.stackLog.declare(flags)
 		m.page.declare(flags, "serve a live page")
 	}
@@ -81,7 +81,7 @@ func (m *measurement) run(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	builder.Watch = func(glance observe.Glance) {
+	builder.Watch = func(glance process.Glance) {
 		m.page.follow(func() *model.Recording {
 			c, files := glance()
 			rec := recordingOf(folder, c)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"runtime/debug"
 
-	_ "gotoll/internal/untraced" // does the same for GODEBUG
+	_ "gotoll/internal/host/godebug" // does the same for GODEBUG
 )
 
 // ignoreProgramSettings keeps the GC settings in the environment, which are meant

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"gotoll/internal/probe"
-	"gotoll/internal/workload"
+	"gotoll/internal/measure/probe"
+	"gotoll/internal/measure/workload"
 )
 
 const defaultStackLog = 100

@@ -8,24 +8,24 @@ import (
 	"strconv"
 	"strings"
 
-	"gotoll/internal/prove"
-	"gotoll/internal/scratch"
-	"gotoll/internal/serve"
-	"gotoll/internal/trial"
-	"gotoll/internal/unit"
-	"gotoll/internal/workload"
+	"gotoll/internal/core/unit"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/measure/loadtest"
+	"gotoll/internal/measure/repeat"
+	"gotoll/internal/measure/workload"
+	"gotoll/internal/workflow/prove"
 )
 
 // trials is what the commands that run a WORKLOAD many times share.
 type trials struct {
 	prove.Options
 	flags *flag.FlagSet
-	load  func() (*serve.Load, error)
+	load  func() (*loadtest.Load, error)
 }
 
 // newTrials declares the flags of a proof and of a load. maxTime explains --max-time.
 func newTrials(flags *flag.FlagSet, maxTime string) *trials {
-	t := &trials{flags: flags, load: serve.Flags(flags)}
+	t := &trials{flags: flags, load: loadtest.Flags(flags)}
 	flags.Var((*unit.Duration)(&t.MaxTime), "max-time", maxTime)
 	flags.Func("effect", "the least change in CPU or time that is worth having, a `PERCENT`", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
@@ -53,7 +53,7 @@ func (t *trials) parse(args []string) (w workload.Workload, err error) {
 	return parseWorkload(args[0], args[1:], t.flags, t.load)
 }
 
-func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() (*serve.Load, error)) (workload.Workload, error) {
+func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() (*loadtest.Load, error)) (workload.Workload, error) {
 	w, err := workload.Parse(verb, args, flags)
 	if err == nil && load != nil {
 		w.Load, err = load()
@@ -79,7 +79,7 @@ func (t *trials) start(ctx context.Context, w workload.Workload, out *output) (d
 		os.RemoveAll(t.Dir)
 	}
 	if w.Verb == workload.Run && w.Load == nil {
-		if t.Input, err = trial.SaveInput(ctx, os.Stdin, t.Dir, progress); err != nil {
+		if t.Input, err = repeat.SaveInput(ctx, os.Stdin, t.Dir, progress); err != nil {
 			done()
 		}
 	}

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/pacer"
+	"gotoll/internal/analyze/pacer"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+	"gotoll/internal/input/detect"
+	"gotoll/internal/measure/workload"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/source"
-	"gotoll/internal/tune"
-	"gotoll/internal/unit"
-	"gotoll/internal/workload"
+	"gotoll/internal/workflow/tune"
 )
 
 func tuneCommand() command {
@@ -36,7 +36,7 @@ type tuning struct {
 	*trials
 	out     *output
 	options tune.Options
-	source  source.Options
+	source  detect.Options
 }
 
 func newTuning(flags *flag.FlagSet) *tuning {

@@ -8,9 +8,9 @@ import (
 	"os"
 	"runtime"
 
-	"gotoll/internal/model"
-	"gotoll/internal/recording"
-	"gotoll/internal/report"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/input/recording"
 )
 
 func versionCommand() command {

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // Lab writes a line for each reading of each metric, and one for a metric that

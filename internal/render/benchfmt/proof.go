@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // Runs writes a proof's runs. The key "side" tells them apart: benchstat -col side FILE.

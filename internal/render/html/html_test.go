@@ -7,11 +7,11 @@ import (
 
 	parser "golang.org/x/net/html"
 
-	"gotoll/internal/analysis"
-	"gotoll/internal/model"
-	"gotoll/internal/picture"
+	"gotoll/internal/analyze/charts"
+	"gotoll/internal/core/model"
+	"gotoll/internal/fixture"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/specimen"
+	"gotoll/internal/workflow/pipeline"
 )
 
 func write(t *testing.T, result any) string {
@@ -40,8 +40,8 @@ func structure(t *testing.T, page string) (names []string) {
 }
 
 func TestHostileTextChangesNoStructure(t *testing.T) {
-	plain := specimen.Results("x")
-	for name, result := range specimen.Results(specimen.Hostile) {
+	plain := fixture.Results("x")
+	for name, result := range fixture.Results(fixture.Hostile) {
 		page := write(t, result)
 		if !slices.Equal(structure(t, page), structure(t, write(t, plain[name]))) {
 			t.Errorf("%s: the text became markup", name)
@@ -53,7 +53,7 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 }
 
 func TestTheChartLibraryIsThePinnedOne(t *testing.T) {
-	page := write(t, specimen.Results("")["report"])
+	page := write(t, fixture.Results("")["report"])
 	for _, want := range []string{"uPlot (v1.6.32)", "var uPlot=", chartNotice, ".u-select"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
@@ -63,8 +63,8 @@ func TestTheChartLibraryIsThePinnedOne(t *testing.T) {
 
 func TestMissingDataSaysHowToGetIt(t *testing.T) {
 	rec := &model.Recording{Captures: []*model.Capture{model.NewCapture(model.Log)}}
-	r := analysis.Report(rec)
-	picture.Draw(r, rec, false)
+	r := pipeline.Report(rec)
+	charts.Draw(r, rec, false)
 	sections := strings.Split(write(t, r), "<section id=")[1:]
 	for _, section := range sections {
 		if section, _, _ = strings.Cut(section, "</section>"); !strings.Contains(section, `class="absent"`) || !strings.Contains(section, "gotoll ") {

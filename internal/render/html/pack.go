@@ -11,12 +11,12 @@ import (
 	"math"
 	"strconv"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/layout"
 	"gotoll/internal/render/text"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // pack returns the data of a picture as gzipped JSON in base64, for unpack in dom.js. types.d.ts describes it.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/unit"
 )
 
 // A Tick is a label on an axis.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 func ofFixes(f *report.Fixes, all bool) *Document {

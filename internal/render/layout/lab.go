@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 func ofLab(lab *report.Lab) *Document {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gotoll/internal/report"
+	"gotoll/internal/core/report"
 )
 
 // A Document is one result, the most important part first.

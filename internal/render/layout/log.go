@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/unit"
 )
 
 func (s subject) crash() Verdict {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 // Timelines are charts on one axis of time, with the cycles that a click picks from.

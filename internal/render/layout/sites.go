@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 func (s subject) siteCell(site *report.Site, name metric.Name) Cell {

@@ -3,8 +3,8 @@ package layout
 import (
 	"slices"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/unit"
 )
 
 // maxRows is the length of a table, unless every row is asked for.

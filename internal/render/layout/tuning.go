@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 func ofTuning(t *report.Tuning) *Document {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/layout"
 	"gotoll/internal/render/text"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/unit"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
+	"gotoll/internal/core/report"
+	"gotoll/internal/fixture"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/report"
-	"gotoll/internal/specimen"
 )
 
 // render returns a result's Markdown, and the HTML that a reader of GitHub's dialect makes of it with nothing filtered.
@@ -31,8 +31,8 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 	structure := func(page string) string {
 		return strings.Join(tags.FindAllString(spans.ReplaceAllString(page, ""), -1), "")
 	}
-	plain := specimen.Results("x")
-	for name, result := range specimen.Results(specimen.Hostile + " http://example.com www.example.com ~~a~~ $b$ \\|") {
+	plain := fixture.Results("x")
+	for name, result := range fixture.Results(fixture.Hostile + " http://example.com www.example.com ~~a~~ $b$ \\|") {
 		source, page := render(t, result)
 		if _, want := render(t, plain[name]); structure(page) != structure(want) {
 			t.Errorf("%s: the text became markup:\n%s", name, page)
@@ -44,7 +44,7 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 }
 
 func TestTheVerdictComesFirst(t *testing.T) {
-	results := specimen.Results("")
+	results := fixture.Results("")
 	for name, want := range map[string]string{
 		"report": "A budget is broken", "proof": "Better", "fixes": "Kept 1 of 2 edits", "tuning": "Set GOGC=400", "lab": "1 of 1 published claims", "fleet": "service0",
 	} {
@@ -55,7 +55,7 @@ func TestTheVerdictComesFirst(t *testing.T) {
 }
 
 func TestItFitsAComment(t *testing.T) {
-	source, _ := render(t, specimen.Results(strings.Repeat("long ", 100))["subjects"])
+	source, _ := render(t, fixture.Results(strings.Repeat("long ", 100))["subjects"])
 	if len(source) > 65_536 || !strings.Contains(source, "to fit a comment") || strings.Count(source, "<details>") != strings.Count(source, "</details>") {
 		t.Errorf("%d bytes, which end in:\n%s", len(source), source[len(source)-500:])
 	}
@@ -70,7 +70,7 @@ func TestTheCommandIsFitForAShell(t *testing.T) {
 
 func TestARawStringIsQuotedWithItsBackquotes(t *testing.T) {
 	const call = "regexp.MustCompile(`^a+$`)"
-	r := specimen.Results("")["report"].(*report.Report)
+	r := fixture.Results("")["report"].(*report.Report)
 	f := &r.Subjects[0].Findings[0]
 	f.At.Source, f.Summary, f.Why = "if "+call+".MatchString(s) {", call+" always gives the same result.", "`"+call+"` is returned."
 	if _, page := render(t, r); !strings.Contains(page, call+" always gives the same result. <code>"+call+"</code> is returned.") {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
 )
 
 // ErrNoStacks is the error for a report that has nothing to put in a profile.

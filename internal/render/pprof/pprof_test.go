@@ -8,17 +8,17 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"gotoll/internal/analysis"
-	"gotoll/internal/metric"
-	"gotoll/internal/picture"
-	"gotoll/internal/specimen"
+	"gotoll/internal/analyze/charts"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/fixture"
+	"gotoll/internal/workflow/pipeline"
 )
 
 func TestEachSampleTypeAddsUpToItsMetric(t *testing.T) {
-	rec := specimen.Recording(3, 200, "")
+	rec := fixture.Recording(3, 200, "")
 	rec.Captures[0].Totals.Nanos(metric.ProcessCPU, 9e9)
-	r := analysis.Report(rec)
-	picture.Charge(r, rec)
+	r := pipeline.Report(rec)
+	charts.Charge(r, rec)
 	var written bytes.Buffer
 	if err := Write(&written, r); err != nil {
 		t.Fatal(err)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"gotoll/internal/model"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
 )
 
 func (p *page) lineChanges(lines []report.LineChange) {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // findings writes what to change, or that nothing needs to be.

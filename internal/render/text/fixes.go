@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"gotoll/internal/core/report"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
 )
 
 // Fixes writes what came of each edit, and then the diff. git apply skips the

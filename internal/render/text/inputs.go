@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 // inputs says what a subject was read from, and how long a time each part covers.

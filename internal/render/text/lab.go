@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // Lab writes the lab's results, with a column for each toolchain. Of several

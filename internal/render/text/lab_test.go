@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 func TestLabSideBySide(t *testing.T) {

@@ -1,8 +1,8 @@
 package text
 
 import (
-	"gotoll/internal/metric"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/unit"
 )
 
 // load writes what a server's load was, and what each request cost.

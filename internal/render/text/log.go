@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // logTable lists processes that are known by their logs, and returns those worth

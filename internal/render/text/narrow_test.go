@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/report"
-	"gotoll/internal/specimen"
+	"gotoll/internal/core/report"
+	"gotoll/internal/fixture"
 )
 
 func render(result any, o Options) string {
@@ -30,7 +30,7 @@ func render(result any, o Options) string {
 }
 
 func TestNarrowScreensLoseNoFigure(t *testing.T) {
-	for name, result := range specimen.Results("") {
+	for name, result := range fixture.Results("") {
 		for _, all := range []bool{false, true} {
 			wide := render(result, Options{All: all})
 			for _, columns := range []int{40, 60, 80} {

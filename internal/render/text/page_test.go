@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/specimen"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/fixture"
 )
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -26,14 +26,14 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestAComparisonHasOneLegend(t *testing.T) {
-	r := specimen.Results("")["subjects"].(*report.Report) // only its first subject is in the base
+	r := fixture.Results("")["subjects"].(*report.Report) // only its first subject is in the base
 	if got := render(r, Options{}); strings.Count(got, "≈ sampled") != 1 {
 		t.Errorf("got\n%s", got)
 	}
 }
 
 func TestAComparisonSaysThatTheProgramFailed(t *testing.T) {
-	r := specimen.Results("")["report"].(*report.Report)
+	r := fixture.Results("")["report"].(*report.Report)
 	r.Subjects[0].ExitStatus = new(3)
 	if got := render(r, Options{}); !strings.Contains(got, "exit status 3") {
 		t.Errorf("got\n%s", got)
@@ -41,7 +41,7 @@ func TestAComparisonSaysThatTheProgramFailed(t *testing.T) {
 }
 
 func TestTheDigestLeavesOutAnUnknownPeak(t *testing.T) {
-	r := specimen.Results("")["report"].(*report.Report)
+	r := fixture.Results("")["report"].(*report.Report)
 	r.Subjects[0].Change = nil
 	delete(r.Subjects[0].Metrics, metric.GoroutinePeak)
 	if got := render(r, Options{}); !strings.Contains(got, "900 started") || strings.Contains(got, "at once") {

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"gotoll/internal/core/report"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
 )
 
 // Proof writes a proof, its verdict first.

@@ -5,11 +5,11 @@ import (
 	"io"
 	"slices"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/model"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // Report writes a report. With several subjects it starts with a table of them.

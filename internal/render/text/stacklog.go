@@ -3,10 +3,10 @@ package text
 import (
 	"fmt"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 func (p *subjectPage) stackLog() {

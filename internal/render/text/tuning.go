@@ -4,10 +4,10 @@ import (
 	"io"
 	"strings"
 
-	"gotoll/internal/metric"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/render/wording"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
 )
 
 // Tuning writes what to set, and then the settings that it was chosen from.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/unit"
 )
 
 // Noticeable is the share of the CPU under which a row is left out.

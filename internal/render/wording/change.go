@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 // A Labelled is a metric with the words for it.

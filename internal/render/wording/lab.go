@@ -5,9 +5,9 @@ import (
 	"math"
 	"strings"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 // LabLegend says how to read the lab's figures.

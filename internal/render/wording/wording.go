@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"gotoll/internal/metric"
-	"gotoll/internal/report"
-	"gotoll/internal/unit"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 )
 
 // What to say of a log that holds a stack overflow, or only one cycle.

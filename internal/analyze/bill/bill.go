@@ -1,0 +1,220 @@
+// Package bill works out, from a capture, what the runtime cost and at which
+// lines. It is pure: no files, network or clock.
+package bill
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+)
+
+// Report bills every capture of a recording.
+func Report(rec *model.Recording) *report.Report {
+	r := report.New(rec.Command)
+	for _, c := range rec.Captures {
+		r.Subjects = append(r.Subjects, Subject(c, rec.Sources))
+	}
+	return r
+}
+
+// A biller builds one subject.
+type biller struct {
+	*model.Capture
+	subject *report.Subject
+	sources map[string]*model.Source
+	goSites map[int64]*model.GoSite
+	sites   map[siteKey]*report.Site
+}
+
+type siteKey struct {
+	kind      report.SiteKind
+	at, yours string
+	id        int64
+}
+
+// Subject bills one capture.
+func Subject(c *model.Capture, sources map[string]*model.Source) *report.Subject {
+	b := &biller{
+		Capture: c, sources: sources, goSites: map[int64]*model.GoSite{}, sites: map[siteKey]*report.Site{},
+		subject: &report.Subject{
+			Name: c.Name, Kind: c.Kind, Package: c.Package, GoVersion: c.GoVersion,
+			GOGC: c.GOGC, GOMEMLIMIT: c.GOMEMLIMIT, GOMAXPROCS: c.GOMAXPROCS, Inputs: c.Inputs,
+			Metrics: metric.Set{}, Sites: []*report.Site{}, Findings: []report.Finding{}, Skipped: []report.Skipped{},
+			Cycles: c.Cycles, Series: c.Series,
+		},
+	}
+	maps.Copy(b.subject.Metrics, c.Totals)
+	if c.End != nil {
+		b.subject.ExitStatus, b.subject.Signal = c.End.Status, c.End.Signal
+	}
+	for i := range c.Goroutines {
+		b.goSites[c.Goroutines[i].ID] = &c.Goroutines[i]
+	}
+	b.addAllocs()
+	b.addGoroutines()
+	b.addSightings()
+	b.addPools()
+	b.addSwitches()
+	b.addAssists()
+	b.addCPU()
+	b.addLog()
+	if m := b.subject.Metrics; m.Has(metric.LoadRequests) && !m.Has(metric.LoadRequestsPerGC) && m.Of(metric.GCCycles) > 0 {
+		m.Put(metric.LoadRequestsPerGC, m.Of(metric.LoadRequests)/m.Of(metric.GCCycles), m[metric.LoadRequests].Basis)
+	}
+	b.dropUnseen()
+	b.subject.Caveats = caveats(c, b.subject.Metrics)
+	slices.SortFunc(b.subject.Sites, compareSites)
+	return b.subject
+}
+
+func (b *biller) location(f model.Frame) report.Location { return Locate(f, b.sources) }
+
+// Locate returns a frame's place, with the text of its line if that is the user's.
+func Locate(f model.Frame, sources map[string]*model.Source) report.Location {
+	l := report.Location{Function: f.Function, File: f.File, Line: f.Line}
+	if source := sources[f.Position()]; f.Yours && source != nil {
+		l.Source = strings.TrimSpace(source.Text)
+	}
+	return l
+}
+
+func (b *biller) yours(stack model.Stack) *report.Location {
+	if f, ok := stack.Yours(); ok {
+		return new(b.location(f))
+	}
+	return nil
+}
+
+// site returns the site at a frame, reached by a stack. Sites that may share both have an id.
+func (b *biller) site(kind report.SiteKind, at model.Frame, stack model.Stack, id int64) *report.Site {
+	key := siteKey{kind: kind, at: at.Position(), id: id}
+	if f, ok := stack.Yours(); ok {
+		key.yours = f.Position()
+	}
+	if b.sites[key] == nil {
+		s := &report.Site{
+			Kind: kind, At: b.location(at), Yours: b.yours(stack),
+			Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}, Margins: report.Values{},
+		}
+		b.sites[key], b.subject.Sites = s, append(b.subject.Sites, s)
+	}
+	return b.sites[key]
+}
+
+// line returns the site of the first of the stacks' lines that is the user's, or nil.
+func (b *biller) line(stacks ...model.Stack) *report.Site {
+	for _, stack := range stacks {
+		if f, ok := stack.Yours(); ok {
+			return b.site(report.LineSite, f, model.Stack{f}, 0)
+		}
+	}
+	return nil
+}
+
+// starter returns the stack of the go statement that started a goroutine, if the program did.
+func (b *biller) starter(id int64) model.Stack {
+	if g := b.goSites[id]; g != nil && g.Owner == "" {
+		return g.Stack
+	}
+	return nil
+}
+
+// payer returns the line that pays for an event: the user's nearest, or else
+// the one that started its goroutine.
+func (b *biller) payer(s model.Sample) *report.Site { return b.line(s.Stack, b.starter(s.Go)) }
+
+// stackPayer is payer for the cost of a stack. That is the go statement's:
+// the call that happened to overflow is rarely the one to change.
+func (b *biller) stackPayer(s model.Sample) *report.Site { return b.line(b.starter(s.Go), s.Stack) }
+
+// count adds a counted value to each of the sites that is not nil.
+func count(name metric.Name, value int64, sites ...*report.Site) {
+	add(name, float64(value), metric.Counted, sites...)
+}
+
+func add(name metric.Name, value float64, basis metric.Basis, sites ...*report.Site) {
+	for _, s := range sites {
+		if s != nil {
+			s.Add(name, value, basis)
+		}
+	}
+}
+
+// raise sets a counted value of a site, if it is more than it was.
+func raise(s *report.Site, name metric.Name, value int64) {
+	s.Values[name], s.Basis[name] = max(s.Values[name], float64(value)), metric.Counted
+}
+
+// total adds to a counted metric of the subject.
+func (b *biller) total(name metric.Name, value float64) {
+	b.subject.Metrics.Put(name, b.subject.Metrics.Of(name)+value, metric.Counted)
+}
+
+// startTotals makes metrics zero, as their probe was active.
+func (b *biller) startTotals(names ...metric.Name) {
+	for _, name := range names {
+		b.total(name, 0)
+	}
+}
+
+// dropUnseen removes the zeros that stand for what the capture's inputs cannot give.
+func (b *biller) dropUnseen() {
+	for _, name := range b.Unseen {
+		if !b.Totals.Has(name) {
+			delete(b.subject.Metrics, name)
+		}
+		for _, s := range b.subject.Sites {
+			delete(s.Values, name)
+			delete(s.Basis, name)
+			delete(s.Margins, name)
+		}
+	}
+	b.subject.Sites = slices.DeleteFunc(b.subject.Sites, func(s *report.Site) bool { return len(s.Values) == 0 })
+}
+
+// shareMargin returns how far a share of n samples may be off: the distance to
+// the farther end of Wilson's interval, which stays honest near 0 and 1.
+func shareMargin(share, n float64) float64 {
+	share = min(max(share, 0), 1)
+	k := metric.Z95 * metric.Z95 / n
+	centre := (share + k/2) / (1 + k)
+	return math.Abs(centre-share) + metric.Z95*math.Sqrt(share*(1-share)/n+k/(4*n))/(1+k)
+}
+
+// compareSites groups sites by kind and puts the dearest first.
+func compareSites(a, b *report.Site) int {
+	kinds := []report.SiteKind{report.LineSite, report.AllocSite, report.GoroutineSite, report.PoolSite, report.HandoffSite}
+	if a.Kind != b.Kind {
+		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
+	}
+	for _, name := range rankedBy(a.Kind) {
+		if c := cmp.Compare(b.Values[name], a.Values[name]); c != 0 {
+			return c
+		}
+	}
+	return cmp.Or(compareLocations(&a.At, &b.At), compareLocations(a.Owner(), b.Owner()), cmp.Compare(a.Name, b.Name))
+}
+
+func rankedBy(kind report.SiteKind) []metric.Name {
+	switch kind {
+	case report.LineSite:
+		return []metric.Name{metric.TollTotal, metric.AllocBytes, metric.StackCopied, metric.SchedHandoffs, metric.PoolMisses, metric.OwnCPU}
+	case report.AllocSite:
+		return []metric.Name{metric.AllocBytes, metric.AllocLiveBytes}
+	case report.GoroutineSite:
+		return []metric.Name{metric.StackCopied, metric.GoroutineBytes, metric.GoroutinePeak, metric.GoroutineAlive, metric.GoroutineCreated}
+	case report.PoolSite:
+		return []metric.Name{metric.PoolMisses, metric.PoolGets}
+	}
+	return []metric.Name{metric.SchedHandoffs}
+}
+
+func compareLocations(a, b *report.Location) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}

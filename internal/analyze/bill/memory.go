@@ -1,0 +1,71 @@
+package bill
+
+import (
+	"math"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+)
+
+func (b *biller) addAllocs() {
+	var liveBytes, liveObjects float64
+	variance := map[*report.Site]float64{} // of alloc.bytes
+	for _, a := range b.Allocs {
+		liveBytes += float64(a.LiveBytes)
+		liveObjects += float64(a.LiveObjects)
+		at, ok := a.Stack.Caller()
+		if !ok {
+			continue
+		}
+		for _, s := range []*report.Site{b.site(report.AllocSite, at, a.Stack, 0), b.payer(a.Sample)} {
+			add(metric.AllocBytes, float64(a.Bytes), metric.Sampled, s)
+			add(metric.AllocObjects, float64(a.Objects), metric.Sampled, s)
+			if b.HasLive {
+				add(metric.AllocLiveBytes, float64(a.LiveBytes), metric.Sampled, s)
+				add(metric.AllocLiveObjects, float64(a.LiveObjects), metric.Sampled, s)
+			}
+			if v := a.Variance(); s != nil && v > 0 {
+				variance[s] += v
+			}
+		}
+	}
+	for s, v := range variance {
+		s.Margins[metric.AllocBytes] = metric.Z95 * math.Sqrt(v)
+	}
+	if b.HasLive && len(b.Allocs) > 0 {
+		b.subject.Metrics.Put(metric.AllocLiveBytes, liveBytes, metric.Sampled)
+		b.subject.Metrics.Put(metric.AllocLiveObjects, liveObjects, metric.Sampled)
+	}
+}
+
+func (b *biller) addAssists() {
+	if !b.Has(model.ProbeGC) {
+		return
+	}
+	for _, a := range b.Assists {
+		add(metric.GCAssistTime, float64(a.Nanos)/1e9, metric.Counted, b.payer(a.Sample))
+	}
+	b.startTotals(metric.GCAssistWait)
+	for _, w := range b.AssistWaits {
+		add(metric.GCAssistWait, float64(w.Nanos)/1e9, metric.Counted, b.payer(w.Sample))
+		b.total(metric.GCAssistWait, float64(w.Nanos)/1e9)
+	}
+	for _, f := range b.ForcedGCs {
+		count(metric.GCForced, f.Count, b.payer(f.Sample))
+	}
+}
+
+// unsampled returns the bytes that the probes counted and their samples do not stand for, if chance cannot explain them.
+func unsampled(c *model.Capture) float64 {
+	const manySamples = 32 << 20 // bytes that give 64 samples at the default rate
+	counted := c.Totals.Of(metric.AllocBytes)
+	missed := counted
+	for _, a := range c.Allocs {
+		missed -= float64(a.Bytes)
+	}
+	if !c.Has(model.ProbeAlloc) || len(c.Inputs) > 0 || counted < manySamples || missed < counted*2/3 {
+		return 0
+	}
+	return missed
+}

@@ -1,0 +1,107 @@
+package charts_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gotoll/internal/analyze/bill"
+	"gotoll/internal/analyze/charts"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/fixture"
+)
+
+func draw(rec *model.Recording) *report.Subject {
+	r := bill.Report(rec)
+	charts.Draw(r, rec, false)
+	return r.Subjects[0]
+}
+
+func known(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
+
+func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*math.Abs(b) }
+
+func TestThinningKeepsExtremesAndTotals(t *testing.T) {
+	rec := fixture.Recording(100_000, 1, "")
+	p, cycles := draw(rec).Pictures, rec.Captures[0].Cycles
+	if len(p.Cycles) > 10_100 || p.AllCycles != 100_000 || p.Cycles[0].Number != 1 || p.Cycles[len(p.Cycles)-1].Number != 100_000 {
+		t.Errorf("kept %d of %d cycles", len(p.Cycles), p.AllCycles)
+	}
+	heap := p.Tracks[report.HeapTrack]
+	if got := slices.Max(known(p.Tracks[report.PauseTrack].Lines[1])); got != fixture.LongestPause.Seconds() {
+		t.Errorf("the longest pause is %v", got)
+	}
+	if most, least := slices.Max(known(heap.Lines[0])), slices.Min(known(heap.Lines[2])); most != fixture.LargestHeap || least != fixture.SmallestLive {
+		t.Errorf("the heap reaches %v, and the live heap falls to %v", most, least)
+	}
+
+	var drawn, assists float64
+	collector := p.Tracks[report.CollectorTrack]
+	for i, cores := range collector.Lines[1] {
+		if !math.IsNaN(cores) {
+			drawn += cores * (collector.At[i] - collector.At[i-1])
+		}
+	}
+	for _, c := range cycles[1:] {
+		assists += float64(c.Assist) / 1e9
+	}
+	if !near(drawn, assists) || len(collector.At) > 1100 {
+		t.Errorf("%d steps cover %v s of assists; want %v", len(collector.At), drawn, assists)
+	}
+}
+
+func TestNothingIsDrawnAcrossAGap(t *testing.T) {
+	rec := fixture.Recording(30, 1, "")
+	c := rec.Captures[0]
+	gap := float64(c.Cycles[15].Start) / 1e9
+	c.Cycles, c.Series = slices.Delete(c.Cycles, 10, 20), nil
+	tracks := draw(rec).Pictures.Tracks
+	for _, name := range []report.TrackName{report.HeapTrack, report.CollectorTrack, report.AllocationTrack} {
+		after, _ := slices.BinarySearch(tracks[name].At, gap)
+		if v := tracks[name].Lines[0][after]; !math.IsNaN(v) {
+			t.Errorf("%s is %v over cycles that are missing", name, v)
+		}
+	}
+	if tracks[report.GoroutineTrack] != nil || tracks[report.AllocationTrack].Basis != metric.Modelled {
+		t.Error("without a series, there should be no goroutines and a modelled rate of allocation")
+	}
+}
+
+func TestFlamesAgreeWithTheBill(t *testing.T) {
+	s := draw(fixture.Recording(3, 100, ""))
+	if len(s.Pictures.Flames) != 5 {
+		t.Errorf("there are %d flames", len(s.Pictures.Flames))
+	}
+	for name, f := range s.Pictures.Flames {
+		if !near(f.Calls[0].Value, s.Metrics.Of(name)) || f.Least != 0 {
+			t.Errorf("the flame of %s is %v wide; want %v", name, f.Calls[0].Value, s.Metrics.Of(name))
+		}
+	}
+	var coloured float64
+	for _, c := range s.Pictures.Flames[metric.ProcessCPU].Calls {
+		if c.Part == metric.TollAlloc {
+			coloured += c.Value
+		}
+	}
+	if !near(coloured, s.Metrics.Of(metric.TollAlloc)) || coloured == 0 {
+		t.Errorf("%v s have allocation's colour; want %v", coloured, s.Metrics.Of(metric.TollAlloc))
+	}
+}
+
+func TestALargeFlameStaysATree(t *testing.T) {
+	s := draw(fixture.Recording(3, 2000, ""))
+	for name, f := range s.Pictures.Flames {
+		if len(f.Calls) > 15_001 || len(f.Calls) < 14_000 || f.Least == 0 || !near(f.Calls[0].Value, s.Metrics.Of(name)) {
+			t.Errorf("%s: %d calls from %v up, worth %v", name, len(f.Calls), f.Least, f.Calls[0].Value)
+		}
+		room := []float64{f.Calls[0].Value} // by depth, what is left of the caller
+		for _, c := range f.Calls[1:] {
+			if room = append(room[:c.Depth], c.Value); room[c.Depth-1]-c.Value < -1e-6*f.Calls[0].Value {
+				t.Fatalf("%s: %s does not fit in its caller", name, c.Function)
+			}
+			room[c.Depth-1] -= c.Value
+		}
+	}
+}

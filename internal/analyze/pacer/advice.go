@@ -1,0 +1,187 @@
+package pacer
+
+import (
+	"cmp"
+	"slices"
+
+	"gotoll/internal/core/model"
+)
+
+const (
+	// Worthwhile is the least share of the CPU that is worth a change of setting, or a doubling of GOGC.
+	Worthwhile = 0.03
+	// bytesPerCore is the memory that is taken to be worth one core, as on a cloud's memory-heavy machines.
+	bytesPerCore = 8 << 30
+	// trifle is so little memory that a third of that share pays for it.
+	trifle = 32 * mib
+	// budgetHeadroom is the share of a budget that GOMEMLIMIT leaves, as the limit is soft.
+	budgetHeadroom = 0.05
+)
+
+// A Verdict says what kind of advice there is.
+type Verdict string
+
+// The verdicts.
+const (
+	Change    Verdict = "change"
+	NoGain    Verdict = "no-gain"    // no setting saves a worthwhile share of the CPU
+	CannotFit Verdict = "cannot-fit" // no setting stays inside the budget
+)
+
+// Advice is the setting to use.
+type Advice struct {
+	Verdict Verdict
+	// Prediction is the setting and its figures. It is empty if the program cannot fit.
+	Prediction
+	// Observed is the run that it is compared with.
+	Observed Prediction
+	// Busy says that Saving and the other CPU figures are not to be quoted.
+	Busy bool
+}
+
+// Advise returns the setting to use for a capture when no memory budget is
+// known. It reports false if the capture has too few cycles to tell.
+func Advise(c *model.Capture) (Advice, bool) {
+	ranWith, _ := SettingOf(c)
+	m, err := New(c, ranWith)
+	if err != nil {
+		return Advice{}, false
+	}
+	return m.Recommend(0), true
+}
+
+// ladder returns the values of GOGC that advice chooses from. Each is half of the one two places on.
+func ladder() []int {
+	return []int{25, 35, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400}
+}
+
+// at is Predict, but gives the run itself for its own setting.
+func (m *Model) at(s Setting) Prediction {
+	if s == m.Observed.Setting {
+		return m.Observed
+	}
+	return m.Predict(s)
+}
+
+// leastSaving is the smallest saving that is worth having, in seconds. Where
+// the process's CPU is not known, it is taken to keep one core busy.
+func (m *Model) leastSaving() float64 { return Worthwhile * cmp.Or(m.Observed.CPU, m.seconds) }
+
+// Knee returns the lowest GOGC, from the default up, beyond which more memory
+// buys little: doubling it saves too small a share of the CPU, or less than the memory is worth.
+func (m *Model) Knee() Prediction { return m.knee(0) }
+
+func (m *Model) knee(limit int64) Prediction {
+	from := 100
+	if m.Observed.Percent > 0 {
+		from = min(from, m.Observed.Percent)
+	}
+	var p Prediction
+	for _, percent := range slices.Concat([]int{from}, slices.DeleteFunc(ladder(), func(p int) bool { return p <= from })) {
+		// Both are replays: a run may be cheaper than its setting usually is, which would hide what doubling saves.
+		p = m.Predict(Setting{percent, limit})
+		doubled := m.Predict(Setting{2 * percent, limit})
+		memory, least := doubled.RSS.Value-p.RSS.Value, m.leastSaving()
+		if memory < trifle {
+			least /= 3
+		}
+		if doubled.Saving-p.Saving < max(least, memory/bytesPerCore*m.seconds) {
+			break
+		}
+	}
+	return m.at(p.Setting)
+}
+
+// Recommend returns the cheapest setting that stays inside a budget of resident
+// bytes. With a budget of zero it returns the knee.
+func (m *Model) Recommend(budget int64) Advice {
+	a := Advice{Verdict: Change, Observed: m.Observed, Busy: m.Busy}
+	run := m.Observed
+	switch candidates := m.Candidates(budget); {
+	case len(candidates) == 0:
+		a.Verdict = CannotFit
+	case budget > 0:
+		// Even without a gain the limit is worth setting, as it is what keeps the budget.
+		if a.Prediction = candidates[0]; a.Saving < m.leastSaving() && run.RSS.Value <= float64(budget) && !run.Tight {
+			a.Verdict = NoGain
+		}
+	default:
+		a.Prediction = candidates[0]
+		if halvesMemory := a.RSS.Value < run.RSS.Value/2 && a.Saving > -m.leastSaving(); a.Saving < m.leastSaving() && !halvesMemory && !run.Tight {
+			a.Verdict, a.Prediction = NoGain, run
+		}
+	}
+	return a
+}
+
+// Candidates returns the settings worth trying, the best first, or none if the program cannot fit the budget.
+func (m *Model) Candidates(budget int64) []Prediction {
+	if budget == 0 {
+		return m.aroundKnee()
+	}
+	var fitting []Prediction
+	limit := m.LimitWithin(budget)
+	for _, percent := range ladder() {
+		if limit >= m.LeastLimit() {
+			if percent >= 100 {
+				fitting = append(fitting, m.at(Setting{percent, limit}))
+			}
+		} else if percent <= 100 {
+			// A limit would be near the live heap and could thrash. A low GOGC cannot.
+			if p := m.Predict(Setting{Percent: percent}); max(p.RSS.High, m.Live) <= float64(budget) {
+				fitting = append(fitting, p)
+			}
+		}
+	}
+	if len(fitting) == 0 {
+		return nil
+	}
+	// The lowest GOGC that is all but as cheap as the cheapest takes no memory for nothing.
+	cheapest := slices.MaxFunc(fitting, func(a, b Prediction) int { return cmp.Compare(a.Saving, b.Saving) })
+	best := slices.IndexFunc(fitting, func(p Prediction) bool { return p.Saving >= cheapest.Saving-m.leastSaving()/3 })
+	return withNeighbours(fitting, best)
+}
+
+// aroundKnee keeps a limit that the run had, as someone chose it for a reason. If that was tight, it is raised.
+func (m *Model) aroundKnee() []Prediction {
+	limit := m.Observed.Limit
+	if m.Observed.Tight {
+		limit = max(m.limitFor(percentGoal(m.Live, 0, 100)), m.LeastLimit())
+	}
+	knee := m.knee(limit)
+	list := []Prediction{knee, m.at(Setting{2 * knee.Percent, limit})}
+	if knee.Percent >= 300 {
+		list = append(list, m.at(Setting{knee.Percent / 2, limit}))
+	}
+	return list
+}
+
+// withNeighbours returns an item, then those of twice and half its GOGC where the list has them.
+func withNeighbours(list []Prediction, i int) []Prediction {
+	chosen := []Prediction{list[i]}
+	for _, j := range []int{i + 2, i - 2} {
+		if j >= 0 && j < len(list) {
+			chosen = append(chosen, list[j])
+		}
+	}
+	return chosen
+}
+
+// LimitWithin returns the GOMEMLIMIT that keeps the process inside a budget: less
+// what the limit does not count, and less headroom. It may be tight, or not positive.
+func (m *Model) LimitWithin(budget int64) int64 {
+	headroom := max(budgetHeadroom*float64(budget), mib)
+	if m.assumed || m.Spiky() {
+		headroom *= 2
+	}
+	return int64((float64(budget)-headroom-max(m.outside, 0))/mib) * mib
+}
+
+// LeastBudget returns the smallest budget, in whole MiB, whose limit is not tight.
+func (m *Model) LeastBudget() int64 {
+	budget := m.LeastLimit()
+	for short := int64(1); short > 0; budget += max(short, 0) {
+		short = m.LeastLimit() - m.LimitWithin(budget)
+	}
+	return budget
+}

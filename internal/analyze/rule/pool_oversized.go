@@ -1,0 +1,66 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+)
+
+func poolOversized() Rule {
+	return Rule{
+		ID: "pool-oversized", Fires: "rare huge items stay in a pool",
+		Help: Help{
+			Mechanism: "A pool drops only items that lie unused for two GC cycles. A buffer that one huge request enlarged is then taken and put back by " +
+				"small requests, so it never lies unused. In time every buffer in the pool has the size of the largest request, and as they are " +
+				"live the GC's goal doubles that. gotoll sees capacities, not how much of each is used.",
+			Threshold: "The largest item has 1 MiB, 16 times the size that many items have; and items that large are rarely made.",
+			Before:    "buf.Reset()\npool.Put(buf)",
+			After:     "if buf.Cap() <= 64<<10 {\n\tbuf.Reset()\n\tpool.Put(buf)\n}",
+			Leave:     "When large requests are common: dropping their buffers would allocate them again each time.",
+		},
+		lacks: needs(model.ProbePool), find: findOversized,
+	}
+}
+
+func findOversized(e *evidence) (found []finding) {
+	const huge, spread, leastCap = 1 << 20, 16, 64 << 10
+	for _, pool := range e.subject.SitesOf(report.PoolSite) {
+		largest, puts := pool.Values[metric.PoolItemMax], pool.Values[metric.PoolPuts]
+		var small, usual int64 // the puts of items far below the largest, and the size of those
+		for _, size := range pool.ItemSizes {
+			if float64(size.UpTo) <= largest/spread {
+				small, usual = small+size.Count, max(usual, size.UpTo)
+			}
+		}
+		if largest < huge || small < 20 || len(pool.LargePuts) == 0 {
+			continue
+		}
+		// Objects of this size are nearly always sampled.
+		var made, held float64
+		for _, a := range e.Allocs {
+			if size := float64(a.Bytes+a.LiveBytes) / float64(max(a.Objects+a.LiveObjects, 1)); size > largest/2 && size < largest*1.3 {
+				made, held = made+float64(a.Objects), held+float64(a.LiveBytes)
+			}
+		}
+		if held = max(held, largest); made > puts/10 || held < e.m.Of(metric.ProcessPeakRSS)/50 {
+			continue
+		}
+		put := pool.LargePuts[0]
+		f := e.explain(*cmp.Or(put.Yours, &put.At), max(e.memoryStake(2*held), worthwhile))
+		f.take(pool, metric.PoolItemMax, metric.PoolPuts)
+		f.EditBytes, f.Cost = min(max(usual, leastCap), int64(largest)/4), "≈"+unit.Bytes(held)+" held"
+		f.Summary = fmt.Sprintf("%s takes back items of up to %s, though %s of its Puts needed at most %s.",
+			poolName(pool), unit.Bytes(largest), unit.Count(float64(small)), unit.Bytes(float64(usual)))
+		f.Action, f.Try = fmt.Sprintf("Put an item back only if its capacity is at most %s.", unit.Bytes(float64(f.EditBytes))), e.tryFix()
+		if *f.At != put.At {
+			f.Cause, f.Try = &put.At, ""
+			f.Action = fmt.Sprintf("The Put is at %s, and should drop items over %s. On your side, pass large values in pieces.", position(f.Cause), unit.Bytes(float64(f.EditBytes)))
+		}
+		found = append(found, f)
+	}
+	return found
+}

@@ -1,0 +1,78 @@
+// Package rule turns a bill into advice. It is pure: what it knows of the
+// source was gathered while recording. Each rule is a file, with its explanation.
+package rule
+
+import (
+	"cmp"
+	"slices"
+
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+)
+
+// A Rule finds one kind of cause.
+type Rule struct {
+	ID    string
+	Fires string // completes "It fires when it matters that…"
+	Help
+
+	// lacks says how to get the data that the rule needs, or "" if it has it.
+	lacks func(*evidence) string
+	find  func(*evidence) []finding
+}
+
+// Help explains a rule, for `gotoll help` and the manual.
+type Help struct {
+	Mechanism     string // what the runtime does
+	Threshold     string
+	Before, After string // code, or shell commands
+	Leave         string // when to leave it alone
+}
+
+// All returns the rules, the most specific first. A line goes to the first rule that explains it.
+func All() []Rule {
+	return []Rule{
+		gcForced(), gcLimitThrash(), goroutinePileup(),
+		poolBoxing(), poolNoPut(), poolMisses(), poolOversized(),
+		heapGrowth(), gcScanHeavy(), lockedThread(), stackGrowth(),
+		largeLocal(), loopInvariant(), growingContainer(), gcAssist(), schedulerChurn(), hotAllocation(),
+		gcSmallHeap(), gcHeadroom(), gcLongPause(),
+	}
+}
+
+// A finding has what is at stake: a share of the CPU, or its like for memory and latency.
+type finding struct {
+	report.Finding
+	stake float64
+}
+
+// Apply gives a subject, the bill of a capture of a recording, its findings and its skipped rules.
+func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
+	e := newEvidence(s, c, rec)
+	var all []finding
+	for _, r := range All() {
+		found := r.find(e)
+		if reason := r.lacks(e); reason != "" && len(found) == 0 {
+			s.Skipped = append(s.Skipped, report.Skipped{Rule: r.ID, Reason: reason})
+		}
+		for _, f := range found {
+			if f.Rule = r.ID; f.Try == "" || hasNoEdit(f.Finding, rec) {
+				f.Try = e.tryEdit()
+			}
+			all = append(all, f)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b finding) int { return cmp.Compare(b.stake, a.stake) })
+	for _, f := range all {
+		s.Findings = append(s.Findings, f.Finding)
+	}
+}
+
+// hasNoEdit reports whether a finding offers gotoll fix, which was seen to have no edit for it.
+func hasNoEdit(f report.Finding, rec *model.Recording) bool {
+	if !OffersFix(f) {
+		return false
+	}
+	source := rec.Sources[f.At.Position()]
+	return source != nil && slices.Contains(source.NoEdit, f.Rule)
+}

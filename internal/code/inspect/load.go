@@ -1,0 +1,175 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/packages"
+
+	"gotoll/internal/code/flow"
+)
+
+// Package is a package with its syntax and types.
+type Package struct {
+	*flow.Code
+	// Meta is what go/packages says of it, completed so that analyzers can run.
+	Meta *packages.Package
+	// Sources holds the content, overlay applied, of each file that was parsed.
+	// For a file that uses cgo, that is cgo's output.
+	Sources map[string][]byte
+
+	files    map[string]flow.Cursor // by the path that stack traces give
+	patterns []string               // name the package to the go command
+}
+
+// File returns the syntax of a file of the package.
+func (p *Package) File(path string) (flow.Cursor, bool) {
+	file, ok := p.files[filepath.Clean(path)]
+	return file, ok
+}
+
+// Load loads the packages that hold the given files, and returns them by file.
+// Paths are absolute. If some files cannot be loaded, it returns the others
+// beside the error.
+func Load(ctx context.Context, cfg Config, files []string) (map[string]*Package, error) {
+	b, err := newBuild(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	return b.load(ctx, files)
+}
+
+func (b *build) load(ctx context.Context, files []string) (map[string]*Package, error) {
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	b.Tests = b.Tests || slices.ContainsFunc(files, isTest)
+	found, errs := b.locate(ctx, files)
+
+	pkgs := distinct(found)
+	failures := make([]error, len(pkgs))
+	var wg sync.WaitGroup
+	for i, pkg := range pkgs {
+		wg.Go(func() { failures[i] = b.typeCheck(pkg) })
+	}
+	wg.Wait()
+	maps.DeleteFunc(found, func(_ string, pkg *Package) bool { return pkg.Code == nil })
+	return found, errors.Join(append(errs, failures...)...)
+}
+
+func isTest(path string) bool { return strings.HasSuffix(path, "_test.go") }
+
+func distinct(byFile map[string]*Package) (pkgs []*Package) {
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		if !slices.Contains(pkgs, byFile[file]) {
+			pkgs = append(pkgs, byFile[file])
+		}
+	}
+	return pkgs
+}
+
+// locate finds the package of each file: among Config.Files, else in its
+// directory, else as a program of loose files, which is how go runs files
+// outside a module and files that are tagged "ignore".
+func (b *build) locate(ctx context.Context, files []string) (map[string]*Package, []error) {
+	found := map[string]*Package{}
+	missing := func() []string {
+		return slices.DeleteFunc(slices.Clone(files), func(f string) bool { return found[f] != nil })
+	}
+	var lastErr error
+	try := func(patterns []string) {
+		pkgs, err := b.list(ctx, patterns)
+		lastErr = err
+		for _, file := range missing() {
+			if pkg := holder(pkgs, filepath.Clean(file)); pkg != nil {
+				found[file] = pkg
+			}
+		}
+	}
+	if len(b.Files) > 0 {
+		var named []string
+		for _, file := range b.Files {
+			named = append(named, b.abs(file))
+		}
+		try(named)
+	}
+	if rest := byDirectory(missing()); len(rest) > 0 {
+		try(slices.Sorted(maps.Keys(rest)))
+	}
+	var errs []error
+	rest := byDirectory(missing())
+	for _, dir := range slices.Sorted(maps.Keys(rest)) {
+		try(rest[dir])
+		for _, file := range rest[dir] {
+			if found[file] != nil {
+				continue
+			}
+			if lastErr == nil {
+				lastErr = errors.New("no package holds it")
+			}
+			errs = append(errs, fmt.Errorf("loading %s: %w", file, lastErr))
+		}
+	}
+	return found, errs
+}
+
+func byDirectory(files []string) map[string][]string {
+	dirs := map[string][]string{}
+	for _, file := range files {
+		dirs[filepath.Dir(file)] = append(dirs[filepath.Dir(file)], file)
+	}
+	return dirs
+}
+
+func (b *build) list(ctx context.Context, patterns []string) ([]*Package, error) {
+	env := b.Env
+	if env == nil {
+		env = os.Environ()
+	}
+	metas, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
+			packages.NeedDeps | packages.NeedExportFile | packages.NeedTypesSizes | packages.NeedModule | packages.NeedForTest,
+		Context: ctx,
+		Dir:     b.Dir,
+		// Another build system's driver would not describe what go built.
+		Env:        append(slices.Clip(env), "GOPACKAGESDRIVER=off"),
+		BuildFlags: b.Flags,
+		Tests:      b.Tests,
+	}, patterns...)
+	var pkgs []*Package
+	for _, meta := range metas {
+		pkg := &Package{Meta: meta, patterns: patterns}
+		if path := testedPath(meta); path != looseFiles {
+			pkg.patterns = []string{path}
+		}
+		pkgs = append(pkgs, pkg)
+	}
+	return pkgs, err
+}
+
+// looseFiles is the import path that go gives to files named on its command line.
+const looseFiles = "command-line-arguments"
+
+// testedPath is the path of a package or, for an external test, of the one that it tests.
+func testedPath(meta *packages.Package) string {
+	if meta.ForTest != "" {
+		return meta.ForTest
+	}
+	return meta.PkgPath
+}
+
+// holder picks the fullest package with the file, which is the one with its tests.
+func holder(pkgs []*Package, file string) (best *Package) {
+	for _, pkg := range pkgs {
+		if slices.Contains(pkg.Meta.GoFiles, file) && (best == nil || len(pkg.Meta.GoFiles) > len(best.Meta.GoFiles)) {
+			best = pkg
+		}
+	}
+	return best
+}

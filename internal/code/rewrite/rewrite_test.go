@@ -1,0 +1,218 @@
+package rewrite_test
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gotoll/internal/code/inspect"
+	"gotoll/internal/code/rewrite"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// A marker is a request that a comment in the test's source makes for its line.
+type marker struct {
+	rewrite.Request
+	pkg     *inspect.Package
+	refusal string // a part of the reason, if there must be no edit
+}
+
+func markers(t *testing.T, dir string) (found []marker) {
+	t.Helper()
+	pattern := regexp.MustCompile(`// (?:fix|refuse) ([a-z-]+)(?: (\d+))?(?:: (.*))?$`)
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.go"))
+	var files []string
+	for _, path := range paths {
+		for i, line := range strings.Split(read(t, path), "\n") {
+			if m := pattern.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
+				size, _ := strconv.ParseInt(m[2], 10, 64)
+				found = append(found, marker{Request: rewrite.Request{Rule: m[1], File: path, Line: i + 1, Bytes: size}, refusal: m[3]})
+				files = append(files, path)
+			}
+		}
+	}
+	pkgs, err := inspect.Load(t.Context(), inspect.Config{Dir: dir}, files)
+	if err != nil || len(found) == 0 {
+		t.Fatalf("%d markers in %s: %v", len(found), dir, err)
+	}
+	for i := range found {
+		found[i].pkg = pkgs[found[i].File]
+	}
+	return found
+}
+
+func candidates(t *testing.T, dir string) (all []rewrite.Candidate) {
+	t.Helper()
+	for _, m := range markers(t, dir) {
+		found, err := rewrite.Suggest(m.pkg, m.Request)
+		if err != nil {
+			t.Errorf("%s:%d: no edit: %v", filepath.Base(m.File), m.Line, err)
+		}
+		all = append(all, found...)
+	}
+	return all
+}
+
+func apply(t *testing.T, candidates ...rewrite.Candidate) []rewrite.Change {
+	t.Helper()
+	changes, err := rewrite.Apply(nil, candidates...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return changes
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func module(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "go.mod"), "module m\n\ngo 1.26\n")
+	for name, content := range files {
+		write(t, filepath.Join(dir, name), content)
+	}
+	return dir
+}
+
+func copyOf(t *testing.T, name string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func run(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+func TestEditsMatchGoldenFiles(t *testing.T) {
+	t.Parallel()
+	for _, change := range apply(t, candidates(t, copyOf(t, "edits"))...) {
+		golden := filepath.Join("testdata", "edits", filepath.Base(change.Path)+".golden")
+		if *update {
+			write(t, golden, string(change.After))
+		}
+		if diff := cmp.Diff(read(t, golden), string(change.After)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", golden, diff)
+		}
+	}
+}
+
+func TestEditsKeepBehaviour(t *testing.T) {
+	t.Parallel()
+	dir := copyOf(t, "edits")
+	before := run(t, dir, "go", "run", ".")
+	for _, change := range apply(t, candidates(t, dir)...) {
+		write(t, change.Path, string(change.After))
+	}
+	if diff := cmp.Diff(before, run(t, dir, "go", "run", ".")); diff != "" {
+		t.Errorf("output (-before +after):\n%s", diff)
+	}
+}
+
+func TestDoubtfulCasesAreRefused(t *testing.T) {
+	t.Parallel()
+	for _, m := range markers(t, copyOf(t, "refusals")) {
+		found, err := rewrite.Suggest(m.pkg, m.Request)
+		if err == nil {
+			t.Errorf("%s:%d: got the edit %q, want a refusal", filepath.Base(m.File), m.Line, found[0].Description)
+		} else if !strings.Contains(err.Error(), m.refusal) {
+			t.Errorf("%s:%d: refused with %q, want %q", filepath.Base(m.File), m.Line, err, m.refusal)
+		}
+	}
+}
+
+func TestCgoFilesAreRefused(t *testing.T) {
+	t.Parallel()
+	if strings.TrimSpace(run(t, ".", "go", "env", "CGO_ENABLED")) != "1" {
+		t.Skip("cgo is off")
+	}
+	m := markers(t, module(t, map[string]string{"c.go": `package m
+
+import "C"
+
+func f(xs []int) (out []int) {
+	for _, x := range xs {
+		out = append(out, x) // refuse growing-container: uses cgo
+	}
+	return out
+}
+`}))[0]
+	if _, err := rewrite.Suggest(m.pkg, m.Request); err == nil || !strings.Contains(err.Error(), m.refusal) {
+		t.Errorf("got %v, want a refusal because the file %s", err, m.refusal)
+	}
+}
+
+// The program fills most of a stack and sees whether a local variable moved.
+func TestGrownStackIsNotCopiedAgain(t *testing.T) {
+	t.Parallel()
+	dir := module(t, map[string]string{"main.go": `package main
+
+import "unsafe"
+
+//go:noinline
+func descend(kib int) byte {
+	var frame [960]byte
+	if frame[kib%960] = 1; kib > 0 {
+		return descend(kib-1) + frame[kib/2%960]
+	}
+	return 0
+}
+
+func moves(kib int, out chan bool) {
+	var local byte
+	before := uintptr(unsafe.Pointer(&local))
+	descend(kib)
+	out <- before != uintptr(unsafe.Pointer(&local))
+}
+
+func main() {
+	out := make(chan bool)
+	go moves(24, out) // fix stack-growth 32768
+	println(<-out)
+	go moves(40, out) // fix stack-growth 32768
+	println(<-out)
+	go moves(900, out) // fix stack-growth 1048576
+	println(<-out)
+}
+`})
+	if got := run(t, dir, "go", "run", "."); got != "true\ntrue\ntrue\n" {
+		t.Fatalf("before the edit, stacks moved: %q", got)
+	}
+	change := apply(t, candidates(t, dir)...)[0]
+	write(t, change.Path, string(change.After))
+	if got, want := run(t, dir, "go", "run", "."), "false\ntrue\nfalse\n"; got != want {
+		t.Errorf("stacks moved: %q, want %q", got, want)
+	}
+}

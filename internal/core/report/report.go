@@ -1,0 +1,214 @@
+// Package report holds the results that analyses make and renderers show. The
+// types are the JSON contract: fields may be added, never renamed or removed.
+package report
+
+import (
+	"fmt"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+)
+
+// Schema is the version of every JSON document.
+const Schema = 1
+
+// A Header starts every document.
+type Header struct {
+	Schema int    `json:"schema"`
+	Kind   string `json:"kind"`
+}
+
+// A Report says what the runtime cost some subjects.
+type Report struct {
+	Header
+	Command  []string   `json:"command"`
+	Subjects []*Subject `json:"subjects"`
+	Budgets  []Check    `json:"budgets"`
+
+	// Sources are the hot lines with those around them, by position, for a page.
+	Sources map[string]*model.Source `json:"-"`
+}
+
+// New returns a report without subjects.
+func New(command []string) *Report {
+	return &Report{Header: Header{Schema, "report"}, Command: append([]string{}, command...), Subjects: []*Subject{}, Budgets: []Check{}}
+}
+
+// A Subject is a process or one benchmark.
+type Subject struct {
+	Name       string     `json:"name"`
+	Kind       model.Kind `json:"kind"`
+	Package    string     `json:"package,omitempty"`
+	GoVersion  string     `json:"go_version"`
+	GOGC       string     `json:"gogc,omitempty"`
+	GOMEMLIMIT string     `json:"gomemlimit,omitempty"`
+	GOMAXPROCS int        `json:"gomaxprocs,omitempty"`
+	ExitStatus *int       `json:"exit_status,omitempty"`
+	Signal     string     `json:"signal,omitempty"`
+
+	// Inputs are what it was read from, if gotoll did not run the program itself.
+	Inputs []model.Input `json:"inputs,omitempty"`
+
+	Metrics metric.Set `json:"metrics"`
+	// Sites are grouped by kind, dearest first.
+	Sites    []*Site   `json:"sites"`
+	Findings []Finding `json:"findings"`
+	Skipped  []Skipped `json:"skipped"`
+	Caveats  []string  `json:"caveats"`
+
+	// Log and Overflow are what a runtime's log told beside its metrics.
+	Log      *model.LogFacts `json:"log,omitempty"`
+	Overflow *Overflow       `json:"overflow,omitempty"`
+
+	// Change is the difference from a base, if one was given.
+	Change *Comparison `json:"change,omitempty"`
+
+	// StackLog is given only with --trace-stacks.
+	StackLog *StackLog `json:"stack_log,omitempty"`
+
+	// Cycles and Series are given only when every row is asked for.
+	Cycles []model.Cycle `json:"cycles,omitempty"`
+	Series []model.Point `json:"series,omitempty"`
+
+	// Pictures are made only for a page, and Charges for a profile.
+	Pictures *Pictures `json:"-"`
+	Charges  []Charge  `json:"-"`
+}
+
+// SitesOf returns the sites of one kind.
+func (s *Subject) SitesOf(kind SiteKind) []*Site {
+	var sites []*Site
+	for _, site := range s.Sites {
+		if site.Kind == kind {
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+// A Location is a line of source code.
+type Location struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Source   string `json:"source,omitempty"` // the line's text, for the user's hot lines
+}
+
+// Position returns "file:line".
+func (l *Location) Position() string { return fmt.Sprintf("%s:%d", l.File, l.Line) }
+
+// A SiteKind says what a site is one of.
+type SiteKind string
+
+// The kinds of site.
+const (
+	LineSite      SiteKind = "line"
+	AllocSite     SiteKind = "alloc"
+	GoroutineSite SiteKind = "goroutine"
+	PoolSite      SiteKind = "pool"
+	HandoffSite   SiteKind = "handoff"
+)
+
+// Values are a site's metrics, each in its metric's unit.
+type Values map[metric.Name]float64
+
+// A Site is a place in the code with what it cost.
+type Site struct {
+	Kind  SiteKind  `json:"kind"`
+	Name  string    `json:"name"`
+	At    Location  `json:"at"`
+	Yours *Location `json:"yours,omitempty"`
+
+	Values Values                       `json:"values"`
+	Basis  map[metric.Name]metric.Basis `json:"basis"`
+	// Margins say how far sampled values may be off, at 95% confidence.
+	Margins Values `json:"margins,omitempty"`
+
+	// Of a goroutine site.
+	Moves  []Move       `json:"moves,omitempty"`
+	Frames []StackFrame `json:"frames,omitempty"`
+	// Unplaced says that the go statement is not known, so At is in the function that it started.
+	Unplaced bool    `json:"unplaced,omitempty"`
+	States   []State `json:"states,omitempty"`
+	// Of a pool.
+	ItemSizes []ItemSize `json:"item_sizes,omitempty"`
+	Misses    []Caller   `json:"misses,omitempty"`
+	LargePuts []Caller   `json:"large_puts,omitempty"`
+}
+
+// Add adds to one of a site's values, whose basis becomes the weakest of its terms'.
+func (s *Site) Add(name metric.Name, value float64, basis metric.Basis) {
+	s.Values[name] += value
+	s.Basis[name] = metric.Weaker(s.Basis[name], basis)
+}
+
+// Owner returns the user's line if the site has one, and otherwise its own.
+func (s *Site) Owner() *Location {
+	if s.Yours != nil {
+		return s.Yours
+	}
+	return &s.At
+}
+
+// A Move counts the copies of stacks from one size to another. All are bytes but Count.
+type Move struct {
+	From   int64 `json:"from"`
+	To     int64 `json:"to"`
+	Count  int64 `json:"count"`
+	Copied int64 `json:"copied"`
+}
+
+// A StackFrame is a large frame that was on the stack during some growths.
+type StackFrame struct {
+	At      Location `json:"at"`
+	Yours   bool     `json:"yours"`
+	Bytes   int64    `json:"bytes"`
+	Growths int64    `json:"growths"`
+}
+
+// A State counts the goroutines that a dump or a profile found doing one thing, at one place.
+type State struct {
+	State   string    `json:"state"` // as the runtime words it; empty from a profile
+	At      *Location `json:"at,omitempty"`
+	Yours   *Location `json:"yours,omitempty"`
+	Count   int64     `json:"count"`
+	Minutes int64     `json:"minutes,omitempty"` // the longest wait among them, as a lower bound
+}
+
+// An ItemSize counts the pooled items of at most UpTo bytes and over half that.
+type ItemSize struct {
+	UpTo  int64 `json:"up_to"`
+	Count int64 `json:"count"`
+}
+
+// A Caller counts the calls from one place.
+type Caller struct {
+	At    Location  `json:"at"`
+	Yours *Location `json:"yours,omitempty"`
+	Count int64     `json:"count"`
+}
+
+// A Finding is advice. Its texts are for people.
+type Finding struct {
+	Rule string    `json:"rule"`
+	At   *Location `json:"at,omitempty"`
+	// Cause is the library's line at which the cost lies, if that is not At.
+	Cause *Location `json:"cause,omitempty"`
+
+	Cost    string `json:"cost"`
+	Summary string `json:"summary"`
+	Why     string `json:"why,omitempty"` // the compiler's reason for allocating
+	Action  string `json:"action"`
+	Try     string `json:"try"` // the command that tries the action
+
+	Values Values                       `json:"values"`
+	Basis  map[metric.Name]metric.Basis `json:"basis"`
+	// EditBytes is the size that an edit needs: to start a stack or container at, or to cap pooled items at.
+	EditBytes int64 `json:"edit_bytes,omitempty"`
+}
+
+// Skipped names a rule that lacked its data.
+type Skipped struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}

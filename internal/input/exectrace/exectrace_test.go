@@ -1,0 +1,212 @@
+package exectrace
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/trace"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/input/gclog"
+)
+
+func sample(t testing.TB, version, name string) []byte {
+	data, err := os.ReadFile(filepath.Join("../../fixture/testdata", version, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func mustRead(t *testing.T, data []byte) *model.Capture {
+	t.Helper()
+	c, err := Read(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// The runtime printed each cycle of the specimen while it traced it.
+func TestCyclesAgreeWithGctrace(t *testing.T) {
+	for _, version := range []string{"go1.11", "go1.21", "go1.22", "go1.27"} {
+		log := gclog.New(gclog.Options{})
+		log.Read("gc.log", bytes.NewReader(sample(t, version, "gc.log")))
+		logged, err := log.Captures()
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, want := mustRead(t, sample(t, version, "trace.out")), logged[0].Cycles
+		if len(c.Cycles) != len(want) || c.Totals.Of(metric.GCForced) != 2 || len(c.Limits) > 0 {
+			t.Fatalf("%s: %d cycles, %v forced, %q; want %d, 2 and no limits", version, len(c.Cycles), c.Totals.Of(metric.GCForced), c.Limits, len(want))
+		}
+		for i, got := range c.Cycles {
+			w := want[i]
+			if got.Live>>20 != w.Live>>20 || got.End>>20 != w.End>>20 || got.Procs != w.Procs {
+				t.Errorf("%s: cycle %+v, want the sizes of %+v", version, got, w)
+			}
+			// The log cuts its times, and its pauses end before the threads are woken, where a trace's end after.
+			if length, printed := float64(got.Pause1+got.Mark), float64(w.Pause1+w.Mark); math.Abs(length-printed) > printed/10+100e3 {
+				t.Errorf("%s: cycle %d marked for %v ns, and the log says %v", version, w.Number, length, printed)
+			}
+		}
+		const allocated = 5000 * 4096 // objects of 4 KiB, which take up to a fifth more
+		if got := c.Totals[metric.AllocBytes]; got.Value < allocated*0.95 || got.Value > allocated*1.3 || got.Basis != metric.Modelled {
+			t.Errorf("%s: alloc.bytes = %+v, want about %d", version, got, allocated)
+		}
+	}
+}
+
+// liveTrace traces this process as it does a little of everything, in three parts or more.
+var liveTrace = sync.OnceValue(func() []byte {
+	var out bytes.Buffer
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
+	if err := trace.Start(&out); err != nil || recorder.Start() != nil {
+		panic(fmt.Sprint("cannot trace: ", err))
+	}
+	var wg sync.WaitGroup
+	for range 3 {
+		for range 30 {
+			wg.Go(busy)
+		}
+		recorder.WriteTo(io.Discard) // which ends a part
+	}
+	wg.Wait()
+	runtime.GC()
+	runtime.ReadMemStats(new(runtime.MemStats))
+	recorder.Stop()
+	trace.Stop()
+	return out.Bytes()
+})
+
+func busy() {
+	next, stop := iter.Pull(slices.Values([]int{1, 2, 3}))
+	defer stop()
+	var kept [][]*int
+	for _, ok := next(); ok; _, ok = next() {
+		kept = append(kept, make([]*int, 16<<10))
+		os.Getwd()
+		time.Sleep(time.Millisecond)
+	}
+	runtime.KeepAlive(kept)
+}
+
+// counts lists what does not depend on how ties in time are broken.
+func counts(c *model.Capture) (list []string) {
+	for _, name := range []metric.Name{metric.GCCycles, metric.GCForced, metric.GoroutineAlive} {
+		list = append(list, fmt.Sprint(name, " ", c.Totals.Of(name)))
+	}
+	for _, g := range c.Goroutines {
+		list = append(list, fmt.Sprint("go ", g.Owner, g.Entry, g.Created, g.Alive, g.Switches))
+	}
+	for kind, events := range map[string][]model.Timed{"resume": c.Resumes, "assist": c.Assists, "wait": c.AssistWaits, "forced": c.ForcedGCs} {
+		for _, e := range events {
+			list = append(list, fmt.Sprint(kind, e.Stack, e.Count))
+		}
+	}
+	slices.Sort(list)
+	return list
+}
+
+func agreeWithLibrary(t *testing.T, name string, data []byte) {
+	a := newAnalysis()
+	if err := replayByLibrary(bytes.NewReader(data), a); err != nil {
+		t.Fatal(name, err)
+	}
+	got, want := mustRead(t, data), a.capture()
+	if diff := cmp.Diff(counts(want), counts(got)); diff != "" || len(got.Limits) > 0 {
+		t.Errorf("%s: %q\n%s", name, got.Limits, diff)
+	}
+	for metricName, w := range want.Totals {
+		// That reader parts events with one time by a nanosecond each.
+		slack := map[metric.Unit]float64{metric.Seconds: 1e-6, metric.Ratio: 1e-3, metric.Count: 1}[w.Unit]
+		if g := got.Totals[metricName]; math.Abs(g.Value-w.Value) > w.Value/100+slack {
+			t.Errorf("%s: %s = %v, want %v", name, metricName, g.Value, w.Value)
+		}
+	}
+}
+
+func TestDecoderAgreesWithLibrary(t *testing.T) {
+	agreeWithLibrary(t, "this process", liveTrace())
+	for _, version := range []string{"go1.22", "go1.27"} {
+		agreeWithLibrary(t, version, sample(t, version, "trace.out"))
+	}
+}
+
+func TestCutTraceIsReadUpToTheCut(t *testing.T) {
+	data := liveTrace()
+	whole, partial := mustRead(t, data).Totals.Of(metric.TraceWall), 0
+	for _, cut := range slices.Backward(cuts(len(data))) {
+		c, err := Read(bytes.NewReader(data[:cut]))
+		switch {
+		case err != nil && !strings.Contains(err.Error(), "cut off"):
+			t.Fatalf("cut at %d: %v", cut, err)
+		case err != nil:
+		case c.Totals.Of(metric.TraceWall) >= whole:
+			t.Fatalf("cut at %d of %d: it covers all the time", cut, len(data))
+		case len(c.Limits) == 0 && data[cut-1] != endOfPart, len(c.Limits) > 0 && !strings.Contains(c.Limits[0], "up to the damage"):
+			t.Fatalf("cut at %d: limits = %q", cut, c.Limits)
+		default:
+			partial++
+		}
+	}
+	if partial == 0 {
+		t.Error("no cut left anything to read")
+	}
+}
+
+func cuts(length int) (at []int) {
+	for i := headerBytes; i < length; i += length/50 + 1 {
+		at = append(at, i)
+	}
+	return append(at, length-1)
+}
+
+func TestRefusals(t *testing.T) {
+	old := sample(t, "go1.21", "trace.out")
+	for data, want := range map[string]string{
+		"go 1.10 trace\x00\x00\x00":                       "1.11 and later",
+		"go 1.99 trace\x00\x00\x00":                       "update gotoll",
+		"go 1.26 trace\x00\x00\x00":                       "no events",
+		string(old[:len(old)/2]):                          "Before Go 1.22",
+		string(sample(t, "go1.22", "trace.out")[:10_000]): "within its first second",
+	} {
+		if _, err := Read(strings.NewReader(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.16q: %v, want %q", data, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for seed := range uint64(4) {
+		data, _ := generate(seed, 60)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if !bytes.HasPrefix(data, []byte("go 1.2")) || len(data) > 6 && data[6] < '2' {
+			t.Skip("the older format is the library's")
+		}
+		c, err := Read(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		for name, v := range c.Totals {
+			if !(v.Value >= 0) || math.IsInf(v.Value, 0) || v.Unit == metric.Ratio && v.Value > 1 {
+				t.Errorf("%s = %v", name, v.Value)
+			}
+		}
+	})
+}

@@ -1,0 +1,52 @@
+package attach
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"sync"
+
+	"gotoll/internal/core/model"
+	"gotoll/internal/input/detect"
+)
+
+// livePieces is the most CPU profiles that a watched measurement is cut into.
+const livePieces = 10
+
+// A Glance returns what a measurement has gathered so far, or nil if that is nothing. It sends no request.
+type Glance func() (*model.Capture, detect.Files)
+
+// progress keeps the answers that have come, as they came: joining captures uses them up.
+type progress struct {
+	spool *os.File
+
+	mu       sync.Mutex
+	profiles [][]byte
+}
+
+func (p *progress) addProfile(profile []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.profiles = append(p.profiles, profile)
+}
+
+func (s *Service) glance(p *progress, plan Plan) (*model.Capture, detect.Files) {
+	p.mu.Lock()
+	profiles := p.profiles
+	p.mu.Unlock()
+	var parts []*model.Capture
+	for _, profile := range profiles {
+		if c, err := readAs(model.CPUProfile, bytes.NewReader(profile)); err == nil {
+			parts = append(parts, c)
+		}
+	}
+	if c, err := readAs(model.Trace, io.NewSectionReader(p.spool, 0, maxTraceBytes)); err == nil {
+		c.Limits = nil // it breaks off only because the rest is still to come
+		parts = append(parts, c)
+	}
+	c, files, err := s.combine(plan.Workspace, result{parts: parts})
+	if err == nil {
+		c.Limit("The heap and the goroutines come at the end, after %d s.", plan.Seconds)
+	}
+	return c, files
+}

@@ -1,0 +1,133 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/url"
+	"slices"
+	"time"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/unit"
+	"gotoll/internal/input/goroutines"
+	"gotoll/internal/input/profile"
+)
+
+// heap takes a heap profile in its text form, which alone ends with the runtime's exact totals.
+func (s *Service) heap(ctx context.Context) (*model.Capture, error) {
+	asText := url.Values{"debug": {"1"}}
+	c, err := s.fetch(ctx, model.HeapProfile, "heap", asText, 0)
+	if _, lost := errors.AsType[unreachable](err); err == nil || lost {
+		return c, err
+	}
+	if c, again := s.fetch(ctx, model.HeapProfile, "allocs", asText, 0); again == nil { // the same data
+		return c, nil
+	}
+	return nil, err
+}
+
+// allocations returns what was allocated since a heap profile, and what is live now.
+func (s *Service) allocations(ctx context.Context, before *model.Capture, window time.Duration) ([]*model.Capture, error) {
+	after, err := s.heap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := difference(before, after, window)
+	if err != nil {
+		return nil, err
+	}
+	return []*model.Capture{c}, nil
+}
+
+// difference returns what a process allocated between two of its heap profiles.
+func difference(before, after *model.Capture, window time.Duration) (*model.Capture, error) {
+	allocs := subtract(before.Allocs, after.Allocs)
+	counted := metric.Set{}
+	for _, name := range []metric.Name{metric.AllocBytes, metric.AllocObjects, metric.GCCycles, metric.GCForced} {
+		if before.Totals[name].Basis == metric.Counted && after.Totals[name].Basis == metric.Counted {
+			counted.Put(name, after.Totals.Of(name)-before.Totals.Of(name), metric.Counted)
+		}
+		if counted.Of(name) < 0 {
+			return nil, errors.New("its counts fell, so the service restarted or several processes share the address; attach to one of them")
+		}
+	}
+	// The runtime publishes samples as cycles end, so they cover a time that
+	// is not quite the window. They give the shares, and the count the size.
+	if sampled := bytesOf(allocs); sampled > 0 && counted.Has(metric.AllocBytes) {
+		scale := counted.Of(metric.AllocBytes) / sampled
+		for i := range allocs {
+			a := &allocs[i]
+			a.Objects, a.Bytes = int64(math.Round(float64(a.Objects)*scale)), int64(float64(a.Bytes)*scale)
+		}
+	}
+	all := bytesOf(allocs)
+	allocs = slices.DeleteFunc(allocs, func(a model.Alloc) bool { return isOurs(a.Stack) })
+	c := profile.Heap(allocs, after.HasLive)
+	c.Limits, c.Inputs[0].Seconds = nil, window.Seconds()
+	c.Totals.Nanos(metric.ProcessWall, int64(window))
+	for name, value := range counted {
+		c.Totals[name] = value
+	}
+	if bytes, ok := c.Totals[metric.AllocBytes]; ok {
+		c.Totals.Put(metric.AllocRate, bytes.Value/window.Seconds(), bytes.Basis)
+	}
+	if peak, ok := after.Totals[metric.ProcessPeakRSS]; ok {
+		c.Totals[metric.ProcessPeakRSS] = peak
+	}
+	qualify(c, all-bytesOf(allocs))
+	return c, nil
+}
+
+// qualify says how far the allocations of a window can be trusted, of which some bytes were for gotoll's requests.
+func qualify(c *model.Capture, ours float64) {
+	const (
+		fewCycles = 3
+		small     = 100 << 20 // bytes; a CPU profile alone takes about 3 MiB
+	)
+	switch cycles := c.Totals.Of(metric.GCCycles); {
+	case bytesOf(c.Allocs) == 0:
+		c.Unseen = []metric.Name{metric.AllocBytes, metric.AllocObjects}
+		c.Limit("Lines lack their bytes: the runtime publishes allocation samples only as GC cycles end, and none came in the window. Raise --seconds, or attach under load.")
+	case c.Totals.Has(metric.GCCycles) && cycles < fewCycles:
+		c.Limit("The window had only %s, and the runtime publishes allocation samples as they end, so the lines' shares are partly from before it. Raise --seconds.",
+			unit.Counted(cycles, "GC cycle"))
+	}
+	if total := c.Totals[metric.AllocBytes]; total.Basis == metric.Counted && (total.Value < small || ours > total.Value/20) {
+		size := "a few MiB, as a rule"
+		if ours > 0 {
+			size = unit.Figure(ours, metric.Bytes, metric.Sampled)
+		}
+		c.Limit("The total allocated includes what the service took to answer gotoll: %s.", size)
+	}
+}
+
+// subtract returns the allocations that only the later of two profiles has, with its live figures.
+func subtract(before, after []model.Alloc) []model.Alloc {
+	var allocs []model.Alloc
+	index := map[string]int{}
+	for _, a := range after {
+		key := goroutines.Key(a.Stack)
+		if _, ok := index[key]; !ok {
+			index[key], allocs = len(allocs), append(allocs, model.Alloc{Sample: a.Sample})
+		}
+		sum := &allocs[index[key]]
+		sum.Samples, sum.Objects, sum.Bytes = sum.Samples+a.Samples, sum.Objects+a.Objects, sum.Bytes+a.Bytes
+		sum.LiveObjects, sum.LiveBytes = sum.LiveObjects+a.LiveObjects, sum.LiveBytes+a.LiveBytes
+	}
+	for _, a := range before {
+		if i, ok := index[goroutines.Key(a.Stack)]; ok {
+			sum := &allocs[i]
+			sum.Samples, sum.Objects, sum.Bytes = max(sum.Samples-a.Samples, 0), max(sum.Objects-a.Objects, 0), max(sum.Bytes-a.Bytes, 0)
+		}
+	}
+	return slices.DeleteFunc(allocs, func(a model.Alloc) bool { return a.Bytes == 0 && a.LiveBytes == 0 })
+}
+
+func bytesOf(allocs []model.Alloc) (sum float64) {
+	for _, a := range allocs {
+		sum += float64(a.Bytes)
+	}
+	return sum
+}

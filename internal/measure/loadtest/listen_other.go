@@ -1,0 +1,7 @@
+//go:build !linux
+
+package loadtest
+
+const canSeeListeners = false
+
+func listens(int) bool { return false }

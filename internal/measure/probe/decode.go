@@ -1,0 +1,252 @@
+package probe
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/origin"
+)
+
+// A Decoder turns a snapshot into captures.
+type Decoder struct {
+	*Snapshot
+	origins *origin.Map
+	symbols func() *Symbols
+	named   map[uint64][]model.Frame // by PC
+}
+
+// Decoder returns a decoder that names frames by origins, and pools by what
+// symbols returns. That is called only if a pool has a variable.
+func (s *Snapshot) Decoder(origins *origin.Map, symbols func() *Symbols) *Decoder {
+	return &Decoder{s, origins, symbols, map[uint64][]model.Frame{}}
+}
+
+// Process returns the counts of the process's whole life, less what only the
+// operating system knows.
+func (d *Decoder) Process() *model.Capture {
+	return d.until(tollAllocs{}, slices.Sorted(maps.Keys(d.tallies))...)
+}
+
+// Measured is Process for the supervisor's window, which is open or has just closed.
+func (d *Decoder) Measured() *model.Capture { return d.until(d.header.beforeMeasured, Measured) }
+
+// until returns the counts of some windows that reach up to the snapshot, given what was allocated before them.
+func (d *Decoder) until(before tollAllocs, windows ...Window) *model.Capture {
+	c := d.capture(windows, d.header.gauge)
+	if c.Has(model.ProbeAlloc) {
+		c.Totals.Count(metric.AllocBytes, int64(d.header.allocated.bytes-before.bytes))
+		c.Totals.Count(metric.AllocObjects, int64(d.header.allocated.objects-before.objects))
+	}
+	d.addAlive(c)
+	d.addLive(c)
+	d.addStackLog(c, windows)
+	if c.Has(model.ProbeAlloc) && c.Has(model.ProbeGC) && float64(d.header.heap) > c.Totals.Of(metric.GCHeapMax) {
+		c.Totals.Count(metric.GCHeapMax, int64(d.header.heap))
+	}
+	return c
+}
+
+// Benchmark returns the counts of a benchmark's timed part.
+func (d *Decoder) Benchmark(b *Bench) *model.Capture {
+	c := d.capture(b.Windows, b.sum.gauge)
+	c.Name, c.Kind, c.GOMAXPROCS = b.Name, model.Benchmark, int(b.sum.procs)
+	c.Totals.Count(metric.BenchIterations, int64(b.sum.iterations))
+	c.Totals.Nanos(metric.ProcessWall, int64(b.sum.wall))
+	c.Totals.Nanos(metric.ProcessCPU, int64(b.sum.cpu))
+	c.Totals.Count(metric.AllocBytes, int64(b.sum.allocBytes))
+	c.Totals.Count(metric.AllocObjects, int64(b.sum.allocObjects))
+	return c
+}
+
+// A draft is a capture with the sums that are still growing.
+type draft struct {
+	*model.Capture
+	gc      model.GCTotals
+	limited int64
+	peak    tollPeak
+	events  map[uint64]*tollEventTally // these three by their owner's ref
+	sites   map[uint64]*model.GoSite
+	pools   map[uint64]*tollPoolTally
+}
+
+func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
+	c := &draft{
+		Capture: &model.Capture{Info: d.info(), End: &model.End{LostEvents: int64(d.header.lost), LostStacks: int64(d.header.blind)}},
+		events:  map[uint64]*tollEventTally{}, sites: map[uint64]*model.GoSite{}, pools: map[uint64]*tollPoolTally{},
+	}
+	for _, w := range windows {
+		for _, tally := range d.tallies[w] {
+			d.addTally(c, tally)
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(c.events)) {
+		d.addEvent(c, d.entry(ref), c.events[ref])
+	}
+	for _, ref := range slices.Sorted(maps.Keys(c.sites)) {
+		c.Goroutines = append(c.Goroutines, *c.sites[ref])
+	}
+	for _, ref := range slices.Sorted(maps.Keys(c.pools)) {
+		d.addPool(c.Capture, d.entry(ref), c.pools[ref])
+	}
+	if c.Has(model.ProbeGC) {
+		c.gc.Put(c.Totals)
+		c.Totals.Count(metric.GCLimited, c.limited)
+	}
+	if c.Has(model.ProbeGoroutine) {
+		alive, bytes := d.gauge(gauge)
+		c.Totals.Count(metric.GoroutineAlive, alive)
+		c.Totals.Count(metric.GoroutinePeak, max(alive, int64(c.peak.goroutines)))
+		c.Totals.Count(metric.GoroutineBytes, max(bytes, int64(c.peak.bytes)))
+	}
+	return c.Capture
+}
+
+// gauge returns the goroutines in a gauge, and their bytes of stack and bookkeeping.
+func (d *Decoder) gauge(gauge uint64) (goroutines, bytes int64) {
+	goroutines, bytes = unpackGauge(gauge)
+	return goroutines, bytes + goroutines*int64(d.header.goroutineSize)
+}
+
+func (d *Decoder) info() model.Info {
+	h := d.header
+	info := model.Info{
+		GoVersion: d.text(uint64(h.version)), Race: h.race != 0,
+		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs), GCVaried: h.gcVaried != 0,
+		Probes: d.Probes(), Limits: markerNotes(d.text(uint64(h.marker))), Totals: metric.Set{}, FrameBytes: map[string]int64{},
+	}
+	if h.gcPercent >= 0 {
+		info.GOGC = strconv.FormatInt(h.gcPercent, 10)
+	}
+	if h.gcLimit != math.MaxInt64 {
+		info.GOMEMLIMIT = strconv.FormatInt(h.gcLimit, 10)
+	}
+	return info
+}
+
+// addTally adds one P's counters for one window to their owner's.
+func (d *Decoder) addTally(c *draft, tally entry) {
+	switch owner := d.entry(tally.key[0]); {
+	case tally.key[0] == 0:
+		t, _ := view[tollTotals](tally.value)
+		c.addTotals(t)
+	case owner.kind == tollKindEvent:
+		t, _ := view[tollEventTally](tally.value)
+		sum := ensure(c.events, owner.ref)
+		sum.count += t.count
+		sum.bytes += t.bytes
+		sum.nanos += t.nanos
+	case owner.kind == tollKindSite:
+		t, _ := view[tollSiteTally](tally.value)
+		s := d.site(c, owner.ref)
+		if t.created > 0 && (s.Created == 0 || int64(t.startMin) < s.StartMin) {
+			s.StartMin = int64(t.startMin)
+		}
+		s.StartMax = max(s.StartMax, int64(t.startMax))
+		s.Created += int64(t.created)
+		s.Switches += int64(t.switches)
+		s.Peak, s.Bytes = max(s.Peak, int64(t.site.goroutines)), max(s.Bytes, int64(t.site.bytes))
+		c.peak = tollPeak{max(c.peak.goroutines, t.process.goroutines), max(c.peak.bytes, t.process.bytes)}
+	case owner.kind == tollKindPool:
+		t, _ := view[tollPoolTally](tally.value)
+		sum := ensure(c.pools, owner.ref)
+		for i, n := range t.gets {
+			sum.gets[i] += n
+		}
+		for i, n := range t.puts {
+			sum.puts[i] += n
+		}
+		sum.dropped += t.dropped
+		sum.largest = max(sum.largest, t.largest)
+	}
+}
+
+func ensure[T any](m map[uint64]*T, key uint64) *T {
+	if m[key] == nil {
+		m[key] = new(T)
+	}
+	return m[key]
+}
+
+func (c *draft) addTotals(t *tollTotals) {
+	c.limited += int64(t.limited)
+	c.gc.Merge(model.GCTotals{
+		Cycles: int64(t.cycles), Forced: int64(t.forced), PauseTotal: int64(t.pauseTotal), PauseMax: int64(t.pauseMax),
+		Assist: int64(t.assist), Background: int64(t.background), Idle: int64(t.idle),
+		LiveMax: int64(t.liveMax), HeapMax: int64(t.heapMax),
+	})
+	if t.foreignSamples > 0 {
+		stack := model.Stack{{Function: "runtime._ExternalCode", File: "runtime/proc.go"}}
+		c.CPU = append(c.CPU, model.Timed{Sample: model.Sample{Stack: stack}, Count: int64(t.foreignSamples), Nanos: int64(t.foreignNanos)})
+	}
+}
+
+// site returns a capture's go site, adding it if it is new.
+func (d *Decoder) site(c *draft, ref uint64) *model.GoSite {
+	if c.sites[ref] == nil {
+		c.sites[ref] = d.newSite(d.entry(ref))
+	}
+	return c.sites[ref]
+}
+
+func (d *Decoder) newSite(e entry) *model.GoSite {
+	raw, pcs := view[tollSite](e.value)
+	s := &model.GoSite{ID: int64(e.ref), Stack: d.stack(pcs)}
+	_, yours := s.Stack.Yours()
+	start := d.stack([]uint64{raw.start})
+	switch {
+	case raw.system != 0:
+		s.Owner = model.OwnerRuntime
+	case raw.main != 0:
+		s.Owner, s.Stack = model.OwnerMain, d.stack([]uint64{d.header.mainMain})
+	case !yours && len(start) > 0 && start[0].Yours:
+		// As with time.AfterFunc: the user's part is the function that is run.
+		s.Stack = append(s.Stack, start[0])
+	}
+	return s
+}
+
+// addAlive adds the goroutines alive at the snapshot, also those that never ran in the window.
+func (d *Decoder) addAlive(c *model.Capture) {
+	for _, e := range d.entries[tollKindSite] {
+		raw, _ := view[tollSite](e.value)
+		alive, bytes := d.gauge(raw.gauge)
+		if alive == 0 {
+			continue
+		}
+		i, found := slices.BinarySearchFunc(c.Goroutines, int64(e.ref), func(s model.GoSite, id int64) int { return cmp.Compare(s.ID, id) })
+		if !found {
+			c.Goroutines = slices.Insert(c.Goroutines, i, *d.newSite(e))
+		}
+		s := &c.Goroutines[i]
+		s.Alive, s.Peak, s.Bytes = alive, max(s.Peak, alive), max(s.Bytes, bytes)
+	}
+}
+
+func (d *Decoder) addPool(c *model.Capture, e entry, t *tollPoolTally) {
+	key, _ := view[tollPoolKey](e.key)
+	raw, pcs := view[tollPool](e.value)
+	p := model.Pool{
+		ID: int64(e.ref), Stack: append(d.stack([]uint64{key.newFunc}), outsidePool(d.stack(pcs))...),
+		Private: int64(t.gets[TollPrivate]), Shared: int64(t.gets[TollShared]), Stolen: int64(t.gets[TollStolen]),
+		Victim: int64(t.gets[TollVictim]), Misses: int64(t.gets[TollMiss]),
+		Dropped: int64(t.dropped), ItemMax: int64(t.largest),
+	}
+	if key.variable != 0 {
+		symbols := d.symbols()
+		p.Name = cmp.Or(symbols.variable(key.variable, d.header.text), symbols.variable(raw.holder, d.header.text))
+	}
+	for class, n := range t.puts {
+		if n > 0 {
+			p.Puts += int64(n)
+			c.Puts = append(c.Puts, model.PoolCall{Pool: p.ID, Size: classSize(uint64(class)), Count: int64(n)})
+		}
+	}
+	c.Pools = append(c.Pools, p)
+}
+
+func classSize(class uint64) int64 { return 1 << class >> 1 }

@@ -1,0 +1,184 @@
+// Package probe puts hooks into a build of the user's program, and reads what
+// they count. The hooks are in the folders _runtime, _sync and _testing.
+package probe
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"go/version"
+	"path"
+	"slices"
+	"strings"
+
+	"gotoll/internal/core/model"
+)
+
+//go:embed layout.go _runtime/*.go _sync/*.go _testing/*.go
+var embedded embed.FS
+
+// A Target is the toolchain and platform that a program is built with.
+type Target struct {
+	GoVersion, OS, Arch string
+	// Read returns a file of the standard library, given its path under src.
+	Read func(name string) ([]byte, error)
+}
+
+// A Patch is the files to build with in place of, or beside, the standard library's.
+type Patch struct {
+	Files map[string][]byte // by path under src
+	// Missing says, for each probe that could not go in, why not.
+	Missing map[model.Probe]error
+}
+
+// PatchedPackages lists the packages that a Patch changes.
+func PatchedPackages() []string { return []string{"runtime", "sync", "testing"} }
+
+// NewPatch returns the probes for a target, or why it can have none.
+func NewPatch(t Target) (*Patch, error) { return newPatch(t, core(), probes()) }
+
+func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
+	if release, _, _ := strings.Cut(t.GoVersion, " "); version.IsValid(release) && version.Compare(version.Lang(release), "go1.24") < 0 {
+		return nil, fmt.Errorf("probes need Go 1.24 or later, and this is %s", release)
+	}
+	if t.OS != "linux" && t.OS != "darwin" || t.Arch != "amd64" && t.Arch != "arm64" {
+		return nil, fmt.Errorf("probes need Linux or macOS on amd64 or arm64, and this is %s/%s", t.OS, t.Arch)
+	}
+	b := &patcher{Target: t, sources: map[string]*sourceFile{}, files: map[string][]byte{}}
+	core.files = append(core.files, "_runtime/system_"+t.OS+".go")
+	if err := b.add(core); err != nil {
+		return nil, fmt.Errorf("the runtime of %s is not one that this gotoll knows: %w", t.GoVersion, err)
+	}
+	patch := &Patch{Files: b.files, Missing: map[model.Probe]error{}}
+	var active []string
+	for _, p := range probes {
+		err := patch.Missing[p.needs]
+		if err == nil {
+			err = b.add(p)
+		}
+		if err != nil {
+			patch.Missing[p.name] = err
+			b.addFiles(p.absent)
+		} else {
+			active = append(active, string(p.name))
+		}
+	}
+	for name, f := range b.sources {
+		if len(f.edits) > 0 {
+			b.files[name] = f.patched()
+		}
+	}
+	layout := bytes.Replace(mustRead("layout.go"), []byte("package probe"), []byte("package runtime"), 1)
+	b.files[addedPath("_runtime/layout.go")] = fmt.Appendf(layout, "\nconst tollMarker = %q\n", marker(active, b.notes))
+	return patch, nil
+}
+
+type patcher struct {
+	Target
+	sources map[string]*sourceFile
+	files   map[string][]byte
+	notes   []string // on the optional hooks that had no place
+}
+
+// add puts a probe in whole, or changes nothing.
+func (b *patcher) add(p probe) error {
+	edits := map[*sourceFile][]edit{}
+	var notes []string
+	for _, h := range p.hooks {
+		switch f, e, err := b.place(h); {
+		case err == nil:
+			edits[f] = append(edits[f], e)
+		case h.without == "":
+			return err
+		default:
+			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use %s, or a newer gotoll.", h.decl, b.GoVersion, h.without, model.ProbedReleases))
+		}
+	}
+	for f, more := range edits {
+		f.edits = append(f.edits, more...)
+	}
+	b.addFiles(p.files)
+	b.notes = append(b.notes, notes...)
+	return nil
+}
+
+func (b *patcher) addFiles(names []string) {
+	for _, name := range names {
+		b.files[addedPath(name)] = b.adapt(mustRead(name))
+	}
+}
+
+func (b *patcher) place(h hook) (f *sourceFile, e edit, err error) {
+	if f, err = b.source(h.file); err == nil {
+		e, err = f.locate(h)
+	}
+	if err != nil && h.fallback != nil {
+		return b.place(*h.fallback)
+	}
+	return f, e, err
+}
+
+func (b *patcher) source(name string) (*sourceFile, error) {
+	if f, ok := b.sources[name]; ok {
+		return f, nil
+	}
+	text, err := b.Read(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read", name)
+	}
+	f, err := parseSource(name, text)
+	if err == nil {
+		b.sources[name] = f
+	}
+	return f, err
+}
+
+// adapt gives an import the path that it had before Go 1.26, where that is needed.
+func (b *patcher) adapt(text []byte) []byte {
+	const current, former = "internal/runtime/syscall/linux", "internal/runtime/syscall"
+	if !bytes.Contains(text, []byte(current)) {
+		return text
+	}
+	if _, err := b.Read(current + "/syscall_linux.go"); err == nil {
+		return text
+	}
+	return bytes.Replace(text, []byte(current), []byte(former), 1)
+}
+
+// addedPath returns where under src an embedded file goes.
+func addedPath(name string) string {
+	return path.Join(strings.TrimPrefix(path.Dir(name), "_"), model.ProbeFilePrefix+path.Base(name))
+}
+
+func mustRead(name string) []byte {
+	text, err := embedded.ReadFile(name)
+	if err != nil {
+		panic(err) // the tables name only embedded files
+	}
+	return text
+}
+
+// marker returns the string that a probed executable holds: a sign, the
+// version of the layout and the active probes, and then a line for each note.
+func marker(active, notes []string) string {
+	return markerSign() + layoutVersion() + " " + strings.Join(slices.Insert(notes, 0, strings.Join(active, " ")), "\n")
+}
+
+func markerNotes(marker string) []string { return strings.Split(marker, "\n")[1:] }
+
+// markerSign is put together at run time, or gotoll itself would look probed.
+func markerSign() string { return strings.ToUpper("\x00gotoll probes\x00") }
+
+func layoutVersion() string { return fmt.Sprintf("%.6x", sha256.Sum256(mustRead("layout.go"))) }
+
+func activeProbes(marker string) []model.Probe {
+	names, _, _ := strings.Cut(marker, "\n")
+	var active []model.Probe
+	for _, p := range model.Probes() {
+		if slices.Contains(strings.Fields(names), string(p)) {
+			active = append(active, p)
+		}
+	}
+	return active
+}

@@ -1,0 +1,188 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/origin"
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/measure/probe"
+)
+
+// A probeWatcher reads the counter files of a program and of the probed processes that it starts.
+type probeWatcher struct {
+	run      *Run
+	binary   origin.Binary
+	keep     func(*model.Capture) error
+	dir      string
+	folder   *probe.Folder
+	trail    string
+	rescuing bool // the files are a killed gotoll's, and may be read again
+
+	root     *process // the first to claim a file
+	children []*process
+	claimed  int
+	missed   int                   // processes that got no file
+	replaced map[int]time.Duration // by PID: CPU time used before an exec
+	reading  sync.Mutex            // guards symbols, which a glance uses too
+	symbols  map[string]*probe.Symbols
+	files    map[string]string
+	window   *probe.Snapshot
+	err      error
+}
+
+// A process is one that has claimed a counter file.
+type process struct {
+	number     int
+	counters   *probe.Counters
+	status     probe.Status
+	meter      *meter
+	executable string
+	cycles     []probe.Cycle
+	series     series
+}
+
+// capacityVar sets the bytes in each counter file, in place of probe.DefaultCapacity.
+const capacityVar = "GOTOLL_TABLE_BYTES"
+
+func watchProbes(r *Run, binary origin.Binary, keep func(*model.Capture) error) (watcher, func(), error) {
+	capacity := int64(probe.DefaultCapacity)
+	if text := os.Getenv(capacityVar); text != "" {
+		if capacity, _ = strconv.ParseInt(text, 10, 64); capacity < 1<<20 || capacity > 16<<30 {
+			return nil, nil, fmt.Errorf("%s=%s: give a number of bytes from 1048576 to 17179869184", capacityVar, text)
+		}
+	}
+	dir, err := scratch.Memory()
+	if err != nil {
+		return nil, nil, err
+	}
+	folder, err := probe.NewFolder(dir, capacity, r.program.StackLog)
+	if err != nil {
+		os.RemoveAll(dir)
+		return nil, nil, fmt.Errorf("no room for the probes' counters (%w); free some space or set TMPDIR", err)
+	}
+	w := newProbeWatcher(r, binary, dir, folder, keep)
+	w.trail = w.leaveTrail()
+	r.cmd.Env = append(r.cmd.Env, folder.Env(origin.New(r.program.Workspace, binary).Prefixes())...)
+	return w, w.release, nil
+}
+
+func newProbeWatcher(r *Run, binary origin.Binary, dir string, folder *probe.Folder, keep func(*model.Capture) error) *probeWatcher {
+	return &probeWatcher{
+		run: r, binary: binary, keep: keep, dir: dir, folder: folder,
+		replaced: map[int]time.Duration{}, symbols: map[string]*probe.Symbols{}, files: map[string]string{},
+	}
+}
+
+func (w *probeWatcher) release() {
+	if w.folder.Close(); !w.rescuing {
+		os.Remove(w.trail)
+		os.RemoveAll(w.dir)
+	}
+}
+
+// drop lets go of a process's counters, and frees their storage.
+func (w *probeWatcher) drop(p *process) {
+	if p.counters.Close(); !w.rescuing {
+		w.folder.Remove(p.number)
+	}
+}
+
+func (w *probeWatcher) poll() {
+	for claimed := w.folder.Claimed(); w.claimed < claimed; w.claimed++ {
+		counters, err := w.folder.Open(w.claimed)
+		switch p := (&process{number: w.claimed, counters: counters}); {
+		case err != nil && w.rescuing: // it ended, and is in the recording already
+		case err != nil:
+			w.missed++
+		case w.claimed == 0:
+			w.root = p
+		default:
+			w.children = append(w.children, p)
+		}
+	}
+	if w.root != nil {
+		w.pollProcess(w.root)
+	}
+	w.children = slices.DeleteFunc(w.children, func(p *process) bool {
+		w.pollProcess(p)
+		gone := p.status.PID != 0 && !p.meter.alive && p.meter != w.run.meter
+		if gone {
+			w.pollProcess(p) // it may have ended between the two readings
+			w.collectChild(p)
+		}
+		return gone
+	})
+}
+
+func (w *probeWatcher) pollProcess(p *process) {
+	status, err := p.counters.Status()
+	if err != nil || !status.Started {
+		return
+	}
+	if p.status = status; p.meter == nil {
+		p.meter, p.executable = w.run.meter, executableOf(status.PID)
+		if status.PID != p.meter.pid && (p != w.root || status.PID != 0) {
+			p.meter = newMeter()
+			p.meter.pid = status.PID
+		}
+	}
+	if p.meter != w.run.meter {
+		p.meter.poll()
+	}
+	p.cycles = keepRecent(p.cycles, p.counters.NewCycles(status.Point.Cycles)...)
+	if w.window == nil {
+		point := status.Point
+		point.At, point.CPU, point.RSS = int64(time.Since(p.meter.born)), int64(p.meter.cpu), p.meter.rss
+		p.series.add(point)
+	}
+}
+
+func (w *probeWatcher) openWindow() error {
+	if w.root == nil || !w.root.status.Started {
+		return w.silent()
+	}
+	w.root.series = series{}
+	w.pollProcess(w.root)
+	return w.root.counters.SetWindow(probe.Measured)
+}
+
+func (w *probeWatcher) closeWindow() (err error) {
+	if err = w.root.counters.SetWindow(probe.Outside); err == nil {
+		w.window, err = w.root.counters.Snapshot()
+	}
+	return err
+}
+
+func (w *probeWatcher) silent() error {
+	return fmt.Errorf("%s has probes, but they counted nothing. It must be able to write to %s, named in its environment; "+
+		"a full disk, a limit on virtual memory, or a wrapper that changes the user or the environment stops that", w.run.name, filepath.Dir(w.dir))
+}
+
+func (w *probeWatcher) finish(complete func(*model.Capture)) (map[string]string, error) {
+	defer w.release()
+	w.poll()
+	if w.root == nil || !w.root.status.Started {
+		return nil, w.silent()
+	}
+	if w.root.status.Replaced {
+		w.replaced[w.root.status.PID] = w.root.status.CPU
+	}
+	for _, p := range w.children {
+		w.collectChild(p)
+	}
+	w.collect(w.root, func(c *model.Capture) {
+		if w.missed > 0 {
+			c.Limits = append(c.Limits, fmt.Sprintf(
+				"%d of the probed processes that it started were not recorded: there is room for %d, fewer on a full disk.", w.missed, probe.MaxProcesses))
+		}
+		complete(c)
+	})
+	return w.files, w.err
+}

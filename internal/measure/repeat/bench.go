@@ -1,0 +1,170 @@
+package repeat
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gotoll/internal/host/toolchain"
+	"gotoll/internal/input/bench"
+	"gotoll/internal/input/logtext"
+	"gotoll/internal/measure/process"
+)
+
+// A Benchmark is one result that a test binary printed.
+type Benchmark struct {
+	bench.Timing
+	place string // of its package
+	stem  string // its name without GOMAXPROCS
+}
+
+// Without a -benchtime, a quick run finds each benchmark's speed in this time.
+// Later runs share a total between the benchmarks, within bounds for each.
+const (
+	scoutTime                = "30ms"
+	totalSeconds             = 0.4
+	leastSeconds, maxSeconds = 0.03, 0.3
+)
+
+// place names a test binary's package in a way that holds for a copy of the tree.
+func (t *Trial) place(p process.Program) string {
+	place, _ := filepath.Rel(t.Dir, p.Dir)
+	return place
+}
+
+func (t *Trial) benchtime() string {
+	flags := slices.Concat(t.Toolchain.Flags, t.Flags)
+	value, given := flags.Value("benchtime")
+	if !given {
+		value, _ = flags.Value("test.benchtime")
+	}
+	return value
+}
+
+// invocations returns the processes of one run. Pinned benchmarks have one
+// each, as a process takes a single count of iterations.
+func (t *Trial) invocations(work Work) (programs []process.Program) {
+	with := func(p process.Program, flags ...string) process.Program {
+		// The last flag wins, and none is read after the test's first own word.
+		at := slices.IndexFunc(p.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+		if at < 0 {
+			at = len(p.Args)
+		}
+		p.Args = slices.Concat(p.Args[:at], flags, p.Args[at:])
+		return p
+	}
+	for _, p := range t.programs {
+		switch {
+		case len(work.benchmarks) > 0:
+			for _, b := range work.benchmarks {
+				if b.place == t.place(p) {
+					programs = append(programs, with(p, "-test.run=^$", "-test.count=1", "-test.bench="+pattern(b.Name), fmt.Sprintf("-test.benchtime=%dx", b.Iterations)))
+				}
+			}
+		case work.Quick && p.IsTest && t.benchtime() == "":
+			programs = append(programs, with(p, "-test.benchtime="+scoutTime))
+		default:
+			programs = append(programs, p)
+		}
+	}
+	return programs
+}
+
+var procsSuffix = regexp.MustCompile(`-\d+$`)
+
+// pattern returns the -bench flag that picks one printed name, which may or may not end in GOMAXPROCS.
+func pattern(name string) string {
+	levels := strings.Split(name, "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+		if suffix := procsSuffix.FindString(level); i == len(levels)-1 && suffix != "" {
+			levels[i] = "^" + regexp.QuoteMeta(strings.TrimSuffix(level, suffix)) + "(" + suffix + ")?$"
+		}
+	}
+	return strings.Join(levels, "/")
+}
+
+// results picks benchmarks' results out of one test binary's output, however much else it prints.
+type results struct {
+	reader bench.Reader
+	line   []byte // the start of the one being written
+}
+
+func (r *results) Write(p []byte) (int, error) {
+	const longest = 4 << 10
+	for part := range bytes.Lines(p) {
+		r.line = append(r.line, part[:min(len(part), longest-len(r.line))]...)
+		if part[len(part)-1] == '\n' {
+			r.reader.Line(logtext.Line{Text: r.line})
+			r.line = r.line[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// benchmarks returns the results of a binary that had some arguments. A name ends
+// in GOMAXPROCS unless that is 1, and may end in a number of its own, as size-10
+// does. GOMAXPROCS is one of those that -cpu lists, or else the same for every name.
+func (r *results) benchmarks(place string, args toolchain.Flags) (all []Benchmark) {
+	timings := r.reader.Timings()
+	cpus, _ := args.Value("test.cpu")
+	for _, timing := range timings {
+		b, suffix := Benchmark{timing, place, timing.Name}, procsSuffix.FindString(timing.Name)
+		isProcs := suffix != "-1" && slices.ContainsFunc(strings.Split(cpus, ","), func(n string) bool { return suffix == "-"+strings.TrimSpace(n) })
+		if cpus == "" {
+			isProcs = !slices.ContainsFunc(timings, func(other bench.Timing) bool { return !strings.HasSuffix(other.Name, suffix) })
+		}
+		if isProcs {
+			b.stem = strings.TrimSuffix(b.Name, suffix)
+		}
+		all = append(all, b)
+	}
+	return all
+}
+
+// Label names a benchmark among those of several packages.
+func (b Benchmark) Label() string {
+	if b.place == "." {
+		return b.Name
+	}
+	return b.Name + " in " + filepath.ToSlash(b.place)
+}
+
+// same reports whether two results are of one benchmark, at any GOMAXPROCS.
+func (b Benchmark) same(other Benchmark) bool {
+	return b.place == other.place && (b.stem == other.stem || b.stem == other.Name || b.Name == other.stem)
+}
+
+// pinBenchmarks gives each benchmark that all of the variants have the iterations that suit the slowest.
+func (t *Trial) pinBenchmarks(outcomes []*Outcome) (pinned []Benchmark) {
+	for _, b := range outcomes[0].Benchmarks {
+		found := 0
+		for _, o := range outcomes {
+			if i := slices.IndexFunc(o.Benchmarks, b.same); i >= 0 {
+				b.Iterations, b.Seconds, found = min(b.Iterations, o.Benchmarks[i].Iterations), max(b.Seconds, o.Benchmarks[i].Seconds), found+1
+			}
+		}
+		if found == len(outcomes) && !slices.ContainsFunc(pinned, b.same) {
+			pinned = append(pinned, b)
+		}
+	}
+	if len(pinned) > 0 && t.benchtime() == "" {
+		each := min(max(totalSeconds/float64(len(pinned)), leastSeconds), maxSeconds)
+		for i, b := range pinned {
+			pinned[i].Iterations = int(min(math.Ceil(each/b.Seconds), 1e9))
+		}
+	}
+	return pinned
+}
+
+// timed returns the seconds for which benchmarks' timers ran.
+func timed(benchmarks []Benchmark) (seconds float64) {
+	for _, b := range benchmarks {
+		seconds += b.Seconds * float64(b.Iterations)
+	}
+	return seconds
+}

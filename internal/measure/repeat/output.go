@@ -1,0 +1,72 @@
+package repeat
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gotoll/internal/measure/workload"
+)
+
+// Of each stream, so many bytes are kept from its start and from its end.
+const keptBytes, lastBytes = 4 << 20, 2 << 10
+
+// An Output is what a run wrote to one stream.
+type Output struct {
+	kept, last []byte
+	rest       hash.Hash32 // of what did not fit in kept; fast, so that the program never waits for it
+	tidy       func(string) string
+}
+
+// timings matches what go test prints of speed, and the lines of benchmarks' results.
+var timings = regexp.MustCompile(`(?m)^Benchmark.*$|^.*\d ns/op.*$|\(\d+\.\d+s\)`)
+
+func (t *Trial) newOutput() *Output {
+	// Each build lies in a folder of its own, and a ref in a copy of the tree.
+	paths := []string{}
+	for _, p := range t.programs {
+		paths = append(paths, filepath.Dir(p.Path), "$BIN")
+	}
+	if root := t.programs[0].Workspace.Dir; len(root) > 1 {
+		paths = append(paths, root, "$ROOT")
+	}
+	replacer := strings.NewReplacer(paths...)
+	return &Output{rest: crc32.NewIEEE(), tidy: func(text string) string {
+		if t.Verb == workload.Test {
+			text = timings.ReplaceAllString(text, "")
+		}
+		return replacer.Replace(text)
+	}}
+}
+
+func (o *Output) Write(p []byte) (int, error) {
+	fits := min(len(p), keptBytes-len(o.kept))
+	o.kept = append(o.kept, p[:fits]...)
+	o.rest.Write(p[fits:])
+	o.last = append(o.last, p[max(len(p)-lastBytes, 0):]...)
+	o.last = slices.Delete(o.last, 0, max(len(o.last)-lastBytes, 0))
+	return len(p), nil
+}
+
+// Text returns the start of the output, less what must differ between two builds or runs.
+func (o *Output) Text() string { return o.tidy(string(o.kept)) }
+
+// Digest is the same for two outputs that say the same.
+func (o *Output) Digest() string {
+	return fmt.Sprintf("%x %x", sha256.Sum256([]byte(o.Text())), o.rest.Sum32())
+}
+
+// tail returns the last few lines, indented, to follow a message.
+func (o *Output) tail() (text string) {
+	lines := slices.Collect(bytes.Lines(bytes.TrimSpace(o.last)))
+	for _, line := range lines[max(len(lines)-12, 0):] {
+		text += "\n    " + strings.TrimRight(string(line), "\r\n")
+	}
+	return text
+}

@@ -1,0 +1,144 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gotoll/internal/code/inspect"
+	"gotoll/internal/code/rewrite"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/origin"
+	"gotoll/internal/core/report"
+	"gotoll/internal/measure/repeat"
+	"gotoll/internal/workflow/pipeline"
+)
+
+// A target is a finding, with the benchmark in which it costs most, if any.
+type target struct {
+	report.Finding
+	benchmark string
+	path      string // of its file, if that is the user's and is as it was measured
+}
+
+// plan measures the workload, and returns an edit or more for each finding that has any, dearest first.
+func (f *fixer) plan(ctx context.Context) (edits []*edit, err error) {
+	targets, err := f.measure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, t := range targets {
+		if t.path != "" && rewrite.HasEdits(t.Rule) {
+			paths = append(paths, t.path)
+		}
+	}
+	f.findRoot(paths)
+	f.Progress("writing edits")
+	err = f.probed.Inspect(func(cfg inspect.Config) error {
+		packages, loadErr := inspect.Load(ctx, cfg, paths)
+		for _, t := range targets {
+			candidates, err := t.suggest(packages)
+			if err != nil {
+				if t.path != "" && rewrite.HasEdits(t.Rule) && packages[t.path] == nil {
+					err = cmp.Or(loadErr, err)
+				}
+				f.Advice = append(f.Advice, report.Advice{Finding: t.Finding, NoEdit: err.Error()})
+			}
+			for _, c := range candidates {
+				e := f.newEdit(ctx, cfg, t, c)
+				if !slices.ContainsFunc(edits, func(other *edit) bool { return other.Diff == e.Diff }) {
+					edits = append(edits, e)
+				}
+			}
+		}
+		return context.Cause(ctx)
+	})
+	return edits, err
+}
+
+func (t target) suggest(packages map[string]*inspect.Package) ([]rewrite.Candidate, error) {
+	switch {
+	case !rewrite.HasEdits(t.Rule):
+		return nil, errors.New("it takes a change of design or of settings")
+	case t.path == "":
+		return nil, errors.New("the line is not in your module, or its file has changed")
+	}
+	return rewrite.Suggest(packages[t.path], rewrite.Request{Rule: t.Rule, File: t.path, Line: t.At.Line, Bytes: t.EditBytes})
+}
+
+// newEdit returns an edit with its diff, and with a reason if it cannot be tried.
+func (f *fixer) newEdit(ctx context.Context, cfg inspect.Config, t target, c rewrite.Candidate) *edit {
+	e := &edit{Fix: &report.Fix{Rule: t.Rule, At: *t.At, Description: c.Description, Verdict: report.Unproved}, candidate: c, benchmark: t.benchmark}
+	changes, err := f.apply(e)
+	if err == nil {
+		e.Diff, err = rewrite.Diff(f.root, changes)
+	}
+	if err == nil {
+		err = rewrite.Verify(ctx, cfg, changes)
+	}
+	if err != nil {
+		e.Reason = "it does not build: " + err.Error()
+	}
+	return e
+}
+
+// measure runs the workload with probes, and returns its findings, each once.
+func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
+	if f.probed, err = repeat.Build(ctx, f.workload, true, f.Dir, f.Notes); err != nil {
+		return nil, err
+	}
+	f.Progress("measuring")
+	o, err := f.probed.Run(ctx, repeat.Work{Input: f.Input, Limit: repeat.Patience})
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Failure != "":
+		return nil, fmt.Errorf("the workload fails as it is: %s", o.Failure)
+	case f.probed.Unprobed != "":
+		return nil, fmt.Errorf("no line can be named: %s", f.probed.Unprobed)
+	}
+	f.probed.Annotate(ctx, o.Recording, o.Files)
+	read := f.probed.SourceReader(o.Files)
+	subjects := slices.DeleteFunc(pipeline.Report(o.Recording).Subjects, func(s *report.Subject) bool {
+		return len(o.Benchmarks) > 0 && s.Kind != model.Benchmark
+	})
+	for _, s := range subjects {
+		if len(s.Skipped) > 0 {
+			f.Caveats = append(f.Caveats, fmt.Sprintf("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason))
+		}
+	}
+	for _, common := range report.CommonFindings(subjects) {
+		t := target{Finding: common.Finding}
+		if common.Subjects[0].Kind == model.Benchmark {
+			t.benchmark = common.Subjects[0].Name
+		}
+		if t.At != nil {
+			if _, err := read(t.At.File); err == nil {
+				t.path = o.Files[t.At.File]
+			}
+		}
+		targets = append(targets, t)
+	}
+	return targets, nil
+}
+
+// findRoot picks the current folder for diffs to start from, or else the nearest above it or the module that holds all of the files.
+func (f *fixer) findRoot(paths []string) {
+	cwd, _ := os.Getwd()
+	outside := func(path string) bool {
+		rel, err := filepath.Rel(f.root, path)
+		return err != nil || !filepath.IsLocal(rel)
+	}
+	if f.root = cwd; slices.ContainsFunc(paths, outside) {
+		f.root = origin.FindWorkspace(f.workload.Dir).Dir
+	}
+	for slices.ContainsFunc(paths, outside) && f.root != filepath.Dir(f.root) {
+		f.root = filepath.Dir(f.root)
+	}
+	f.DiffDir, _ = filepath.Rel(cwd, f.root)
+}
