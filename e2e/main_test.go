@@ -61,7 +61,7 @@ func (m withScratch) Run() int {
 
 // TestMain puts a copy of the test binary on PATH, where it acts as gotoll.
 func TestMain(m *testing.M) {
-	testscript.Main(withScratch{m}, map[string]func(){"gotoll": func() { os.Exit(cli.Main(os.Args[1:])) }})
+	testscript.Main(withScratch{m}, map[string]func(){"gotoll": func() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }})
 }
 
 const knownDir = "testdata/known"

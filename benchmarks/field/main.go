@@ -28,7 +28,7 @@ var steps = map[string]func(program) string{"run": program.firstScreen, "test": 
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == workload.HelperCommand { // package trial builds by way of this executable
-		os.Exit(cli.Main(os.Args[1:]))
+		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	chosen := flag.String("steps", "run,test,cost,wait,fix,tune,gain", "the steps to take")
 	server := flag.String("grpc", "", "internal: be the load for the gRPC server at this `address`")

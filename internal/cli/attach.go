@@ -11,6 +11,7 @@ import (
 	"gotoll/internal/host/scratch"
 	"gotoll/internal/input/recording"
 	"gotoll/internal/measure/attach"
+	"gotoll/internal/workflow/pipeline"
 )
 
 func attachCommand() command {
@@ -19,20 +20,20 @@ func attachCommand() command {
 		details: "URL is host:port or any URL under /debug/pprof. gotoll takes a CPU profile, the allocations and a trace over one window, " +
 			"then the heap and the goroutines, and keeps them as a recording. What the service does not give becomes a note. " +
 			"It forces no GC, follows no redirect to another host, and stores no credentials.",
-		setup: func(flags *flag.FlagSet) action { return newAttachment(flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newAttachCmd(flags, std).run },
 	}
 }
 
-// An attachment is one gotoll attach.
-type attachment struct {
-	*keeping
+// attachCmd holds the flags of gotoll attach, and runs it.
+type attachCmd struct {
+	*recorder
 	flags  *flag.FlagSet
 	access attach.Access
 	plan   attach.Plan
 }
 
-func newAttachment(flags *flag.FlagSet) *attachment {
-	a := &attachment{keeping: newKeeping(flags, os.Stdout), flags: flags, plan: attach.Plan{Seconds: 10, TraceSeconds: 10}}
+func newAttachCmd(flags *flag.FlagSet, std Streams) *attachCmd {
+	a := &attachCmd{recorder: newRecorder(flags, std, toStdout), flags: flags, plan: attach.Plan{Seconds: 10, TraceSeconds: 10}}
 	flags.Func("seconds", "measure for `N` seconds (default 10)", wholeSeconds(&a.plan.Seconds, 1))
 	flags.Func("trace-seconds", "trace for only the first `N` of them (default 10); 0 takes no trace", wholeSeconds(&a.plan.TraceSeconds, 0))
 	flags.Func("header", "add a `'Name: value'` to each request; repeatable", func(h string) error {
@@ -60,7 +61,7 @@ func wholeSeconds(n *int, least int) func(string) error {
 	}
 }
 
-func (a *attachment) run(ctx context.Context, args []string) (int, error) {
+func (a *attachCmd) run(ctx context.Context, args []string) (int, error) {
 	words, err := parseFlags(a.flags, args)
 	if err != nil {
 		return 0, err
@@ -88,11 +89,11 @@ func (a *attachment) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	if a.page.server != nil {
-		a.plan.Watch = func(glance attach.Glance) { a.watch(folder, glance) }
+		a.plan.Watch = func(glance attach.Glance) { a.watch(ctx, folder, glance) }
 	}
 	a.plan.Workspace, a.plan.TraceSeconds = currentWorkspace(), min(a.plan.TraceSeconds, a.plan.Seconds)
-	if isTerminal(os.Stderr) {
-		fmt.Fprintf(os.Stderr, "gotoll: measuring for %d s\n", a.plan.Seconds)
+	if isTerminal(a.out.std.Err) {
+		fmt.Fprintf(a.out.std.Err, "gotoll: measuring for %d s\n", a.plan.Seconds)
 	}
 	c, files, err := service.Measure(ctx, a.plan)
 	if err != nil {
@@ -105,23 +106,16 @@ func (a *attachment) run(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !a.noSource {
-		quote(rec, files)
-	}
-	status, err := a.finish(folder, rec)
+	status, err := a.finish(ctx, folder, rec, pipeline.Source{Files: files})
 	if err == nil {
 		a.page.holdAtTerminal(ctx)
 	}
 	return status, err
 }
 
-func (a *attachment) watch(folder recording.Dir, glance attach.Glance) {
-	a.page.follow(func() *model.Recording {
+func (a *attachCmd) watch(ctx context.Context, folder recording.Dir, glance attach.Glance) {
+	a.page.follow(ctx, func() (*model.Recording, pipeline.Source) {
 		c, files := glance()
-		rec := recordingOf(folder, c)
-		if rec != nil && !a.noSource {
-			quote(rec, files)
-		}
-		return rec
+		return recordingOf(folder, c), a.allowed(pipeline.Source{Files: files})
 	})
 }

@@ -14,13 +14,13 @@ func buildCommand() command {
 		name: "build", usage: "[go build flags] PACKAGE", summary: "build a probed executable, to run elsewhere under gotoll run",
 		details: "It takes go build's flags, -o among them, and heeds GOOS and GOARCH. " +
 			"Run on its own, the executable counts nothing and writes nothing. Under `gotoll run` it needs no Go toolchain.",
-		setup: func(flags *flag.FlagSet) action {
-			return func(ctx context.Context, args []string) (int, error) { return 0, build(ctx, flags, args) }
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			return func(ctx context.Context, args []string) (int, error) { return 0, build(ctx, flags, args, std) }
 		},
 	}
 }
 
-func build(ctx context.Context, flags *flag.FlagSet, args []string) error {
+func build(ctx context.Context, flags *flag.FlagSet, args []string, std Streams) error {
 	w, err := workload.Parse(workload.Build, args, flags)
 	if err != nil {
 		return usageError{err}
@@ -30,9 +30,9 @@ func build(ctx context.Context, flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	builder, err := workload.NewBuilder(ctx, w, true, dir, os.Stderr)
+	builder, err := workload.NewBuilder(ctx, w, true, dir, std.Err)
 	if err != nil {
 		return err
 	}
-	return builder.Build(ctx, os.Stderr)
+	return builder.Build(ctx, std.Out, std.Err)
 }

@@ -29,12 +29,15 @@ const (
 	exitUnmeasured = 125
 )
 
+// Streams are gotoll's standard input, output and error, which a measured program shares.
+type Streams = process.Streams
+
 // A command is one of gotoll's verbs.
 type command struct {
 	name, usage, summary string
 	details              string
 	// setup declares the command's flags and returns what runs it.
-	setup func(flags *flag.FlagSet) action
+	setup func(flags *flag.FlagSet, std Streams) action
 }
 
 // An action runs a command on its arguments. A status other than zero stands even with an error.
@@ -59,14 +62,14 @@ type interruption syscall.Signal
 
 func (i interruption) Error() string { return "stopped by signal: " + syscall.Signal(i).String() }
 
-// Main runs gotoll and returns its exit status.
-func Main(args []string) int {
+// Main runs gotoll on its arguments and standard streams, and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ignoreProgramSettings()
-	status, err := dispatch(args)
+	status, err := dispatch(args, Streams{In: stdin, Out: stdout, Err: stderr})
 	if err == nil {
 		return status
 	}
-	fmt.Fprintf(os.Stderr, "gotoll: %s\n", text.CleanLines(err.Error()))
+	fmt.Fprintf(stderr, "gotoll: %s\n", text.CleanLines(err.Error()))
 	if status != exitFine {
 		return status
 	}
@@ -87,17 +90,17 @@ func statusOf(err error) int {
 	return exitUnmeasured
 }
 
-func dispatch(args []string) (int, error) {
+func dispatch(args []string, std Streams) (int, error) {
 	if len(args) == 0 {
-		manual{os.Stderr}.overview()
+		manual{std.Err}.overview()
 		return exitUsage, nil
 	}
 	name, args := args[0], args[1:]
 	switch name {
 	case workload.HelperCommand:
-		return workload.Helper(args)
+		return workload.Helper(args, std)
 	case completeCommand:
-		return complete(args)
+		return complete(args, std.Out)
 	case "-h", "-help", "--help":
 		name = "help"
 	case "-version", "--version":
@@ -109,9 +112,9 @@ func dispatch(args []string) (int, error) {
 	}
 	ctx, stop := untilSignal()
 	defer stop()
-	status, err := c.setup(c.newFlags())(ctx, args)
+	status, err := c.setup(c.newFlags(), std)(ctx, args)
 	if errors.Is(err, flag.ErrHelp) {
-		manual{os.Stdout}.command(c)
+		manual{std.Out}.command(c)
 		return exitFine, nil
 	}
 	return status, err
@@ -148,7 +151,7 @@ func (c command) newFlags() *flag.FlagSet {
 
 func (c command) declaredFlags() *flag.FlagSet {
 	flags := c.newFlags()
-	c.setup(flags)
+	c.setup(flags, Streams{})
 	return flags
 }
 
@@ -177,7 +180,8 @@ func parseFlags(flags *flag.FlagSet, args []string) (words []string, err error) 
 		case len(arg) < 2 || arg[0] != '-':
 			words, args = append(words, arg), args[1:]
 		default:
-			if args, err = workload.TakeOwnFlag(args, flags); err != nil {
+			args, err = workload.TakeOwnFlag(args, flags)
+			if err != nil {
 				return nil, usageError{err}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func completionCommand() command {
 	return command{
 		name: "completion", usage: "bash | zsh | fish", summary: "print a script that completes commands and flags",
 		details: "For bash or zsh, put `source <(gotoll completion SHELL)` in its start-up file, in zsh after compinit. For fish, put `gotoll completion fish | source` in config.fish.",
-		setup: func(flags *flag.FlagSet) action {
+		setup: func(flags *flag.FlagSet, std Streams) action {
 			return func(_ context.Context, args []string) (int, error) {
 				shells, err := parseFlags(flags, args)
 				if err != nil {
@@ -56,21 +57,21 @@ func completionCommand() command {
 				if !ok {
 					return 0, usagef("name one shell: bash, zsh or fish")
 				}
-				_, err = fmt.Print(script)
+				_, err = fmt.Fprint(std.Out, script)
 				return 0, err
 			}
 		},
 	}
 }
 
-func complete(words []string) (int, error) {
+func complete(words []string, out io.Writer) (int, error) {
 	if len(words) == 0 {
 		return exitUsage, nil
 	}
 	last := words[len(words)-1]
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(candidates(words[:len(words)-1], last)))) {
 		if strings.HasPrefix(word, last) {
-			fmt.Println(word)
+			fmt.Fprintln(out, word)
 		}
 	}
 	return exitFine, nil

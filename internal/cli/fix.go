@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"os"
 
 	"gotoll/internal/host/toolchain"
 	"gotoll/internal/render/text"
@@ -17,8 +16,8 @@ func fixCommand() command {
 		name: "fix", usage: "[--write] WORKLOAD", summary: "try an edit for each finding, and keep those that are proved",
 		details: "WORKLOAD is a whole run or test command line. Each edit is built through an overlay, must pass the tests of the packages that it affects, " +
 			"and must be proved; the least effect is 3% by default. The result ends in a diff, and can be piped to git apply. Only --write changes your files.",
-		setup: func(flags *flag.FlagSet) action {
-			f := &fixing{out: newOutput(flags, os.Stdout), trials: newTrials(flags, "spend at most this `TIME` on each proof (default 3m, or up to 10m for a slow workload); one that shows no gain ends sooner")}
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			f := &fixCmd{out: newOutput(flags, std, toStdout), repeater: newRepeater(flags, std, "spend at most this `TIME` on each proof (default 3m, or up to 10m for a slow workload); one that shows no gain ends sooner")}
 			flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")
 			flags.IntVar(&f.options.MaxEdits, "max-edits", 8, "try at most `N` edits, the dearest findings' first (default 8)")
 			flags.BoolVar(&f.options.SkipTests, "skip-tests", false, "do not run the affected packages' tests")
@@ -31,15 +30,15 @@ func fixCommand() command {
 	}
 }
 
-// A fixing is one gotoll fix.
-type fixing struct {
-	*trials
+// fixCmd holds the flags of gotoll fix, and runs it.
+type fixCmd struct {
+	*repeater
 	out     *output
 	options fix.Options
 	write   bool
 }
 
-func (f *fixing) run(ctx context.Context, args []string) (int, error) {
+func (f *fixCmd) run(ctx context.Context, args []string) (int, error) {
 	w, err := f.parse(args)
 	if err == nil && w.Executable {
 		err = usagef("%s is already built, and has no source to edit; give its package", w.Target[0])

@@ -27,14 +27,14 @@ func fleetCommand() command {
 		details: "It asks Prometheus, Thanos or Mimir for the series that client_golang exports by default, and uses those of runtime/metrics where they exist. " +
 			"The server aggregates, so the number of queries is the same for any number of instances. " +
 			"A bearer token may also be in " + tokenVar + ", and a user and password in the URL.",
-		setup: func(flags *flag.FlagSet) action { return newSurvey(flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newFleetCmd(flags, std).run },
 	}
 }
 
 const tokenVar = "GOTOLL_PROMETHEUS_TOKEN"
 
-// A survey is one gotoll fleet.
-type survey struct {
+// fleetCmd holds the flags of gotoll fleet, and runs it.
+type fleetCmd struct {
 	fleet.Options
 	flags *flag.FlagSet
 	out   *output
@@ -43,8 +43,8 @@ type survey struct {
 	user    string
 }
 
-func newSurvey(flags *flag.FlagSet) *survey {
-	s := &survey{flags: flags, out: newOutput(flags, os.Stdout)}
+func newFleetCmd(flags *flag.FlagSet, std Streams) *fleetCmd {
+	s := &fleetCmd{flags: flags, out: newOutput(flags, std, toStdout)}
 	s.By, s.Window, s.Timeout, s.Header = []string{"job"}, time.Hour, 30*time.Second, http.Header{}
 	flags.Func("by", "group instances into services by these `LABELS`, such as namespace,app (default job)", func(text string) (err error) {
 		s.By, err = fleet.ParseLabels(text)
@@ -73,7 +73,7 @@ func newSurvey(flags *flag.FlagSet) *survey {
 }
 
 // setWindow takes Prometheus's days and weeks too.
-func (s *survey) setWindow(text string) (err error) {
+func (s *fleetCmd) setWindow(text string) (err error) {
 	hours := time.Duration(1)
 	for suffix, n := range map[string]time.Duration{"d": 24, "w": 7 * 24} {
 		if number, ok := strings.CutSuffix(text, suffix); ok {
@@ -88,7 +88,7 @@ func (s *survey) setWindow(text string) (err error) {
 	return nil
 }
 
-func (s *survey) setAt(text string) (err error) {
+func (s *fleetCmd) setAt(text string) (err error) {
 	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil {
 		s.At = time.Unix(seconds, 0)
 	} else if s.At, err = time.Parse(time.RFC3339, text); err != nil {
@@ -97,7 +97,7 @@ func (s *survey) setAt(text string) (err error) {
 	return nil
 }
 
-func (s *survey) setAuthorities(file string) error {
+func (s *fleetCmd) setAuthorities(file string) error {
 	certificates, err := os.ReadFile(file)
 	s.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 	if err == nil && !s.TLS.RootCAs.AppendCertsFromPEM(certificates) {
@@ -107,7 +107,7 @@ func (s *survey) setAuthorities(file string) error {
 }
 
 // setHeaders lets a flag's Authorization overrule the environment's.
-func (s *survey) setHeaders() error {
+func (s *fleetCmd) setHeaders() error {
 	var headers []string
 	if token := strings.TrimSpace(os.Getenv(tokenVar)); token != "" {
 		headers = append(headers, "Authorization: Bearer "+token)
@@ -128,7 +128,7 @@ func (s *survey) setHeaders() error {
 	return nil
 }
 
-func (s *survey) run(ctx context.Context, args []string) (int, error) {
+func (s *fleetCmd) run(ctx context.Context, args []string) (int, error) {
 	words, err := parseFlags(s.flags, args)
 	if err != nil {
 		return 0, err

@@ -38,7 +38,7 @@ func TestGoldenReports(t *testing.T) {
 				t.Fatal(err)
 			}
 			command := strings.Fields(string(archive.Comment))[1:]
-			checkGolden(t, path, archive.Comment, func(flags []string) { Main(slices.Concat(command, flags)) })
+			checkGolden(t, path, archive.Comment, func(flags []string) { Main(slices.Concat(command, flags), nil, io.Discard, t.Output()) })
 		})
 	}
 }
@@ -52,7 +52,7 @@ func TestGoldenResults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			checkGolden(t, filepath.Join("testdata/results", name+".txtar"), nil, func(args []string) {
 				flags := flag.NewFlagSet(name, flag.PanicOnError)
-				out := newOutput(flags, os.Stdout)
+				out := newOutput(flags, Streams{}, toStdout)
 				flags.Parse(args)
 				err := out.write(result, func(w io.Writer, o text.Options) error {
 					switch r := result.(type) {

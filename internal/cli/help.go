@@ -4,7 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 	"strings"
 
@@ -17,15 +17,15 @@ func helpCommand() command {
 	return command{
 		name: "help", usage: "[TOPIC]", summary: "explain a command, a rule or a metric",
 		details: "`gotoll help rules` and `gotoll help metrics` list them.",
-		setup: func(flags *flag.FlagSet) action {
+		setup: func(flags *flag.FlagSet, std Streams) action {
 			return func(_ context.Context, args []string) (int, error) {
 				asked, err := parseFlags(flags, args)
 				if err == nil && len(asked) == 0 {
-					manual{os.Stdout}.overview()
+					manual{std.Out}.overview()
 				}
 				for _, topic := range asked {
 					if err == nil {
-						err = manual{os.Stdout}.explain(topic)
+						err = manual{std.Out}.explain(topic)
 					}
 				}
 				return 0, err
@@ -35,13 +35,13 @@ func helpCommand() command {
 }
 
 // A manual writes help, fitted to the screen.
-type manual struct{ *os.File }
+type manual struct{ io.Writer }
 
 func (m manual) lines(format string, args ...any) {
-	fmt.Fprint(m, screen(m.File).Fit(fmt.Sprintf(format, args...)))
+	fmt.Fprint(m, screen(m.Writer).Fit(fmt.Sprintf(format, args...)))
 }
 
-func (m manual) prose(lead, text string) { fmt.Fprint(m, screen(m.File).Wrap(lead, text)) }
+func (m manual) prose(lead, text string) { fmt.Fprint(m, screen(m.Writer).Wrap(lead, text)) }
 
 // topics lists what help explains, less the lab's metrics.
 func topics() []string {
@@ -70,7 +70,8 @@ func (m manual) explain(topic string) error {
 	for _, r := range rule.All() {
 		switch topic {
 		case r.ID:
-			if m.rule(r); slices.Contains(lab.Names(), topic) {
+			m.rule(r)
+			if slices.Contains(lab.Names(), topic) {
 				m.lines("\n") // an experiment has this name too
 			}
 		case "rules":

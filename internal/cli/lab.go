@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,20 +24,20 @@ func labCommand() command {
 		details: "It reruns well-known experiments on the Go runtime, and says which of their published claims hold here. " +
 			"With no EXPERIMENT it runs them all, in about two minutes; keep the machine quiet meanwhile. " +
 			"`gotoll help EXPERIMENT` lists one's metrics. The format bench is Go's benchmark format, for benchstat -col toolchain.",
-		setup: func(flags *flag.FlagSet) action { return newLabRun(flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newLabCmd(flags, std).run },
 	}
 }
 
-// A labRun is one gotoll lab.
-type labRun struct {
+// labCmd holds the flags of gotoll lab, and runs it.
+type labCmd struct {
 	flags        *flag.FlagSet
 	out          *output
 	settings     lab.Settings
 	list, source bool
 }
 
-func newLabRun(flags *flag.FlagSet) *labRun {
-	l := &labRun{flags: flags, out: newOutput(flags, os.Stdout, benchFormat), settings: lab.Defaults()}
+func newLabCmd(flags *flag.FlagSet, std Streams) *labCmd {
+	l := &labCmd{flags: flags, out: newOutput(flags, std, toStdout, benchFormat), settings: lab.Defaults()}
 	flags.Lookup("all").Usage = "show every row and explanation, as when one experiment is named"
 	s := &l.settings
 	flags.BoolVar(&l.list, "list", false, "list the experiments")
@@ -81,7 +80,7 @@ func newLabRun(flags *flag.FlagSet) *labRun {
 	return l
 }
 
-func (l *labRun) run(ctx context.Context, args []string) (int, error) {
+func (l *labCmd) run(ctx context.Context, args []string) (int, error) {
 	names, err := parseFlags(l.flags, args)
 	if err != nil {
 		return 0, err
@@ -101,7 +100,7 @@ func (l *labRun) run(ctx context.Context, args []string) (int, error) {
 		return 0, l.out.emit(func(w io.Writer) error { return lab.WriteSource(w, experiments) })
 	}
 
-	progress := newProgress(os.Stderr)
+	progress := newProgress(l.out.std.Err)
 	result, err := lab.Run(ctx, experiments, l.settings, progress.show)
 	progress.clear()
 	if _, bad := errors.AsType[lab.SettingError](err); bad {
@@ -110,7 +109,7 @@ func (l *labRun) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	if l.out.format == benchFormat {
-		noteOmissions(result)
+		noteOmissions(l.out.std.Err, result)
 		err = l.out.emit(func(w io.Writer) error { return benchfmt.Lab(w, result) })
 	} else {
 		err = l.out.write(result, func(w io.Writer, o text.Options) error { return text.Lab(w, result, o) })
@@ -147,7 +146,7 @@ func listExperiments(w io.Writer, experiments []lab.Experiment) error {
 }
 
 // noteOmissions says on standard error what the benchmark format has no place for.
-func noteOmissions(result *report.Lab) {
+func noteOmissions(stderr io.Writer, result *report.Lab) {
 	notes := slices.Clone(result.Caveats)
 	for _, r := range result.Results {
 		for _, o := range r.Skipped {
@@ -155,7 +154,7 @@ func noteOmissions(result *report.Lab) {
 		}
 	}
 	for _, note := range slices.Compact(notes) {
-		fmt.Fprintln(os.Stderr, "gotoll:", text.Clean(note))
+		fmt.Fprintln(stderr, "gotoll:", text.Clean(note))
 	}
 }
 

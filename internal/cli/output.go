@@ -28,7 +28,23 @@ type output struct {
 	format, path string
 	formats      []string // those that the command has
 	all          bool
-	stream       *os.File // used when there is no path
+	std          Streams
+	destination  destination // used when there is no path
+}
+
+// A destination is the standard stream that a command's result goes to.
+type destination string
+
+const (
+	toStdout destination = "standard output"
+	toStderr destination = "standard error" // as standard output is the measured program's
+)
+
+func (o *output) stream() io.Writer {
+	if o.destination == toStderr {
+		return o.std.Err
+	}
+	return o.std.Out
 }
 
 // The formats that only some commands have.
@@ -44,15 +60,11 @@ var formatOfEnding = map[string]string{
 }
 
 // newOutput declares the flags for the formats that every result has, and any more.
-func newOutput(flags *flag.FlagSet, stream *os.File, more ...string) *output {
+func newOutput(flags *flag.FlagSet, std Streams, to destination, more ...string) *output {
 	formats := append([]string{"text", "json", "markdown", "html"}, more...)
-	o := &output{formats: formats, stream: stream}
-	where := "standard output"
-	if stream == os.Stderr {
-		where = "standard error"
-	}
+	o := &output{formats: formats, std: std, destination: to}
 	flags.Var(&formatFlag{&o.format, formats}, "format", "the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text")
-	flags.StringVar(&o.path, "out", "", "write the result to `FILE`, not to "+where+"; - is standard output")
+	flags.StringVar(&o.path, "out", "", "write the result to `FILE`, not to "+string(to)+"; - is standard output")
 	all := "show every row, not the top few"
 	if slices.Contains(more, pprofFormat) { // the result is a report
 		all += "; in JSON, add each GC cycle and the totals over time"
@@ -70,7 +82,8 @@ type formatFlag struct {
 func (f *formatFlag) String() string { return "" }
 
 func (f *formatFlag) Set(name string) error {
-	if *f.format = name; !slices.Contains(f.choices, name) {
+	*f.format = name
+	if !slices.Contains(f.choices, name) {
 		last := len(f.choices) - 1
 		return fmt.Errorf("the formats are %s and %s", strings.Join(f.choices[:last], ", "), f.choices[last])
 	}
@@ -81,17 +94,18 @@ func (f *formatFlag) Set(name string) error {
 // can be written, and would replace none of the command's input files.
 func (o *output) check(inputs ...string) error {
 	if o.path == "-" {
-		o.path, o.stream = "", os.Stdout
+		o.path, o.destination = "", toStdout
 	}
 	for ending, format := range formatOfEnding {
 		if o.format == "" && strings.HasSuffix(strings.ToLower(o.path), ending) {
 			o.format = format
 		}
 	}
-	switch o.format = cmp.Or(o.format, "text"); {
+	o.format = cmp.Or(o.format, "text")
+	switch {
 	case !slices.Contains(o.formats, o.format):
 		return usagef("--out %s ends as a profile does, and only run, test, attach and report make one; choose another name, or give --format", o.path)
-	case o.format == pprofFormat && o.path == "" && isTerminal(o.stream):
+	case o.format == pprofFormat && o.path == "" && isTerminal(o.stream()):
 		return usagef("a profile is not for a terminal; add --out toll.pb.gz")
 	}
 	if old, err := os.Stat(o.path); err == nil && old.Mode().IsRegular() {
@@ -124,10 +138,10 @@ func checkWritable(flag, path string) error {
 
 // notes returns where to remark on progress: standard error, unless a script is to read JSON there.
 func (o *output) notes() io.Writer {
-	if o.format != "text" && o.path == "" && o.stream == os.Stderr && !isTerminal(os.Stderr) {
+	if o.format != "text" && o.path == "" && o.destination == toStderr && !isTerminal(o.std.Err) {
 		return io.Discard
 	}
-	return os.Stderr
+	return o.std.Err
 }
 
 // write writes a document in a format that every result has; as text, with asText.
@@ -141,7 +155,7 @@ func (o *output) write(document any, asText func(io.Writer, text.Options) error)
 		case "text":
 			var options text.Options
 			if o.path == "" {
-				options = screen(o.stream)
+				options = screen(o.stream())
 			}
 			options.All = o.all
 			return asText(w, options)
@@ -155,7 +169,7 @@ func (o *output) write(document any, asText func(io.Writer, text.Options) error)
 // emit sends what fill writes to the file or the stream.
 func (o *output) emit(fill func(io.Writer) error) error {
 	if o.path == "" {
-		return fill(o.stream)
+		return fill(o.stream())
 	}
 	if err := scratch.WriteFile(o.path, fill); err != nil {
 		return fmt.Errorf("cannot write %s: %w", o.path, err)

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"gotoll/internal/analyze/charts"
@@ -34,19 +33,21 @@ func (p *servedPage) declare(flags *flag.FlagSet, usage string) {
 
 // start listens, with a page that says what it is waiting for. Call stop afterwards.
 func (p *servedPage) start(out *output, waiting string) (err error) {
-	if p.out = out; p.address == "" {
+	p.out = out
+	if p.address == "" {
 		return nil
 	}
 	var first bytes.Buffer
 	if err := html.Write(&first, layout.Waiting(waiting), html.Options{Live: true}); err != nil {
 		return err
 	}
-	if p.server, err = live.Listen(p.address, first.Bytes()); err != nil {
+	p.server, err = live.Listen(p.address, first.Bytes())
+	if err != nil {
 		return usagef("--http %s: %w", p.address, err)
 	}
-	fmt.Fprintln(os.Stderr, "gotoll: the page is at", p.server.URL)
+	fmt.Fprintln(p.out.std.Err, "gotoll: the page is at", p.server.URL)
 	if p.server.Exposed {
-		fmt.Fprintln(os.Stderr, "gotoll: whoever can reach that port can read the page, with its source lines")
+		fmt.Fprintln(p.out.std.Err, "gotoll: whoever can reach that port can read the page, with its source lines")
 	}
 	return nil
 }
@@ -58,16 +59,16 @@ func (p *servedPage) stop() {
 }
 
 // follow shows the recording so far, which is nil if there is nothing new to show.
-func (p *servedPage) follow(soFar func() *model.Recording) {
+func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording, pipeline.Source)) {
 	if p.server == nil {
 		return
 	}
 	p.server.Follow(func() []byte {
-		rec := soFar()
+		rec, source := soFar()
 		if rec == nil {
 			return nil
 		}
-		page, _ := p.draw(pipeline.Report(rec), rec, html.Options{Live: true}) // finish reports such an error
+		page, _ := p.draw(pipeline.Report(ctx, rec, source), rec, html.Options{Live: true}) // finish reports such an error
 		return page
 	})
 }
@@ -106,37 +107,37 @@ func (p *servedPage) draw(r *report.Report, rec *model.Recording, o html.Options
 // hold goes on serving until gotoll is told to stop.
 func (p *servedPage) hold(ctx context.Context) {
 	if p.server != nil && ctx.Err() == nil {
-		fmt.Fprintf(os.Stderr, "gotoll: serving %s until Ctrl-C\n", p.server.URL)
+		fmt.Fprintf(p.out.std.Err, "gotoll: serving %s until Ctrl-C\n", p.server.URL)
 		<-ctx.Done()
 	}
 }
 
 // holdAtTerminal is hold for a command that a script expects to end by itself.
 func (p *servedPage) holdAtTerminal(ctx context.Context) {
-	if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+	if isTerminal(p.out.std.In) && isTerminal(p.out.std.Err) {
 		p.hold(ctx)
 	}
 }
 
 // followInput returns standard input, and shows what has come through it so far.
-func (p *servedPage) followInput(files []string, o detect.Options) io.Reader {
+func (p *servedPage) followInput(ctx context.Context, files []string, o detect.Options) io.Reader {
 	if p.server == nil || !slices.Contains(files, "-") {
-		return os.Stdin
+		return p.out.std.In
 	}
 	tail := &live.Tail{Limit: 16 << 20}
-	p.follow(func() *model.Recording {
+	p.follow(ctx, func() (*model.Recording, pipeline.Source) {
 		lines, cut := tail.Lines()
 		o.Stdin = bytes.NewReader(lines)
-		rec, err := loadFiles(files, o)
+		rec, source, err := loadFiles(files, o)
 		if err != nil {
-			return nil // as before the first cycle
+			return nil, source // as before the first cycle
 		}
 		for _, c := range rec.Captures {
 			if cut {
 				c.Limit("Until the input ends, this covers only its last %s.", unit.Bytes(float64(len(lines))))
 			}
 		}
-		return rec
+		return rec, source
 	})
-	return io.TeeReader(os.Stdin, tail)
+	return io.TeeReader(p.out.std.In, tail)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"time"
 	"unicode/utf8"
 
@@ -21,13 +20,14 @@ type progress struct {
 }
 
 func newProgress(to io.Writer) *progress {
-	return &progress{to: to, terminal: to == os.Stderr && isTerminal(os.Stderr), last: time.Now()}
+	return &progress{to: to, terminal: isTerminal(to), last: time.Now()}
 }
 
 func (p *progress) show(status string) {
 	const every = 10 * time.Second
-	if status = text.Clean(status); p.terminal {
-		line := fmt.Sprintf("%.*s", cmp.Or(screen(os.Stderr).Columns, 80)-1, "gotoll: "+status)
+	status = text.Clean(status)
+	if p.terminal {
+		line := fmt.Sprintf("%.*s", cmp.Or(screen(p.to).Columns, 80)-1, "gotoll: "+status)
 		io.WriteString(p, line)
 		p.showing = utf8.RuneCountInString(line)
 	} else if time.Since(p.last) >= every {

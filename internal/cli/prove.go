@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"os"
 	"strings"
 
 	"gotoll/internal/analyze/stats"
@@ -23,9 +22,9 @@ func proveCommand() command {
 		details: "WORKLOAD is a whole command line: run ./cmd/app, run --load URL ./cmd/server, or test -bench . ./parser. " +
 			"Both sides run in shuffled pairs until the verdict is sure or time is up: better, worse, mixed, no-difference or inconclusive. " +
 			"The least effect is 5% by default. The exit status is 1 for worse, or for a broken budget. Your tree, index and stash are not touched.",
-		setup: func(flags *flag.FlagSet) action {
-			p := &proving{out: newOutput(flags, os.Stdout), budgets: newBudgets(flags)}
-			p.trials = newTrials(flags, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			p := &proveCmd{out: newOutput(flags, std, toStdout), budgets: newBudgets(flags)}
+			p.repeater = newRepeater(flags, std, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
 			flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
 			flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
 			flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {
@@ -41,16 +40,16 @@ func proveCommand() command {
 	}
 }
 
-// A proving is one gotoll prove.
-type proving struct {
-	*trials
+// proveCmd holds the flags of gotoll prove, and runs it.
+type proveCmd struct {
+	*repeater
 	out               *output
 	budgets           *budgets
 	base, patch, runs string
 	env               []string
 }
 
-func (p *proving) run(ctx context.Context, args []string) (int, error) {
+func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 	w, err := p.parse(args)
 	if err != nil {
 		return 0, err
@@ -75,7 +74,7 @@ func (p *proving) run(ctx context.Context, args []string) (int, error) {
 	return exitFine, err
 }
 
-func (p *proving) prove(ctx context.Context, w workload.Workload) (*report.Proof, error) {
+func (p *proveCmd) prove(ctx context.Context, w workload.Workload) (*report.Proof, error) {
 	done, err := p.start(ctx, w, p.out)
 	if err != nil {
 		return nil, err

@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"io"
-	"maps"
 	"os"
 	"os/signal"
-	"time"
 
-	"gotoll/internal/analyze/bill"
 	"gotoll/internal/analyze/diff"
-	"gotoll/internal/code/annotate"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
 	"gotoll/internal/core/report"
@@ -28,12 +22,12 @@ func reportCommand() command {
 			"a goroutine dump; an execution trace; or the output of go test -bench. Kinds are told by content, and gzip and zstd are unpacked. " +
 			"- is standard input, one gctrace line in quotes is explained, and with no FILE it is the last recording. " +
 			"Files of one process make one subject. In the program's module, its lines get their source. Nothing that a file names is run.",
-		setup: func(flags *flag.FlagSet) action { return newReporting(flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newReportCmd(flags, std).run },
 	}
 }
 
-// A reporting is one gotoll report.
-type reporting struct {
+// reportCmd holds the flags of gotoll report, and runs it.
+type reportCmd struct {
 	flags   *flag.FlagSet
 	out     *output
 	budgets *budgets
@@ -42,15 +36,15 @@ type reporting struct {
 	source  detect.Options
 }
 
-func newReporting(flags *flag.FlagSet) *reporting {
-	r := &reporting{flags: flags, out: newOutput(flags, os.Stdout, pprofFormat), budgets: newBudgets(flags)}
+func newReportCmd(flags *flag.FlagSet, std Streams) *reportCmd {
+	r := &reportCmd{flags: flags, out: newOutput(flags, std, toStdout, pprofFormat), budgets: newBudgets(flags)}
 	flags.StringVar(&r.base, "base", "", "show the change from the recording, log or profile in `FILE`")
 	r.page.declare(flags, "serve the page until Ctrl-C, live while a log is piped in,")
 	r.source.Log.Flags(flags)
 	return r
 }
 
-func (r *reporting) run(_ context.Context, args []string) (int, error) {
+func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 	signal.Reset() // there is nothing to clean up
 	files, err := parseFlags(r.flags, args)
 	onlyServed := r.page.address != "" && r.out.format+r.out.path == ""
@@ -67,14 +61,14 @@ func (r *reporting) run(_ context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	defer r.page.stop()
-	r.source.Stdin = r.page.followInput(files, r.source)
-	rec, err := loadFiles(files, r.source)
+	r.source.Stdin = r.page.followInput(ctx, files, r.source)
+	rec, source, err := loadFiles(files, r.source)
 	if err != nil {
 		return 0, err
 	}
-	result := pipeline.Report(rec)
+	result := pipeline.Report(ctx, rec, source)
 	if r.base != "" {
-		if err := compare(result, r.base, r.source); err != nil {
+		if err := compare(ctx, result, r.base, r.source); err != nil {
 			return 0, err
 		}
 	}
@@ -91,40 +85,26 @@ func (r *reporting) run(_ context.Context, args []string) (int, error) {
 }
 
 // compare adds the change from a base to a report.
-func compare(r *report.Report, base string, o detect.Options) error {
-	rec, err := loadFiles([]string{base}, o)
-	if err == nil && diff.Attach(r, bill.Report(rec)) == 0 {
+func compare(ctx context.Context, r *report.Report, base string, o detect.Options) error {
+	rec, source, err := loadFiles([]string{base}, o)
+	if err == nil && diff.Attach(r, pipeline.Report(ctx, rec, source)) == 0 {
 		err = usagef("--base %s has no program or benchmark in common with the report; record the same workload for both", base)
 	}
 	return err
 }
 
 // loadFiles reads what the user named, or with no names the last recording.
-func loadFiles(files []string, o detect.Options) (*model.Recording, error) {
+// It also returns the way to the source of the files' frames.
+func loadFiles(files []string, o detect.Options) (*model.Recording, pipeline.Source, error) {
 	if len(files) == 0 {
-		last, err := lastRecording()
-		if err != nil {
-			return nil, err
-		}
-		var saved time.Time
-		info, err := os.Stat(last)
-		if err == nil {
-			saved = info.ModTime()
-		}
-		if rec := rescue(saved); rec != nil {
-			return rec, nil
-		} else if err != nil {
-			return nil, usagef("there is no last recording; make one with `gotoll run` or `gotoll test`, or name a file")
-		}
-		files = []string{last}
+		return loadLast(o)
 	}
-	o.Stdin, o.Workspace = cmp.Or[io.Reader](o.Stdin, os.Stdin), currentWorkspace()
+	o.Workspace = currentWorkspace()
 	rec, found, err := detect.Load(files, o)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, pipeline.Source{}, usageError{err}
 	}
-	quote(rec, found)
-	return rec, nil
+	return rec, pipeline.Source{Files: found}, nil
 }
 
 func currentWorkspace() origin.Workspace {
@@ -133,13 +113,4 @@ func currentWorkspace() origin.Workspace {
 		return origin.Workspace{}
 	}
 	return origin.FindWorkspace(dir)
-}
-
-// quote gives a recording the text of its hot lines. Those that it has already are of the version that ran, and stand.
-func quote(rec *model.Recording, files detect.Files) {
-	if len(files) > 0 {
-		recorded := rec.Sources
-		rec.Sources = annotate.Sources(annotate.HotLines(bill.Report(rec)), files.Read)
-		maps.Copy(rec.Sources, recorded)
-	}
 }

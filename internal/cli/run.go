@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 
 	"gotoll/internal/core/model"
@@ -14,6 +13,7 @@ import (
 	"gotoll/internal/measure/loadtest"
 	"gotoll/internal/measure/process"
 	"gotoll/internal/measure/workload"
+	"gotoll/internal/workflow/pipeline"
 )
 
 func runCommand() command {
@@ -23,7 +23,7 @@ func runCommand() command {
 			"An executable from `gotoll build` gives the whole report, and any other Go executable its GC and memory. " +
 			"The program's input, output, signals and exit status are its own. Ctrl-C stops it and still gives the report. " +
 			"With --load, gotoll drives it as a server and then stops it.",
-		setup: func(flags *flag.FlagSet) action { return newMeasurement(workload.Run, flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newRunCmd(workload.Run, flags, std).run },
 	}
 }
 
@@ -32,13 +32,13 @@ func testCommand() command {
 		name: "test", usage: "[flags] [go test flags] [packages]", summary: "the same for tests and benchmarks",
 		details: "Each package's test binary and each benchmark is a subject. A benchmark's figures cover only its timed part. " +
 			"go test's output and exit status are unchanged. Put a test's own flag after -args if gotoll has one of that name.",
-		setup: func(flags *flag.FlagSet) action { return newMeasurement(workload.Test, flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newRunCmd(workload.Test, flags, std).run },
 	}
 }
 
-// A measurement is one gotoll run or gotoll test.
-type measurement struct {
-	*keeping
+// runCmd holds the flags of gotoll run or gotoll test, and runs it.
+type runCmd struct {
+	*recorder
 	verb  string
 	flags *flag.FlagSet
 	load  func() (*loadtest.Load, error) // nil for test
@@ -46,8 +46,8 @@ type measurement struct {
 	stackLog stackLogFlag
 }
 
-func newMeasurement(verb string, flags *flag.FlagSet) *measurement {
-	m := &measurement{keeping: newKeeping(flags, os.Stderr), verb: verb, flags: flags}
+func newRunCmd(verb string, flags *flag.FlagSet, std Streams) *runCmd {
+	m := &runCmd{recorder: newRecorder(flags, std, toStderr), verb: verb, flags: flags}
 	if verb == workload.Run {
 		m.load = loadtest.Flags(flags)
 		m.stackLog.declare(flags)
@@ -56,7 +56,7 @@ func newMeasurement(verb string, flags *flag.FlagSet) *measurement {
 	return m
 }
 
-func (m *measurement) run(ctx context.Context, args []string) (int, error) {
+func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 	w, err := parseWorkload(m.verb, args, m.flags, m.load)
 	if err != nil {
 		return 0, err
@@ -82,18 +82,14 @@ func (m *measurement) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	builder.Watch = func(glance process.Glance) {
-		m.page.follow(func() *model.Recording {
+		m.page.follow(ctx, func() (*model.Recording, pipeline.Source) {
 			c, files := glance()
-			rec := recordingOf(folder, c)
-			if rec != nil && !m.noSource {
-				builder.Quote(rec, files)
-			}
-			return rec
+			return recordingOf(folder, c), m.allowed(pipeline.Source{Files: files, Build: builder})
 		})
 	}
 
 	// From here the program may have run, so whatever can be saved and shown is.
-	outcome, measureErr := builder.Record(ctx, folder)
+	outcome, measureErr := builder.Record(ctx, folder, m.out.std)
 	rec, err := recording.Open(string(folder))
 	if err == nil {
 		rec.Captures = append(rec.Captures, outcome.Unsaved...)
@@ -102,13 +98,7 @@ func (m *measurement) run(ctx context.Context, args []string) (int, error) {
 	if err != nil || len(rec.Captures) == 0 && measureErr != nil {
 		return outcome.Status, errors.Join(measureErr, err)
 	}
-	if !m.noSource {
-		builder.Annotate(context.WithoutCancel(ctx), rec, outcome.Files)
-	}
-	if m.out.format == "text" && m.out.path == "" && isTerminal(m.out.stream) {
-		fmt.Fprintln(m.out.stream) // to part the report from the program's output
-	}
-	broken, err := m.finish(folder, rec)
+	broken, err := m.finish(ctx, folder, rec, pipeline.Source{Files: outcome.Files, Build: builder, Inspect: true})
 	if err := errors.Join(measureErr, err); err != nil {
 		return outcome.Status, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"strconv"
 
@@ -9,13 +10,17 @@ import (
 	"gotoll/internal/render/text"
 )
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+// isTerminal reports whether a reader or writer is a terminal.
+func isTerminal(stream any) bool {
+	f, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(f.Fd()))
+}
 
 // screen returns how text must be fitted to a stream. COLUMNS overrules a terminal's own width.
-func screen(f *os.File) text.Options {
+func screen(stream io.Writer) text.Options {
 	columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-	if columns <= 0 {
+	if f, isFile := stream.(*os.File); isFile && columns <= 0 {
 		columns, _, _ = term.GetSize(int(f.Fd()))
 	}
-	return text.Options{Terminal: isTerminal(f), Columns: max(columns, 0)}
+	return text.Options{Terminal: isTerminal(stream), Columns: max(columns, 0)}
 }

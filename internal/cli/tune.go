@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"os/signal"
 	"slices"
 	"strings"
@@ -27,21 +26,21 @@ func tuneCommand() command {
 			"WORKLOAD is a whole command line, such as run ./cmd/app or run --load URL ./cmd/server: gotoll records it, " +
 			"runs the few best settings in pairs with the current one, and recommends from what it measured. " +
 			"Without --memory it recommends the knee, beyond which more memory buys little. The exit status is 1 if the program cannot fit.",
-		setup: func(flags *flag.FlagSet) action { return newTuning(flags).run },
+		setup: func(flags *flag.FlagSet, std Streams) action { return newTuneCmd(flags, std).run },
 	}
 }
 
-// A tuning is one gotoll tune.
-type tuning struct {
-	*trials
+// tuneCmd holds the flags of gotoll tune, and runs it.
+type tuneCmd struct {
+	*repeater
 	out     *output
 	options tune.Options
 	source  detect.Options
 }
 
-func newTuning(flags *flag.FlagSet) *tuning {
-	t := &tuning{out: newOutput(flags, os.Stdout)}
-	t.trials = newTrials(flags, "with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+func newTuneCmd(flags *flag.FlagSet, std Streams) *tuneCmd {
+	t := &tuneCmd{out: newOutput(flags, std, toStdout)}
+	t.repeater = newRepeater(flags, std, "with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
 	flags.Func("memory", "recommend the cheapest setting whose peak RSS stays inside `SIZE`, such as 512MiB", func(size string) (err error) {
 		if t.options.Budget, err = unit.ParseBytes(size); err == nil && t.options.Budget == 0 {
 			return errors.New("give a size above zero, such as 512MiB")
@@ -61,7 +60,7 @@ func newTuning(flags *flag.FlagSet) *tuning {
 
 func listItems(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
-func (t *tuning) addPercents(list string) error {
+func (t *tuneCmd) addPercents(list string) error {
 	for _, item := range listItems(list) {
 		percent, err := pacer.ParseGOGC(item)
 		if err != nil {
@@ -75,7 +74,7 @@ func (t *tuning) addPercents(list string) error {
 	return nil
 }
 
-func (t *tuning) setRanWith(list string) (err error) {
+func (t *tuneCmd) setRanWith(list string) (err error) {
 	for _, item := range listItems(list) {
 		switch name, value, _ := strings.Cut(item, "="); name {
 		case "GOGC":
@@ -94,7 +93,7 @@ func (t *tuning) setRanWith(list string) (err error) {
 	return nil
 }
 
-func (t *tuning) run(ctx context.Context, args []string) (status int, err error) {
+func (t *tuneCmd) run(ctx context.Context, args []string) (status int, err error) {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && args[0] != "--" {
 		if args, err = workload.TakeOwnFlag(args, t.flags); err != nil {
 			return 0, usageError{err}
@@ -118,7 +117,7 @@ func (t *tuning) run(ctx context.Context, args []string) (status int, err error)
 	return status, errors.Join(err, t.out.write(r, func(w io.Writer, o text.Options) error { return text.Tuning(w, r, o) }))
 }
 
-func (t *tuning) measure(ctx context.Context, args []string) (*report.Tuning, error) {
+func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, error) {
 	w, err := t.parse(args)
 	if err == nil {
 		err = t.out.check()
@@ -137,7 +136,7 @@ func (t *tuning) measure(ctx context.Context, args []string) (*report.Tuning, er
 	return tune.Measure(ctx, w, t.options, t.Options)
 }
 
-func (t *tuning) predict(args []string) (*report.Tuning, error) {
+func (t *tuneCmd) predict(args []string) (*report.Tuning, error) {
 	signal.Reset() // there is nothing to clean up
 	files, err := parseFlags(t.flags, args)
 	if err == nil {
@@ -149,7 +148,8 @@ func (t *tuning) predict(args []string) (*report.Tuning, error) {
 	if load, err := t.load(); load != nil || err != nil || t.MaxTime != 0 || t.Effect != 0 {
 		return nil, usagef("a load, --max-time and --effect are for a workload, as in `gotoll tune run ./cmd/app`; a file is not run")
 	}
-	rec, err := loadFiles(files, t.source)
+	t.source.Stdin = t.stdin
+	rec, _, err := loadFiles(files, t.source)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -18,7 +17,7 @@ import (
 func Report(rec *model.Recording) *report.Report {
 	r := report.New(rec.Command)
 	for _, c := range rec.Captures {
-		r.Subjects = append(r.Subjects, Subject(c, rec.Sources))
+		r.Subjects = append(r.Subjects, Subject(c))
 	}
 	return r
 }
@@ -27,7 +26,6 @@ func Report(rec *model.Recording) *report.Report {
 type biller struct {
 	*model.Capture
 	subject *report.Subject
-	sources map[string]*model.Source
 	goSites map[int64]*model.GoSite
 	sites   map[siteKey]*report.Site
 }
@@ -39,9 +37,9 @@ type siteKey struct {
 }
 
 // Subject bills one capture.
-func Subject(c *model.Capture, sources map[string]*model.Source) *report.Subject {
+func Subject(c *model.Capture) *report.Subject {
 	b := &biller{
-		Capture: c, sources: sources, goSites: map[int64]*model.GoSite{}, sites: map[siteKey]*report.Site{},
+		Capture: c, goSites: map[int64]*model.GoSite{}, sites: map[siteKey]*report.Site{},
 		subject: &report.Subject{
 			Name: c.Name, Kind: c.Kind, Package: c.Package, GoVersion: c.GoVersion,
 			GOGC: c.GOGC, GOMEMLIMIT: c.GOMEMLIMIT, GOMAXPROCS: c.GOMAXPROCS, Inputs: c.Inputs,
@@ -73,20 +71,9 @@ func Subject(c *model.Capture, sources map[string]*model.Source) *report.Subject
 	return b.subject
 }
 
-func (b *biller) location(f model.Frame) report.Location { return Locate(f, b.sources) }
-
-// Locate returns a frame's place, with the text of its line if that is the user's.
-func Locate(f model.Frame, sources map[string]*model.Source) report.Location {
-	l := report.Location{Function: f.Function, File: f.File, Line: f.Line}
-	if source := sources[f.Position()]; f.Yours && source != nil {
-		l.Source = strings.TrimSpace(source.Text)
-	}
-	return l
-}
-
 func (b *biller) yours(stack model.Stack) *report.Location {
 	if f, ok := stack.Yours(); ok {
-		return new(b.location(f))
+		return new(report.LocationOf(f))
 	}
 	return nil
 }
@@ -99,7 +86,7 @@ func (b *biller) site(kind report.SiteKind, at model.Frame, stack model.Stack, i
 	}
 	if b.sites[key] == nil {
 		s := &report.Site{
-			Kind: kind, At: b.location(at), Yours: b.yours(stack),
+			Kind: kind, At: report.LocationOf(at), Yours: b.yours(stack),
 			Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}, Margins: report.Values{},
 		}
 		b.sites[key], b.subject.Sites = s, append(b.subject.Sites, s)

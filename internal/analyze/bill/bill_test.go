@@ -64,7 +64,7 @@ func TestLinesPay(t *testing.T) {
 		Resumes:    []model.Timed{samples("chanrecv main:4", 128, 9)},
 	}
 	c.Totals.Put(metric.ProcessCPU, 2, metric.Counted)
-	s := Subject(c, nil)
+	s := Subject(c)
 	var got []string
 	for _, line := range s.SitesOf(report.LineSite) {
 		got = append(got, fmt.Sprintf("%d: %.2f %s, own %.2f", line.At.Line, line.Values[metric.TollTotal], line.Basis[metric.TollTotal], line.Values[metric.OwnCPU]))
@@ -80,7 +80,7 @@ func TestLinesPay(t *testing.T) {
 }
 
 func TestMissingDataIsAbsent(t *testing.T) {
-	s := Subject(&model.Capture{Info: model.Info{Probes: []model.Probe{model.ProbeCPU, model.ProbeStack}}, End: &model.End{}}, nil)
+	s := Subject(&model.Capture{Info: model.Info{Probes: []model.Probe{model.ProbeCPU, model.ProbeStack}}, End: &model.End{}})
 	for name, want := range map[metric.Name]bool{metric.StackGrowths: true, metric.PoolGets: false, metric.SchedSwitches: false, metric.TollShare: false} {
 		if s.Metrics.Has(name) != want {
 			t.Errorf("%s is present: %v", name, !want)
@@ -100,7 +100,7 @@ func TestCaveats(t *testing.T) {
 	} {
 		c := &model.Capture{Info: model.Info{Probes: model.Probes(), Totals: metric.Set{}}, End: &model.End{}, CPU: []model.Timed{samples("main:1", 100, 0)}}
 		change(c)
-		if got := Subject(c, nil).Caveats; !strings.Contains(strings.Join(got, ""), want) || len(got) != min(len(want), 1) {
+		if got := Subject(c).Caveats; !strings.Contains(strings.Join(got, ""), want) || len(got) != min(len(want), 1) {
 			t.Errorf("caveats = %q, want one with %q", got, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestFewSamplesDoNotPayForAllOfTheGC(t *testing.T) {
 	c.Totals.Count(metric.AllocBytes, 100<<20)
 	c.Allocs = []model.Alloc{{Sample: model.Sample{Stack: stack("mallocgc main:1")}, Bytes: 1 << 20, Objects: 1}}
 	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack("gcDrain gcBgMarkWorker")}, Count: 250, Nanos: 1e9}}
-	s := Subject(c, nil)
+	s := Subject(c)
 	if share := s.SitesOf(report.LineSite)[0].Values[metric.TollShare]; math.Abs(share-0.01) > 1e-9 || !strings.Contains(strings.Join(s.Caveats, " "), "Little or none") {
 		t.Errorf("the line with a hundredth of the bytes pays %v; caveats %q", share, s.Caveats)
 	}

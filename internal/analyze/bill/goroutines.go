@@ -134,7 +134,7 @@ func (b *biller) largeFrames(moves []model.Move) []report.StackFrame {
 				seen[f.Function] = true
 				frame, ok := frames[f.Function]
 				if !ok {
-					frame = report.StackFrame{At: b.location(f), Yours: f.Yours, Bytes: size}
+					frame = report.StackFrame{At: report.LocationOf(f), Yours: f.Yours, Bytes: size}
 				}
 				frame.Growths += m.Count
 				frames[f.Function] = frame

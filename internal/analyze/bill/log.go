@@ -8,7 +8,7 @@ func (b *biller) addLog() {
 	if o := b.Overflow; o != nil {
 		b.subject.Overflow = &report.Overflow{Limit: o.Limit, Depth: o.Depth, RoundBytes: o.RoundBytes, Repeats: []report.Location{}}
 		for _, f := range o.Stack {
-			b.subject.Overflow.Repeats = append(b.subject.Overflow.Repeats, b.location(f))
+			b.subject.Overflow.Repeats = append(b.subject.Overflow.Repeats, report.LocationOf(f))
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (b *biller) addCaller(callers []report.Caller, call model.PoolCall) []repor
 	if len(call.Stack) == 0 {
 		return callers
 	}
-	c := report.Caller{At: b.location(call.Stack[0]), Yours: b.yours(call.Stack), Count: call.Count}
+	c := report.Caller{At: report.LocationOf(call.Stack[0]), Yours: b.yours(call.Stack), Count: call.Count}
 	for i, other := range callers {
 		if other.At == c.At && (other.Yours == c.Yours || other.Yours != nil && c.Yours != nil && *other.Yours == *c.Yours) {
 			callers[i].Count += c.Count

@@ -30,7 +30,7 @@ func (b *biller) addSightings() {
 		}
 		state := report.State{State: seen.State, Yours: b.yours(seen.Stack)}
 		if at, ok := seen.Stack.Caller(); ok {
-			state.At = new(b.location(at))
+			state.At = new(report.LocationOf(at))
 		}
 		k := key{s, seen.State, position(state.At), position(state.Yours)}
 		if _, ok := index[k]; !ok {

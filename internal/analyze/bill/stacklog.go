@@ -22,7 +22,7 @@ func (b *biller) addStackLog() {
 		if f == nil {
 			return nil
 		}
-		return new(b.location(*f))
+		return new(report.LocationOf(*f))
 	}
 	for i, s := range b.StackLog {
 		step := report.StackStep{

@@ -100,7 +100,9 @@ func (e *evidence) facts(at report.Location) model.Facts {
 }
 
 func (e *evidence) location(f model.Frame) *report.Location {
-	return new(bill.Locate(f, e.sources))
+	l := report.LocationOf(f)
+	l.Quote(e.sources)
+	return &l
 }
 
 func (e *evidence) hasCPU() bool { return e.m.Has(metric.TollShare) }

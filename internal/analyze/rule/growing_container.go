@@ -24,6 +24,7 @@ func growingContainer() Rule {
 			Leave:     "When the final size is usually far below the only bound that you know: the spare room then costs more than the copies.",
 		},
 		lacks: needsSites, find: findGrowth,
+		edits: []report.Edit{report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditReserve, report.EditRegrow},
 	}
 }
 

@@ -22,6 +22,7 @@ func hotAllocation() Rule {
 			Leave:     "When the values are the program's product and must outlive the call, as a parser's tree does. Then try `gotoll tune`.",
 		},
 		lacks: needsSites, find: findHotAllocations,
+		edits: []report.Edit{report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditStrconv, report.EditModernize},
 	}
 }
 

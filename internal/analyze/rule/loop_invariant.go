@@ -23,6 +23,7 @@ func loopInvariant() Rule {
 			Leave:     "When the loop changes the result afterwards, or something that gotoll cannot see changes the argument.",
 		},
 		lacks: all(needsSites, needsSource), find: findInvariants,
+		edits: []report.Edit{report.EditHoist},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
 )
 
 func poolBoxing() Rule {
@@ -20,6 +21,7 @@ func poolBoxing() Rule {
 			Leave:     "When other packages use the pool too, and cannot all be changed at once.",
 		},
 		lacks: needsSites, find: findBoxing,
+		edits: []report.Edit{report.EditPoolPointer},
 	}
 }
 

@@ -23,6 +23,7 @@ func poolOversized() Rule {
 			Leave:     "When large requests are common: dropping their buffers would allocate them again each time.",
 		},
 		lacks: needs(model.ProbePool), find: findOversized,
+		edits: []report.Edit{report.EditPoolCap},
 	}
 }
 

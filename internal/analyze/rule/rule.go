@@ -19,6 +19,7 @@ type Rule struct {
 	// lacks says how to get the data that the rule needs, or "" if it has it.
 	lacks func(*evidence) string
 	find  func(*evidence) []finding
+	edits []report.Edit // those that gotoll fix may try for its findings
 }
 
 // Help explains a rule, for `gotoll help` and the manual.
@@ -46,8 +47,22 @@ type finding struct {
 	stake float64
 }
 
-// Apply gives a subject, the bill of a capture of a recording, its findings and its skipped rules.
-func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
+// Machine is what advice needs to know of the machine on which it is given. The zero value knows nothing.
+type Machine struct {
+	// Home is the user's home folder, which a recorded command spells as ~.
+	Home string
+	// EditFits reports whether one of a finding's edits may fit its line. If it is nil, any may.
+	EditFits func(report.Finding) bool
+}
+
+// Advise gives each subject of r, the bill of rec, its findings and its skipped rules.
+func Advise(r *report.Report, rec *model.Recording, m Machine) {
+	for i, c := range rec.Captures {
+		apply(r.Subjects[i], c, rec, m)
+	}
+}
+
+func apply(s *report.Subject, c *model.Capture, rec *model.Recording, m Machine) {
 	e := newEvidence(s, c, rec)
 	var all []finding
 	for _, r := range All() {
@@ -56,7 +71,8 @@ func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
 			s.Skipped = append(s.Skipped, report.Skipped{Rule: r.ID, Reason: reason})
 		}
 		for _, f := range found {
-			if f.Rule = r.ID; f.Try == "" || hasNoEdit(f.Finding, rec) {
+			f.Rule, f.Edits = r.ID, r.edits
+			if f.Try == "" || hasNoEdit(f.Finding, rec, m) {
 				f.Try = e.tryEdit()
 			}
 			all = append(all, f)
@@ -69,10 +85,13 @@ func Apply(s *report.Subject, c *model.Capture, rec *model.Recording) {
 }
 
 // hasNoEdit reports whether a finding offers gotoll fix, which was seen to have no edit for it.
-func hasNoEdit(f report.Finding, rec *model.Recording) bool {
+func hasNoEdit(f report.Finding, rec *model.Recording, m Machine) bool {
 	if !OffersFix(f) {
 		return false
 	}
 	source := rec.Sources[f.At.Position()]
-	return source != nil && slices.Contains(source.NoEdit, f.Rule)
+	if source != nil && slices.Contains(source.NoEdit, f.Rule) {
+		return true
+	}
+	return m.EditFits != nil && !m.EditFits(f)
 }

@@ -39,8 +39,8 @@ func TestManualIsCurrent(t *testing.T) {
 
 func TestRulesWithoutDataSayHowToGetIt(t *testing.T) {
 	c := &model.Capture{}
-	s := bill.Subject(c, nil)
-	if Apply(s, c, &model.Recording{}); len(s.Findings) > 0 || len(s.Skipped) != len(All()) {
+	s := bill.Subject(c)
+	if apply(s, c, &model.Recording{}, Machine{}); len(s.Findings) > 0 || len(s.Skipped) != len(All()) {
 		t.Errorf("findings %v, and %d of %d rules skipped", s.Findings, len(s.Skipped), len(All()))
 	}
 	for _, skipped := range s.Skipped {
@@ -63,7 +63,7 @@ func TestHeapGrowthShapes(t *testing.T) {
 		"a spike at the end":  {[]int64{100, 100, 300, 100, 100, 100, 300, 100, 100, 100, 100, 300}, false},
 		"a trifle":            {[]int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, false},
 	} {
-		e := &evidence{Capture: new(model.Capture), subject: bill.Subject(new(model.Capture), nil), m: metric.Set{}}
+		e := &evidence{Capture: new(model.Capture), subject: bill.Subject(new(model.Capture)), m: metric.Set{}}
 		for i, mib := range c.live {
 			e.Cycles = append(e.Cycles, model.Cycle{Start: int64(i) * 1e9, Live: mib << 20})
 		}
@@ -94,8 +94,8 @@ func TestStackGrowthWithoutGoStatements(t *testing.T) {
 	stack := model.Stack{{Function: "runtime.copystack", File: "runtime/stack.go"}, {Function: "main.work", File: "main.go", Line: 7, Yours: true}}
 	c := &model.Capture{Info: model.Info{Probes: []model.Probe{model.ProbeCPU, model.ProbeStack}}}
 	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack}, Count: 250, Nanos: 1e9}}
-	s := bill.Subject(c, nil)
-	if Apply(s, c, &model.Recording{}); len(s.Findings) != 1 || s.Findings[0].Rule != "stack-growth" {
+	s := bill.Subject(c)
+	if apply(s, c, &model.Recording{}, Machine{}); len(s.Findings) != 1 || s.Findings[0].Rule != "stack-growth" {
 		t.Errorf("findings %v", s.Findings)
 	}
 }

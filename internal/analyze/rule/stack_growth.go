@@ -23,6 +23,7 @@ func stackGrowth() Rule {
 			Leave:     "When very many of these goroutines wait at once: a larger stack for each then costs more memory than the copies cost time.",
 		},
 		lacks: needsCPU, find: findStackGrowth,
+		edits: []report.Edit{report.EditGrowStack},
 	}
 }
 

@@ -3,6 +3,8 @@
 package annotate
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"gotoll/internal/core/metric"
@@ -27,7 +29,8 @@ func HotLines(r *report.Report) []report.Location {
 			if s.Yours == nil {
 				continue
 			}
-			if taken[s.Kind]++; taken[s.Kind] > sitesOfKind && s.Values[metric.OwnShare] < muchOwnWork {
+			taken[s.Kind]++
+			if taken[s.Kind] > sitesOfKind && s.Values[metric.OwnShare] < muchOwnWork {
 				continue
 			}
 			hot = append(hot, *s.Yours)
@@ -55,23 +58,52 @@ func HotLines(r *report.Report) []report.Location {
 // once, by its name in the recording, and skips those that it cannot give.
 func Sources(hot []report.Location, read func(file string) ([]byte, error)) map[string]*model.Source {
 	sources := map[string]*model.Source{}
-	files := map[string][]string{}
+	files := map[string]sourceFile{}
 	for _, l := range hot {
-		lines, ok := files[l.File]
-		if !ok {
+		file, seen := files[l.File]
+		if !seen {
 			if content, err := read(l.File); err == nil {
-				for line := range strings.Lines(string(content)) {
-					line = strings.TrimRight(line, "\r\n")
-					lines = append(lines, strings.ToValidUTF8(line[:min(len(line), lineBytes)], ""))
-				}
+				file = newSourceFile(content)
 			}
-			files[l.File] = lines
+			files[l.File] = file
 		}
-		if i := l.Line - 1; i >= 0 && i < len(lines) {
-			sources[l.Position()] = &model.Source{
-				Text: lines[i], Before: lines[max(i-contextLines, 0):i], After: lines[i+1 : min(i+1+contextLines, len(lines))],
-			}
+		if l.Line >= 1 && l.Line <= len(file.lines) {
+			sources[l.Position()] = file.around(l.Line - 1)
 		}
 	}
 	return sources
+}
+
+// Quote gives each of the user's lines in a report its text, as far as sources has it.
+func Quote(r *report.Report, sources map[string]*model.Source) {
+	for _, s := range r.Subjects {
+		for _, l := range s.Locations() {
+			l.Quote(sources)
+		}
+	}
+}
+
+// A sourceFile is a file's lines, as they are fit to be stored.
+type sourceFile struct {
+	lines    []string
+	checksum string
+}
+
+func newSourceFile(content []byte) sourceFile {
+	file := sourceFile{checksum: fmt.Sprintf("%.8x", sha256.Sum256(content))}
+	for line := range strings.Lines(string(content)) {
+		line = strings.TrimRight(line, "\r\n")
+		file.lines = append(file.lines, strings.ToValidUTF8(line[:min(len(line), lineBytes)], ""))
+	}
+	return file
+}
+
+// around returns the line with index i, and its context.
+func (f sourceFile) around(i int) *model.Source {
+	return &model.Source{
+		Text:    f.lines[i],
+		Before:  f.lines[max(i-contextLines, 0):i],
+		After:   f.lines[i+1 : min(i+1+contextLines, len(f.lines))],
+		FileSum: f.checksum,
+	}
 }

@@ -3,13 +3,15 @@ package inspect
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gotoll/internal/host/scratch"
+	"gotoll/internal/host/toolchain"
 )
 
 // escapes returns the compiler's escape records for each package, compiling
@@ -19,7 +21,7 @@ func (b *build) escapes(ctx context.Context, pkgs []*Package) (map[*Package][]es
 	// The go command takes import paths or loose files, never both.
 	batches := map[string][]*Package{}
 	for _, pkg := range pkgs {
-		if records, ok := b.cached(pkg); ok {
+		if records, ok := cachedEscapes(pkg); ok {
 			all[pkg] = records
 		} else if testedPath(pkg.Meta) == looseFiles {
 			batches[pkg.patterns[0]] = append(batches[pkg.patterns[0]], pkg)
@@ -33,11 +35,12 @@ func (b *build) escapes(ctx context.Context, pkgs []*Package) (map[*Package][]es
 			return all, fmt.Errorf("asking the compiler why values escape: %w", err)
 		}
 		for _, pkg := range batch {
-			if all[pkg], err = readEscapes(logs[testedPath(pkg.Meta)], pkg); err != nil {
-				delete(all, pkg)
+			records, err := readEscapes(logs[testedPath(pkg.Meta)], pkg)
+			if err != nil {
 				return all, err
 			}
-			b.remember(pkg, all[pkg])
+			all[pkg] = records
+			scratch.Remember(cacheName(pkg), cacheEntry{filepath.Base(pkg.Meta.ExportFile), records})
 		}
 	}
 	return all, nil
@@ -67,10 +70,14 @@ func (b *build) compile(ctx context.Context, pkgs []*Package) (map[string]string
 		if err != nil {
 			return nil, err
 		}
-		args = append(args, "-gcflags="+path+"="+own+" "+quote("-json=0,"+logs[path]))
+		logFlag, err := toolchain.JoinWords("-json=0," + logs[path])
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, "-gcflags="+path+"="+own+" "+logFlag)
 		patterns = append(patterns, pkg.patterns...)
 	}
-	_, err = b.run(ctx, append(args, patterns...)...)
+	_, err = b.Go.Output(ctx, append(args, patterns...)...)
 	return logs, err
 }
 
@@ -78,7 +85,7 @@ func (b *build) compile(ctx context.Context, pkgs []*Package) (map[string]string
 // because only the last -gcflags that matches a package counts.
 func (b *build) compilerFlags(ctx context.Context, pkg *Package) (string, error) {
 	path := testedPath(pkg.Meta)
-	for _, value := range slices.Backward(b.flagValues("gcflags")) {
+	for _, value := range slices.Backward(b.Go.Effective(b.Flags).Values("gcflags")) {
 		value = strings.TrimSpace(value)
 		if value == "" || value[0] == '-' {
 			// These are for the packages on the command line, taken to be the user's own.
@@ -91,7 +98,7 @@ func (b *build) compilerFlags(ctx context.Context, pkg *Package) (string, error)
 		if pattern == "all" || pattern == path {
 			return flags, nil
 		}
-		matches, err := b.run(ctx, slices.Concat([]string{"list", "-e", "-find"}, b.Flags, []string{pattern})...)
+		matches, err := b.Go.Output(ctx, slices.Concat([]string{"list", "-e", "-find"}, b.Flags, []string{pattern})...)
 		if err != nil {
 			return "", err
 		}
@@ -111,39 +118,14 @@ type cacheEntry struct {
 	Escapes []escape
 }
 
-func (b *build) cachePath(pkg *Package) string {
-	key := sha256.Sum256([]byte(pkg.Meta.ID + "\n" + pkg.Meta.GoFiles[0]))
-	return filepath.Join(b.CacheDir, fmt.Sprintf("escapes-1-%x.json", key[:12]))
+func cacheName(pkg *Package) string {
+	return fmt.Sprintf("escapes-%.12x.json", sha256.Sum256([]byte(pkg.Meta.ID+"\n"+pkg.Meta.GoFiles[0])))
 }
 
-func (b *build) cached(pkg *Package) ([]escape, bool) {
-	if b.CacheDir == "" || pkg.Meta.ExportFile == "" {
-		return nil, false
-	}
+func cachedEscapes(pkg *Package) ([]escape, bool) {
 	var entry cacheEntry
-	data, err := os.ReadFile(b.cachePath(pkg))
-	if err != nil || json.Unmarshal(data, &entry) != nil {
+	if pkg.Meta.ExportFile == "" || !scratch.Recall(cacheName(pkg), &entry) {
 		return nil, false
 	}
 	return entry.Escapes, entry.Build == filepath.Base(pkg.Meta.ExportFile)
-}
-
-// remember ignores failure: a missing or torn entry costs only a compilation.
-func (b *build) remember(pkg *Package, records []escape) {
-	if b.CacheDir == "" || os.MkdirAll(b.CacheDir, 0o700) != nil {
-		return
-	}
-	data, err := json.Marshal(cacheEntry{filepath.Base(pkg.Meta.ExportFile), records})
-	if err != nil {
-		return
-	}
-	f, err := os.CreateTemp(b.CacheDir, "new-")
-	if err != nil {
-		return
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if f.Close() == nil && err == nil {
-		_ = os.Rename(f.Name(), b.cachePath(pkg))
-	}
 }

@@ -25,7 +25,7 @@ func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts,
 	if len(lines) == 0 {
 		return nil, nil, nil
 	}
-	b, err := newBuild(ctx, cfg)
+	b, err := newBuild(cfg)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,7 +46,7 @@ func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts,
 			continue
 		}
 		if file, ok := pkg.File(at.File); ok {
-			l := &line{Package: pkg, path: at.File, number: at.Line, nodes: pkg.NodesOn(file, at.Line), limits: StackLimits(b.version)}
+			l := &line{Package: pkg, path: at.File, number: at.Line, nodes: pkg.NodesOn(file, at.Line), limits: StackLimits(b.Go.Version)}
 			l.records, l.compiled = records[pkg]
 			facts[at] = l.facts()
 		}

@@ -13,6 +13,7 @@ import (
 
 	"gotoll/internal/code/inspect"
 	"gotoll/internal/core/model"
+	"gotoll/internal/host/toolchain"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file")
@@ -32,7 +33,7 @@ func TestFactsMatchGoldenFile(t *testing.T) {
 			lines, names = append(lines, inspect.Line{File: path, Line: i + 1}), append(names, name)
 		}
 	}
-	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir}, lines)
+	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Go: goIn(t, dir)}, lines)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,9 +80,30 @@ func tree(t *testing.T, files map[string]string) string {
 	return dir
 }
 
+// TestMain keeps the tests out of the user's cache.
+func TestMain(m *testing.M) {
+	cache, err := os.MkdirTemp("", "inspect")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("GOTOLL_CACHE", cache)
+	m.Run()
+}
+
+func goIn(t *testing.T, dir string) *toolchain.Toolchain {
+	t.Helper()
+	dir, _ = filepath.Abs(dir)
+	tools, err := toolchain.Find(t.Context(), dir, os.Environ(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tools
+}
+
 func line4(t *testing.T, cfg inspect.Config, name string) model.Facts {
 	t.Helper()
-	line := inspect.Line{File: filepath.Join(cfg.Dir, name), Line: 4}
+	line := inspect.Line{File: filepath.Join(cfg.Go.Dir, name), Line: 4}
 	facts, _, err := inspect.Facts(t.Context(), cfg, []inspect.Line{line})
 	if err != nil {
 		t.Fatal(err)
@@ -103,19 +125,19 @@ func TestWaysOfBuilding(t *testing.T) {
 		{"test file", "a_test.go", "m.f", files{"go.mod": goMod, "a.go": "package m", "a_test.go": leaky("m", "f")}, inspect.Config{}},
 		{"external test", "a_test.go", "m_test.f", files{"go.mod": goMod, "a.go": "package m", "a_test.go": leaky("m_test", "f")}, inspect.Config{}},
 		{"trimmed paths", "a.go", "m.f", files{"go.mod": goMod, "a.go": leaky("m", "f")}, inspect.Config{Flags: []string{"-trimpath"}}},
-		{"coverage", "a.go", "m.f", files{"go.mod": goMod, "a.go": leaky("m", "f")}, inspect.Config{Flags: []string{"-covermode", "set"}}},
+		{"coverage", "a.go", "m.f", files{"go.mod": goMod, "a.go": leaky("m", "f")}, inspect.Config{Flags: []string{"-covermode=set"}}},
 		{"file in the overlay alone", "a.go", "m.f",
-			files{"go.mod": goMod, "a.txt": leaky("m", "f"), "o.json": `{"Replace": {"a.go": "a.txt"}}`}, inspect.Config{Flags: []string{"-overlay", "o.json"}}},
+			files{"go.mod": goMod, "a.txt": leaky("m", "f"), "o.json": `{"Replace": {"a.go": "a.txt"}}`}, inspect.Config{Flags: []string{"-overlay=o.json"}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			test.cfg.Dir = tree(t, test.files)
+			test.cfg.Go = goIn(t, tree(t, test.files))
 			got := line4(t, test.cfg, test.file)
 			want := model.Facts{Function: test.function, Escapes: []model.Escape{{Subject: "x", Reason: returned}}}
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
-			if entries, _ := os.ReadDir(test.cfg.Dir); len(entries) != len(test.files) {
+			if entries, _ := os.ReadDir(test.cfg.Go.Dir); len(entries) != len(test.files) {
 				t.Errorf("the directory now holds %v", entries)
 			}
 		})
@@ -126,17 +148,18 @@ func TestOwnCompilerFlagsStayInForce(t *testing.T) {
 	t.Parallel()
 	dir := tree(t, map[string]string{"go.mod": goMod, "a.go": "package m\n\nfunc f(i int) byte {\n\tvar a [100 << 10]byte\n\ta[i] = 1\n\treturn a[0]\n}\n"})
 	for flag, onStack := range map[string]bool{"-gcflags=-l": true, "-gcflags=-smallframes": false, "-gcflags=./...=-smallframes": false} {
-		if got := line4(t, inspect.Config{Dir: dir, Flags: []string{flag}}, "a.go").Locals; len(got) != 1 || got[0].OnStack != onStack {
+		if got := line4(t, inspect.Config{Go: goIn(t, dir), Flags: []string{flag}}, "a.go").Locals; len(got) != 1 || got[0].OnStack != onStack {
 			t.Errorf("with %s: got %+v, want OnStack %v", flag, got, onStack)
 		}
 	}
 }
 
 func TestCacheServesUntilTheSourceChanges(t *testing.T) {
-	t.Parallel()
-	cfg := inspect.Config{Dir: tree(t, map[string]string{"go.mod": goMod, "a.go": leaky("m", "f")}), CacheDir: t.TempDir()}
+	cache := t.TempDir()
+	t.Setenv("GOTOLL_CACHE", cache)
+	cfg := inspect.Config{Go: goIn(t, tree(t, map[string]string{"go.mod": goMod, "a.go": leaky("m", "f")}))}
 	line4(t, cfg, "a.go")
-	entries, _ := filepath.Glob(filepath.Join(cfg.CacheDir, "*"))
+	entries, _ := filepath.Glob(filepath.Join(cache, "*"))
 	if len(entries) != 1 {
 		t.Fatalf("the cache holds %v", entries)
 	}
@@ -145,7 +168,7 @@ func TestCacheServesUntilTheSourceChanges(t *testing.T) {
 	if got := line4(t, cfg, "a.go").Escapes[0].Subject; got != "cached" {
 		t.Errorf("unchanged source was compiled again: subject %q", got)
 	}
-	cfg.Overlay = map[string][]byte{filepath.Join(cfg.Dir, "a.go"): []byte(leaky("m", "g"))}
+	cfg.Overlay = map[string][]byte{filepath.Join(cfg.Go.Dir, "a.go"): []byte(leaky("m", "g"))}
 	if got := line4(t, cfg, "a.go"); got.Function != "m.g" || got.Escapes[0].Subject != "x" {
 		t.Errorf("changed source gave %+v", got)
 	}
@@ -156,7 +179,7 @@ func TestFailureKeepsTheOtherFacts(t *testing.T) {
 	dir := tree(t, map[string]string{"go.mod": goMod, "a.go": leaky("m", "f")})
 	broken := tree(t, map[string]string{"b.go": "package main\n\nvar x int = nothing\n"})
 	good := inspect.Line{File: filepath.Join(dir, "a.go"), Line: 4}
-	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Dir: dir},
+	facts, _, err := inspect.Facts(t.Context(), inspect.Config{Go: goIn(t, dir)},
 		[]inspect.Line{good, {File: filepath.Join(broken, "b.go"), Line: 3}, {File: filepath.Join(dir, "gone.go"), Line: 1}})
 	if err == nil || !strings.Contains(err.Error(), "nothing") || !strings.Contains(err.Error(), "gone.go") {
 		t.Errorf("the error is %v, want both failures", err)
@@ -166,10 +189,11 @@ func TestFailureKeepsTheOtherFacts(t *testing.T) {
 	}
 }
 
-func TestAnotherGoOnPathIsAnError(t *testing.T) {
-	_, err := inspect.Load(t.Context(), inspect.Config{Go: filepath.Join(t.TempDir(), "go")}, nil)
-	if err == nil || !strings.Contains(err.Error(), "first on PATH") {
-		t.Errorf("got %v, want advice about PATH", err)
+func TestTheToolchainNeedNotBeOnPath(t *testing.T) {
+	cfg := inspect.Config{Go: goIn(t, tree(t, map[string]string{"go.mod": goMod, "a.go": leaky("m", "f")}))}
+	t.Setenv("PATH", t.TempDir())
+	if got := line4(t, cfg, "a.go"); len(got.Escapes) != 1 {
+		t.Errorf("got %+v, want one escape", got)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 // Package is a package with its syntax and types.
 type Package struct {
 	*flow.Code
-	// Meta is what go/packages says of it, completed so that analyzers can run.
+	// Meta is what go list says of it, completed so that analyzers can run.
 	Meta *packages.Package
 	// Sources holds the content, overlay applied, of each file that was parsed.
 	// For a file that uses cgo, that is cgo's output.
@@ -39,7 +38,7 @@ func (p *Package) File(path string) (flow.Cursor, bool) {
 // Paths are absolute. If some files cannot be loaded, it returns the others
 // beside the error.
 func Load(ctx context.Context, cfg Config, files []string) (map[string]*Package, error) {
-	b, err := newBuild(ctx, cfg)
+	b, err := newBuild(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +94,7 @@ func (b *build) locate(ctx context.Context, files []string) (map[string]*Package
 	if len(b.Files) > 0 {
 		var named []string
 		for _, file := range b.Files {
-			named = append(named, b.abs(file))
+			named = append(named, b.Go.Abs(file))
 		}
 		try(named)
 	}
@@ -125,32 +124,6 @@ func byDirectory(files []string) map[string][]string {
 		dirs[filepath.Dir(file)] = append(dirs[filepath.Dir(file)], file)
 	}
 	return dirs
-}
-
-func (b *build) list(ctx context.Context, patterns []string) ([]*Package, error) {
-	env := b.Env
-	if env == nil {
-		env = os.Environ()
-	}
-	metas, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
-			packages.NeedDeps | packages.NeedExportFile | packages.NeedTypesSizes | packages.NeedModule | packages.NeedForTest,
-		Context: ctx,
-		Dir:     b.Dir,
-		// Another build system's driver would not describe what go built.
-		Env:        append(slices.Clip(env), "GOPACKAGESDRIVER=off"),
-		BuildFlags: b.Flags,
-		Tests:      b.Tests,
-	}, patterns...)
-	var pkgs []*Package
-	for _, meta := range metas {
-		pkg := &Package{Meta: meta, patterns: patterns}
-		if path := testedPath(meta); path != looseFiles {
-			pkg.patterns = []string{path}
-		}
-		pkgs = append(pkgs, pkg)
-	}
-	return pkgs, err
 }
 
 // looseFiles is the import path that go gives to files named on its command line.

@@ -20,9 +20,7 @@ import (
 	"gotoll/internal/code/flow"
 )
 
-// typeCheck gives pkg its syntax and types. go/packages could, but it reads
-// files past the overlay, and parses any dependency that lies between two of
-// the packages asked for.
+// typeCheck gives pkg its syntax and types. Its dependencies come from the compiler's export data.
 func (b *build) typeCheck(pkg *Package) error {
 	meta := pkg.Meta
 	fail := func(err error) error { return fmt.Errorf("loading %s: %w", meta.PkgPath, err) }
@@ -34,7 +32,7 @@ func (b *build) typeCheck(pkg *Package) error {
 	fset := token.NewFileSet()
 	pkg.Sources = map[string][]byte{}
 	for _, path := range meta.CompiledGoFiles {
-		src, err := b.read(path)
+		src, err := b.overlay.ReadFile(path)
 		if err != nil {
 			return fail(err)
 		}
@@ -80,7 +78,7 @@ func (b *build) typeCheck(pkg *Package) error {
 
 // languageVersion is the package's, held to the newest that go/types knows.
 func (b *build) languageVersion(meta *packages.Package) string {
-	v := goVersion(b.version)
+	v := goVersion(b.Go.Version)
 	if meta.Module != nil {
 		v = "go1.16" // what go assumes of a go.mod that does not say
 		if meta.Module.GoVersion != "" {

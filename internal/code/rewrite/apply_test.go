@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gotoll/internal/code/inspect"
 	"gotoll/internal/code/rewrite"
 )
 
@@ -107,7 +106,7 @@ func TestHelperIsSharedOnlyByFilesOfEveryBuild(t *testing.T) {
 	if diff := cmp.Diff([]int{1, 1, 0}, helpers); diff != "" {
 		t.Errorf("helpers in each file (-want +got):\n%s", diff)
 	}
-	cfg := inspect.Config{Dir: dir}
+	cfg := config(t, dir)
 	if err := rewrite.Verify(t.Context(), cfg, changes); err != nil {
 		t.Error(err)
 	}

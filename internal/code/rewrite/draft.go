@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/core/report"
 )
 
 // A draft is a suggested fix in the making. The first refusal sticks, so a
@@ -128,7 +129,7 @@ func (d *draft) cut(stmt ast.Node) (above, beside string) {
 }
 
 // finish turns the draft into a candidate, or returns its refusal.
-func (d *draft) finish(check string) (Candidate, error) {
+func (d *draft) finish(check report.Edit) (Candidate, error) {
 	if d.refusal != nil {
 		return Candidate{}, d.refusal
 	}

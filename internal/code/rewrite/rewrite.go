@@ -10,19 +10,19 @@ package rewrite
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"gotoll/internal/code/inspect"
+	"gotoll/internal/core/report"
 )
 
 // Request asks for the edits that answer a finding.
 type Request struct {
-	Rule string
-	File string // absolute
-	Line int    // where the cost shows
+	Edits []report.Edit // the kinds to try
+	File  string        // absolute
+	Line  int           // where the cost shows
 	// Bytes is, for stack-growth, the size that stacks reach; for growing-container,
 	// the size that the container does, if known; and for pool-oversized, the largest item to keep.
 	Bytes int64
@@ -30,8 +30,8 @@ type Request struct {
 
 // Candidate is one edit, to be tried by itself or with others.
 type Candidate struct {
-	Check       string // its kind: "presize-slice"
-	Description string // for people: "build s with a strings.Builder"
+	Check       report.Edit // its kind
+	Description string      // for people: "build s with a strings.Builder"
 	Files       []FileEdit
 }
 
@@ -58,43 +58,33 @@ type Import struct{ Name, Path string }
 // A check returns a draft, finished or refused, for each place on the line
 // where its pattern occurs.
 type check struct {
-	name  string
-	rules []string
-	run   func(*site) []*draft
+	name report.Edit
+	run  func(*site) []*draft
 }
 
 // lastResorts are the checks that run only if those before them have no edit.
-var lastResorts = []string{"reserve", "regrow"}
+var lastResorts = []report.Edit{report.EditReserve, report.EditRegrow}
 
 func checks() []check {
-	growing := []string{"growing-container", "hot-allocation"}
 	return []check{
-		{"hoist", []string{"loop-invariant", "hot-allocation"}, hoist},
-		{"presize-slice", growing, presizeSlice},
-		{"presize-map", growing, presizeMap},
-		{"presize-buffer", growing, presizeBuffer},
-		{"string-builder", growing, stringBuilder},
-		{"reserve", []string{"growing-container"}, reserve},
-		{"regrow", []string{"growing-container"}, regrow},
-		{"strconv", []string{"hot-allocation"}, useStrconv},
-		{"modernize", []string{"hot-allocation"}, modernizeLine},
-		{"pool-pointer", []string{"pool-boxing"}, poolPointer},
-		{"pool-cap", []string{"pool-oversized"}, poolCap},
-		{"grow-stack", []string{"stack-growth"}, growStack},
+		{report.EditHoist, hoist},
+		{report.EditPresizeSlice, presizeSlice},
+		{report.EditPresizeMap, presizeMap},
+		{report.EditPresizeBuffer, presizeBuffer},
+		{report.EditStringBuilder, stringBuilder},
+		{report.EditReserve, reserve},
+		{report.EditRegrow, regrow},
+		{report.EditStrconv, useStrconv},
+		{report.EditModernize, modernizeLine},
+		{report.EditPoolPointer, poolPointer},
+		{report.EditPoolCap, poolCap},
+		{report.EditGrowStack, growStack},
 	}
-}
-
-// HasEdits reports whether any edit answers a rule.
-func HasEdits(rule string) bool {
-	return slices.ContainsFunc(checks(), func(c check) bool { return slices.Contains(c.rules, rule) })
 }
 
 // Suggest returns the candidates for a request, given the package that holds
 // its file. If there are none, the error says why, in words for the user.
 func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
-	if !HasEdits(req.Rule) {
-		return nil, fmt.Errorf("no edit is known for %s", req.Rule)
-	}
 	if strings.HasSuffix(req.File, "_test.go") {
 		return nil, errors.New("the line is in a test, and a faster test proves nothing of the code")
 	}
@@ -105,7 +95,7 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 	var candidates []Candidate
 	var refusals []string
 	for _, c := range checks() {
-		if !slices.Contains(c.rules, req.Rule) || slices.Contains(lastResorts, c.name) && len(candidates) > 0 {
+		if !slices.Contains(req.Edits, c.name) || slices.Contains(lastResorts, c.name) && len(candidates) > 0 {
 			continue
 		}
 		for _, d := range c.run(s) {

@@ -14,6 +14,8 @@ import (
 
 	"gotoll/internal/code/inspect"
 	"gotoll/internal/code/rewrite"
+	"gotoll/internal/core/report"
+	"gotoll/internal/host/toolchain"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -25,6 +27,30 @@ type marker struct {
 	refusal string // a part of the reason, if there must be no edit
 }
 
+// editsOf gives the edits that a marker asks for by the name of a rule.
+var editsOf = map[string][]report.Edit{
+	"loop-invariant": {report.EditHoist},
+	"growing-container": {
+		report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditReserve, report.EditRegrow,
+	},
+	"hot-allocation": {
+		report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder,
+		report.EditStrconv, report.EditModernize,
+	},
+	"pool-boxing":    {report.EditPoolPointer},
+	"pool-oversized": {report.EditPoolCap},
+	"stack-growth":   {report.EditGrowStack},
+}
+
+func config(t *testing.T, dir string) inspect.Config {
+	t.Helper()
+	tools, err := toolchain.Find(t.Context(), dir, os.Environ(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inspect.Config{Go: tools}
+}
+
 func markers(t *testing.T, dir string) (found []marker) {
 	t.Helper()
 	pattern := regexp.MustCompile(`// (?:fix|refuse) ([a-z-]+)(?: (\d+))?(?:: (.*))?$`)
@@ -34,12 +60,12 @@ func markers(t *testing.T, dir string) (found []marker) {
 		for i, line := range strings.Split(read(t, path), "\n") {
 			if m := pattern.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
 				size, _ := strconv.ParseInt(m[2], 10, 64)
-				found = append(found, marker{Request: rewrite.Request{Rule: m[1], File: path, Line: i + 1, Bytes: size}, refusal: m[3]})
+				found = append(found, marker{Request: rewrite.Request{Edits: editsOf[m[1]], File: path, Line: i + 1, Bytes: size}, refusal: m[3]})
 				files = append(files, path)
 			}
 		}
 	}
-	pkgs, err := inspect.Load(t.Context(), inspect.Config{Dir: dir}, files)
+	pkgs, err := inspect.Load(t.Context(), config(t, dir), files)
 	if err != nil || len(found) == 0 {
 		t.Fatalf("%d markers in %s: %v", len(found), dir, err)
 	}

@@ -21,7 +21,9 @@ type Source struct {
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
 	Facts  *Facts   `json:"facts,omitempty"` // only for lines that a rule may fire at
-	// NoEdit lists the rules for which gotoll fix was seen to have no edit here.
+	// FileSum is a checksum of the line's file, which tells one version of that file from another.
+	FileSum string `json:"file_sum,omitempty"`
+	// NoEdit is only read, from the recordings that have it: the rules for which the gotoll that made one had no edit here.
 	NoEdit []string `json:"no_edit,omitempty"`
 }
 

@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -92,6 +93,22 @@ type Location struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Source   string `json:"source,omitempty"` // the line's text, for the user's hot lines
+	Yours    bool   `json:"-"`                // it is in the main module
+}
+
+// LocationOf returns the place of a frame, without the text of its line.
+func LocationOf(f model.Frame) Location {
+	return Location{Function: f.Function, File: f.File, Line: f.Line, Yours: f.Yours}
+}
+
+// Quote gives a location the text of its line, if that is the user's and is among the sources.
+func (l *Location) Quote(sources map[string]*model.Source) {
+	if !l.Yours {
+		return
+	}
+	if source := sources[l.Position()]; source != nil {
+		l.Source = strings.TrimSpace(source.Text)
+	}
 }
 
 // Position returns "file:line".
@@ -203,6 +220,8 @@ type Finding struct {
 
 	Values Values                       `json:"values"`
 	Basis  map[metric.Name]metric.Basis `json:"basis"`
+	// Edits are those that gotoll fix may try for it.
+	Edits []Edit `json:"-"`
 	// EditBytes is the size that an edit needs: to start a stack or container at, or to cap pooled items at.
 	EditBytes int64 `json:"edit_bytes,omitempty"`
 }

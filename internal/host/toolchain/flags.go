@@ -9,8 +9,11 @@ import (
 // Flags are flags of the go command, each one word: -name or -name=value.
 type Flags []string
 
-// Kinds of flag.
-type flagKind struct{ build, valued bool }
+// A flagKind says how the go command takes one of its flags.
+type flagKind struct {
+	build  bool // every command that builds has it, and not only go test
+	valued bool // it is followed by a value
+}
 
 func kindOf(name string) (kind flagKind, known bool) {
 	in := func(list string) bool { return slices.Contains(strings.Fields(list), name) }
@@ -42,17 +45,35 @@ func CutFlag(word string) (name, value string, hasValue bool) {
 	return strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
 }
 
-// Value returns the last value given for a flag, "true" if it was given bare.
-func (f Flags) Value(name string) (string, bool) {
-	for _, word := range slices.Backward(f) {
-		if n, value, hasValue := CutFlag(word); n == name {
-			if !hasValue {
-				value = "true"
-			}
-			return value, true
+// Effective returns the flags that a go command acts on: those of GOFLAGS, which the given ones overrule.
+func (t *Toolchain) Effective(flags Flags) Flags { return slices.Concat(t.Flags, flags) }
+
+// Values returns each value given for a flag, in order. A bare flag has the value "true".
+func (f Flags) Values(name string) []string {
+	var values []string
+	for _, word := range f.Only(name) {
+		_, value, hasValue := CutFlag(word)
+		if !hasValue {
+			value = "true"
 		}
+		values = append(values, value)
 	}
-	return "", false
+	return values
+}
+
+// Value returns the value in force for a flag, which is the last one given.
+func (f Flags) Value(name string) (value string, given bool) {
+	values := f.Values(name)
+	if len(values) == 0 {
+		return "", false
+	}
+	return values[len(values)-1], true
+}
+
+// WithoutCoverage returns flags that compile the source as it is, whatever they or GOFLAGS
+// said of coverage. The cover tool reads each file on disk, and so ignores an overlay.
+func (f Flags) WithoutCoverage() Flags {
+	return append(f.Without("cover", "covermode", "coverpkg", "coverprofile"), "-cover=false")
 }
 
 // Without returns the flags less the named ones.
@@ -86,10 +107,10 @@ func (f Flags) keep(wanted func(name string) bool) Flags {
 func (t *Toolchain) KeepSymbols(flags Flags) Flags {
 	const keep = "-s=false "
 	result := append(flags.Without("ldflags"), "-ldflags="+keep)
-	for _, word := range slices.Concat(t.Flags, flags).Only("ldflags") {
-		_, value, _ := CutFlag(word)
+	for _, value := range t.Effective(flags).Values("ldflags") {
 		pattern := ""
-		if value = strings.TrimSpace(value); value != "" && !strings.HasPrefix(value, "-") {
+		value = strings.TrimSpace(value)
+		if value != "" && !strings.HasPrefix(value, "-") {
 			pattern, value, _ = strings.Cut(value, "=")
 			pattern += "="
 		}

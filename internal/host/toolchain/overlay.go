@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // An Overlay maps absolute paths to the files that stand in for them, or to "" for none.
@@ -16,12 +15,12 @@ type Overlay map[string]string
 // heeds only the last -overlay, so gotoll's must include the user's.
 func (t *Toolchain) UserOverlay(flags Flags) (Overlay, error) {
 	overlay := Overlay{}
-	name, _ := slices.Concat(t.Flags, flags).Value("overlay")
+	name, _ := t.Effective(flags).Value("overlay")
 	if name == "" {
 		return overlay, nil
 	}
 	var file struct{ Replace map[string]string }
-	data, err := os.ReadFile(t.abs(name))
+	data, err := os.ReadFile(t.Abs(name))
 	if err == nil {
 		err = json.Unmarshal(data, &file)
 	}
@@ -30,14 +29,15 @@ func (t *Toolchain) UserOverlay(flags Flags) (Overlay, error) {
 	}
 	for from, to := range file.Replace {
 		if to != "" {
-			to = t.abs(to)
+			to = t.Abs(to)
 		}
-		overlay[t.abs(from)] = to
+		overlay[t.Abs(from)] = to
 	}
 	return overlay, nil
 }
 
-func (t *Toolchain) abs(path string) string {
+// Abs returns a path as the go command understands it.
+func (t *Toolchain) Abs(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

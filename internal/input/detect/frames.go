@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,14 +10,6 @@ import (
 
 // Files gives the place on this machine of the user's source files, by their names in a recording.
 type Files map[string]string
-
-// Read returns the content of one of the files.
-func (f Files) Read(name string) ([]byte, error) {
-	if f[name] == "" {
-		return nil, fs.ErrNotExist
-	}
-	return os.ReadFile(f[name])
-}
 
 // nameFrames turns a capture's frames from the runtime's into the model's. It
 // returns the files of the workspace that fit the user's frames.

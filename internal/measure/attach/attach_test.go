@@ -36,7 +36,7 @@ func measure(t *testing.T, address string, access Access, plan Plan) (*report.Su
 	if err != nil {
 		return nil, err
 	}
-	return bill.Subject(c, nil), nil
+	return bill.Subject(c), nil
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -256,7 +256,7 @@ func TestHeapDifferences(t *testing.T) {
 	}
 	// Without a cycle no sample is published, so the total is known and the lines' parts are not.
 	c, _ := difference(profile(100), profile(900), time.Second)
-	s := bill.Subject(c, nil)
+	s := bill.Subject(c)
 	if _, has := s.Sites[0].Values[metric.AllocBytes]; has || s.Metrics.Of(metric.AllocBytes) != 800 || s.Metrics.Of(metric.AllocLiveBytes) != 100 {
 		t.Errorf("%v, at the line %v", s.Metrics, s.Sites[0].Values)
 	}

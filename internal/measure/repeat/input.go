@@ -14,10 +14,20 @@ const (
 	inputWait = 2 * time.Second
 )
 
+// holdsInput reports whether a standard input is worth reading: a terminal or a device is not.
+func holdsInput(in io.Reader) bool {
+	f, isFile := in.(*os.File)
+	if !isFile {
+		return in != nil
+	}
+	info, err := f.Stat()
+	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0)
+}
+
 // SaveInput keeps what a file or pipe gives, so that every run can read it. It
 // returns the copy's path, or "" if there is no input.
-func SaveInput(ctx context.Context, in *os.File, dir string, notes io.Writer) (string, error) {
-	if info, err := in.Stat(); err != nil || !info.Mode().IsRegular() && info.Mode()&os.ModeNamedPipe == 0 {
+func SaveInput(ctx context.Context, in io.Reader, dir string, notes io.Writer) (string, error) {
+	if !holdsInput(in) {
 		return "", nil
 	}
 	saved, err := os.CreateTemp(dir, "input")

@@ -29,11 +29,12 @@ type Builder struct {
 	Unprobed string
 	// Watch is observe.Options.Watch, for Record of a run.
 	Watch func(process.Glance)
+	// Ran is the executable that Record ran, if there was just one.
+	Ran string
 
 	dir            string
 	notes          io.Writer
 	began          time.Time
-	ran            string            // the executable that Record ran, if there was just one
 	plain, patched toolchain.Overlay // patched is nil for a plain build
 }
 
@@ -91,7 +92,7 @@ func (b *Builder) patch(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(patch.Missing)) {
 		if name != model.ProbeBench || b.Verb == Test {
-			fmt.Fprintf(b.notes, "gotoll: the %s probe does not fit %s: %v\n", name, t.Version, patch.Missing[name])
+			b.Note("the %s probe does not fit %s: %v", name, t.Version, patch.Missing[name])
 		}
 	}
 	b.patched = maps.Clone(b.plain)
@@ -106,7 +107,7 @@ func (b *Builder) patch(ctx context.Context) error {
 // coveredPatchedPackage returns a package that -coverpkg names and the probes
 // change. The cover tool cannot open a file that exists only in an overlay.
 func (b *Builder) coveredPatchedPackage(ctx context.Context) string {
-	patterns, _ := slices.Concat(b.Toolchain.Flags, b.Flags).Value("coverpkg")
+	patterns, _ := b.Toolchain.Effective(b.Flags).Value("coverpkg")
 	if patterns == "" {
 		return ""
 	}
@@ -136,38 +137,41 @@ func (b *Builder) GoFlags() (toolchain.Flags, error) {
 var probesAtFault = regexp.MustCompile(`(?m)^# (?:runtime|sync|testing)$|` + model.ProbeFilePrefix + `|runtime\.\S*[Tt]oll`)
 
 // compile runs a go command. If the probes break it, it goes on without them.
-// What the command printed on standard error goes to messages.
-func (b *Builder) compile(ctx context.Context, messages io.Writer, args func(toolchain.Flags) []string) error {
+// If it succeeds, what it printed goes to stdout and stderr.
+func (b *Builder) compile(ctx context.Context, stdout, stderr io.Writer, args func(toolchain.Flags) []string) error {
 	flags, err := b.GoFlags()
 	if err != nil {
 		return err
 	}
 	stop := func() {}
 	if b.patched != nil {
-		stop = b.noteIfSlow("building with probes. The first build with each Go version and set of flags compiles every package again.")
+		stop = b.NoteIfSlow("building with probes. The first build with each Go version and set of flags compiles every package again.")
 	}
-	stdout, stderr, err := b.Toolchain.Outputs(ctx, args(flags)...)
+	printed, messages, err := b.Toolchain.Outputs(ctx, args(flags)...)
 	stop()
 	if failure, ok := errors.AsType[*toolchain.Failure](err); ok && b.patched != nil && probesAtFault.MatchString(failure.Output) {
 		b.patched = nil
 		b.Unprobed = fmt.Sprintf("the probes do not compile with %s and these flags; use %s, or a newer gotoll", b.Toolchain.Version, model.ProbedReleases)
-		fmt.Fprintf(b.notes, "gotoll: going on without probes, as %v\n", failure)
-		return b.compile(ctx, messages, args)
+		b.Note("going on without probes, as %v", failure)
+		return b.compile(ctx, stdout, stderr, args)
 	}
 	if err == nil {
-		messages.Write(stderr)
-		if b.Verb == Build {
-			os.Stdout.Write(stdout)
-		}
+		stderr.Write(messages)
+		stdout.Write(printed)
 	}
 	return err
 }
 
-// noteIfSlow explains a wait, if it turns out to be long.
-func (b *Builder) noteIfSlow(note string) (stop func()) {
+// Note tells the user something about the build's progress.
+func (b *Builder) Note(format string, args ...any) {
+	fmt.Fprintf(b.notes, "gotoll: "+format+"\n", args...)
+}
+
+// NoteIfSlow explains a wait, if it turns out to be long.
+func (b *Builder) NoteIfSlow(note string) (stop func()) {
 	written := make(chan struct{})
 	timer := time.AfterFunc(2*time.Second, func() {
-		fmt.Fprintln(b.notes, "gotoll:", note)
+		b.Note("%s", note)
 		close(written)
 	})
 	return func() {
@@ -178,14 +182,14 @@ func (b *Builder) noteIfSlow(note string) (stop func()) {
 }
 
 // Build runs go build.
-func (b *Builder) Build(ctx context.Context, messages io.Writer) error {
+func (b *Builder) Build(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := b.checkProbes(ctx); err != nil {
 		return err
 	}
 	if b.Unprobed != "" {
 		return fmt.Errorf("%s. `gotoll run` on a plain executable still reports its GC and memory", b.Unprobed)
 	}
-	return b.compile(ctx, messages, func(flags toolchain.Flags) []string { return slices.Concat([]string{"build"}, flags, b.Target) })
+	return b.compile(ctx, stdout, stderr, func(flags toolchain.Flags) []string { return slices.Concat([]string{"build"}, flags, b.Target) })
 }
 
 // checkProbes compiles the patched packages alone, for a command that cannot be tried twice.
@@ -193,7 +197,7 @@ func (b *Builder) checkProbes(ctx context.Context) error {
 	if b.patched == nil {
 		return nil
 	}
-	err := b.compile(ctx, io.Discard, func(flags toolchain.Flags) []string {
+	err := b.compile(ctx, io.Discard, io.Discard, func(flags toolchain.Flags) []string {
 		return slices.Concat([]string{"build", "-cover=false"}, flags.Only("overlay", "race", "msan", "asan", "tags", "trimpath"), probe.PatchedPackages())
 	})
 	if _, failed := errors.AsType[*toolchain.Failure](err); failed {
@@ -218,7 +222,7 @@ func (b *Builder) Programs(ctx context.Context, messages io.Writer) ([]process.P
 	if err != nil {
 		return nil, err
 	}
-	err = b.compile(ctx, messages, func(flags toolchain.Flags) []string {
+	err = b.compile(ctx, io.Discard, messages, func(flags toolchain.Flags) []string {
 		if b.Verb == Test {
 			return slices.Concat([]string{"test"}, b.Target, flags, []string{exec}, b.Args)
 		}
@@ -238,7 +242,7 @@ func (b *Builder) Programs(ctx context.Context, messages io.Writer) ([]process.P
 func (b *Builder) program() process.Program {
 	flags := b.Flags
 	if b.Toolchain != nil {
-		flags = slices.Concat(b.Toolchain.Flags, flags)
+		flags = b.Toolchain.Effective(flags)
 	}
 	wrapper, _ := flags.Value("exec")
 	return process.Program{

@@ -25,12 +25,12 @@ const (
 )
 
 // Helper runs a helper, given the arguments after HelperCommand, and returns its exit status.
-func Helper(args []string) (int, error) {
+func Helper(args []string, std process.Streams) (int, error) {
 	switch {
 	case len(args) >= 3 && args[0] == keepCommand:
 		return 0, keep(args[1], args[2], args[3:])
 	case len(args) >= 3 && args[0] == observeCommand:
-		return observeTest(args[1], args[2], args[3:])
+		return observeTest(args[1], args[2], args[3:], std)
 	}
 	return 0, errors.New("this is for gotoll's own use")
 }

@@ -29,24 +29,20 @@ type Outcome struct {
 	Unsaved []*model.Capture
 }
 
-func standardStreams() process.Streams {
-	return process.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-}
-
-// Record builds and runs the workload in the foreground, on gotoll's own
-// standard streams and signals. Cancelling the context stops only the build,
+// Record builds and runs the workload in the foreground, on the given
+// streams and gotoll's own signals. Cancelling the context stops only the build,
 // and a load.
-func (b *Builder) Record(ctx context.Context, rec recording.Dir) (Outcome, error) {
+func (b *Builder) Record(ctx context.Context, rec recording.Dir, std process.Streams) (Outcome, error) {
 	if b.Verb == Test {
-		return b.recordTests(ctx, rec)
+		return b.recordTests(ctx, rec, std)
 	}
-	programs, err := b.Programs(ctx, os.Stderr)
+	programs, err := b.Programs(ctx, std.Err)
 	if err != nil {
 		return Outcome{}, err
 	}
-	b.ran = programs[0].Path
+	b.Ran = programs[0].Path
 	var unsaved []*model.Capture
-	options := process.Options{Streams: standardStreams(), Watch: b.Watch, Keep: func(c *model.Capture) error {
+	options := process.Options{Streams: std, Watch: b.Watch, Keep: func(c *model.Capture) error {
 		err := rec.Add(c)
 		if err != nil {
 			unsaved = append(unsaved, c)
@@ -54,10 +50,10 @@ func (b *Builder) Record(ctx context.Context, rec recording.Dir) (Outcome, error
 		return err
 	}}
 	if b.Load != nil {
-		if term.IsTerminal(int(os.Stdin.Fd())) {
+		if in, ok := std.In.(*os.File); ok && term.IsTerminal(int(in.Fd())) {
 			options.In = nil // outside the foreground group, a read would suspend it
 		}
-		result, err := b.Load.Drive(ctx, programs[0], options, os.Stderr)
+		result, err := b.Load.Drive(ctx, programs[0], options, std.Err)
 		return Outcome{result.Status, result.Files, unsaved}, err
 	}
 	relay := signals.Start()
@@ -86,7 +82,7 @@ const (
 )
 
 // recordTests runs go test, which runs each test binary through a helper.
-func (b *Builder) recordTests(ctx context.Context, rec recording.Dir) (Outcome, error) {
+func (b *Builder) recordTests(ctx context.Context, rec recording.Dir, std process.Streams) (Outcome, error) {
 	if err := b.checkProbes(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -100,7 +96,7 @@ func (b *Builder) recordTests(ctx context.Context, rec recording.Dir) (Outcome, 
 		return Outcome{}, err
 	}
 	cmd := b.Toolchain.Command(context.WithoutCancel(ctx), slices.Concat([]string{"test"}, b.Target, flags, []string{viaHelper}, b.Args)...)
-	status, err := runInForeground(cmd)
+	status, err := runInForeground(cmd, std)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -119,10 +115,10 @@ func (b *Builder) recordTests(ctx context.Context, rec recording.Dir) (Outcome, 
 	return outcome, err
 }
 
-func runInForeground(cmd *exec.Cmd) (status int, err error) {
+func runInForeground(cmd *exec.Cmd, std process.Streams) (status int, err error) {
 	relay := signals.Start()
 	defer relay.Stop()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = std.In, std.Out, std.Err
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
@@ -134,7 +130,7 @@ func runInForeground(cmd *exec.Cmd) (status int, err error) {
 
 // observeTest runs a test binary for go test, and ends as it did. A failure to
 // measure is left for the parent to report, and never changes the test's result.
-func observeTest(folder, executable string, args []string) (int, error) {
+func observeTest(folder, executable string, args []string, std process.Streams) (int, error) {
 	var orders testOrders
 	if err := readNote(filepath.Join(folder, ordersFile), &orders); err != nil {
 		return 0, err
@@ -152,10 +148,10 @@ func observeTest(folder, executable string, args []string) (int, error) {
 	}
 
 	relay := signals.Start()
-	run, err := process.Start(p, process.Options{Streams: standardStreams(), Keep: orders.Recording.Add})
+	run, err := process.Start(p, process.Options{Streams: std, Keep: orders.Recording.Add})
 	if err != nil {
 		fail(err)
-		if run, err = process.Start(p, process.Options{Streams: standardStreams()}); err != nil {
+		if run, err = process.Start(p, process.Options{Streams: std}); err != nil {
 			relay.Stop()
 			return 0, err
 		}

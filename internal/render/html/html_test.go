@@ -11,7 +11,6 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/fixture"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/workflow/pipeline"
 )
 
 func write(t *testing.T, result any) string {
@@ -63,7 +62,7 @@ func TestTheChartLibraryIsThePinnedOne(t *testing.T) {
 
 func TestMissingDataSaysHowToGetIt(t *testing.T) {
 	rec := &model.Recording{Captures: []*model.Capture{model.NewCapture(model.Log)}}
-	r := pipeline.Report(rec)
+	r := fixture.Report(rec)
 	charts.Draw(r, rec, false)
 	sections := strings.Split(write(t, r), "<section id=")[1:]
 	for _, section := range sections {

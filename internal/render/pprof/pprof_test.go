@@ -11,13 +11,12 @@ import (
 	"gotoll/internal/analyze/charts"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/fixture"
-	"gotoll/internal/workflow/pipeline"
 )
 
 func TestEachSampleTypeAddsUpToItsMetric(t *testing.T) {
 	rec := fixture.Recording(3, 200, "")
 	rec.Captures[0].Totals.Nanos(metric.ProcessCPU, 9e9)
-	r := pipeline.Report(rec)
+	r := fixture.Report(rec)
 	charts.Charge(r, rec)
 	var written bytes.Buffer
 	if err := Write(&written, r); err != nil {

@@ -33,42 +33,43 @@ func (f *fixer) plan(ctx context.Context) (edits []*edit, err error) {
 	}
 	var paths []string
 	for _, t := range targets {
-		if t.path != "" && rewrite.HasEdits(t.Rule) {
+		if t.path != "" && len(t.Edits) > 0 {
 			paths = append(paths, t.path)
 		}
 	}
 	f.findRoot(paths)
 	f.Progress("writing edits")
-	err = f.probed.Inspect(func(cfg inspect.Config) error {
-		packages, loadErr := inspect.Load(ctx, cfg, paths)
-		for _, t := range targets {
-			candidates, err := t.suggest(packages)
-			if err != nil {
-				if t.path != "" && rewrite.HasEdits(t.Rule) && packages[t.path] == nil {
-					err = cmp.Or(loadErr, err)
-				}
-				f.Advice = append(f.Advice, report.Advice{Finding: t.Finding, NoEdit: err.Error()})
+	cfg, err := pipeline.InspectConfig(f.probed.Builder)
+	if err != nil {
+		return nil, err
+	}
+	packages, loadErr := inspect.Load(ctx, cfg, paths)
+	for _, t := range targets {
+		candidates, err := t.suggest(packages)
+		if err != nil {
+			if t.path != "" && len(t.Edits) > 0 && packages[t.path] == nil {
+				err = cmp.Or(loadErr, err)
 			}
-			for _, c := range candidates {
-				e := f.newEdit(ctx, cfg, t, c)
-				if !slices.ContainsFunc(edits, func(other *edit) bool { return other.Diff == e.Diff }) {
-					edits = append(edits, e)
-				}
+			f.Advice = append(f.Advice, report.Advice{Finding: t.Finding, NoEdit: err.Error()})
+		}
+		for _, c := range candidates {
+			e := f.newEdit(ctx, cfg, t, c)
+			if !slices.ContainsFunc(edits, func(other *edit) bool { return other.Diff == e.Diff }) {
+				edits = append(edits, e)
 			}
 		}
-		return context.Cause(ctx)
-	})
-	return edits, err
+	}
+	return edits, context.Cause(ctx)
 }
 
 func (t target) suggest(packages map[string]*inspect.Package) ([]rewrite.Candidate, error) {
 	switch {
-	case !rewrite.HasEdits(t.Rule):
+	case len(t.Edits) == 0:
 		return nil, errors.New("it takes a change of design or of settings")
 	case t.path == "":
 		return nil, errors.New("the line is not in your module, or its file has changed")
 	}
-	return rewrite.Suggest(packages[t.path], rewrite.Request{Rule: t.Rule, File: t.path, Line: t.At.Line, Bytes: t.EditBytes})
+	return rewrite.Suggest(packages[t.path], rewrite.Request{Edits: t.Edits, File: t.path, Line: t.At.Line, Bytes: t.EditBytes})
 }
 
 // newEdit returns an edit with its diff, and with a reason if it cannot be tried.
@@ -102,9 +103,9 @@ func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
 	case f.probed.Unprobed != "":
 		return nil, fmt.Errorf("no line can be named: %s", f.probed.Unprobed)
 	}
-	f.probed.Annotate(ctx, o.Recording, o.Files)
+	r := pipeline.Report(ctx, o.Recording, pipeline.Source{Files: o.Files, Build: f.probed.Builder, Inspect: true})
 	read := f.probed.SourceReader(o.Files)
-	subjects := slices.DeleteFunc(pipeline.Report(o.Recording).Subjects, func(s *report.Subject) bool {
+	subjects := slices.DeleteFunc(r.Subjects, func(s *report.Subject) bool {
 		return len(o.Benchmarks) > 0 && s.Kind != model.Benchmark
 	})
 	for _, s := range subjects {

@@ -92,7 +92,7 @@ func (w *workshop) build(ctx context.Context, key buildKey) (process.Program, er
 	if err != nil {
 		return p, err
 	}
-	if err = builder.Build(ctx, io.Discard); builder.Unprobed != "" {
+	if err = builder.Build(ctx, io.Discard, io.Discard); builder.Unprobed != "" {
 		return p, unable(builder.Unprobed)
 	}
 	return p, err

@@ -12,11 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"gotoll/internal/analyze/bill"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/input/gclog"
 	"gotoll/internal/measure/process"
+	"gotoll/internal/workflow/pipeline"
 )
 
 // measure runs a variant in a fresh process. What a probed one explains goes into result.
@@ -50,7 +50,8 @@ func (v variant) measure(ctx context.Context, p process.Program, s Settings, res
 		v.cycles(got, cycles)
 	}
 	if v.probed {
-		v.explain(got, bill.Subject(capture, nil), result)
+		r := pipeline.Report(ctx, &model.Recording{Captures: []*model.Capture{capture}}, pipeline.Source{})
+		v.explain(got, r.Subjects[0], result)
 	}
 	for _, y := range v.yields {
 		if value, ok := got[y.from]; !ok || math.IsNaN(value) || math.IsInf(value, 0) {

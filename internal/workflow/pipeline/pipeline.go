@@ -1,18 +1,59 @@
-// Package pipeline makes the report of a recording: its bill, then its findings. It is pure.
+// Package pipeline goes from a recording to its report, in four steps that each
+// run once: bill the captures, quote the hot lines, inspect their code, and advise.
+// Every command and workflow that needs a report gets it here.
 package pipeline
 
 import (
+	"context"
+	"maps"
+	"os"
+
 	"gotoll/internal/analyze/bill"
 	"gotoll/internal/analyze/rule"
+	"gotoll/internal/code/annotate"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
+	"gotoll/internal/measure/workload"
 )
 
-// Report returns everything that can be said of a recording.
-func Report(rec *model.Recording) *report.Report {
+// Source says how to reach the code of the measured program. With the zero
+// value, a report uses only what its recording already holds.
+type Source struct {
+	// Files gives the path on this machine of each of the user's files, by its name in the recording.
+	Files map[string]string
+	// Build is the build that was measured, if this gotoll made it. Files are then read as it saw them.
+	Build *workload.Builder
+	// Inspect asks the type checker and the compiler about the hot lines, which can take seconds. It needs Build.
+	Inspect bool
+}
+
+// Report returns everything that can be said of a recording. What it learns from
+// the source is added to rec.Sources, so that the recording can be saved with it.
+func Report(ctx context.Context, rec *model.Recording, source Source) *report.Report {
 	r := bill.Report(rec)
-	for i, c := range rec.Captures {
-		rule.Apply(r.Subjects[i], c, rec)
+
+	hot := annotate.HotLines(r)
+	sources := annotate.Sources(hot, source.reader())
+	maps.Copy(sources, rec.Sources) // the lines that were recorded are of the version that ran
+	rec.Sources = sources
+	annotate.Quote(r, rec.Sources)
+
+	edits := &editChecker{sources: rec.Sources}
+	if source.Inspect && !source.Build.Executable {
+		edits.code = newInspector(source)
+		edits.code.addFacts(ctx, rec, r, hot)
 	}
+
+	home, _ := os.UserHomeDir()
+	rule.Advise(r, rec, rule.Machine{Home: home, EditFits: func(f report.Finding) bool { return edits.fits(ctx, f) }})
+	edits.save()
 	return r
+}
+
+// reader returns a function that reads a file by its name in the recording.
+func (s Source) reader() func(name string) ([]byte, error) {
+	if s.Build != nil {
+		return s.Build.SourceReader(s.Files)
+	}
+	return func(name string) ([]byte, error) { return os.ReadFile(s.Files[name]) }
 }

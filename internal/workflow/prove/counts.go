@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"gotoll/internal/analyze/bill"
 	"gotoll/internal/analyze/diff"
 	"gotoll/internal/analyze/stats"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/measure/repeat"
+	"gotoll/internal/workflow/pipeline"
 )
 
 // enoughCounts pairs span their median ratio with 97% confidence, whatever the noise.
@@ -55,7 +55,7 @@ func (p *prover) count(ctx context.Context) (*counts, error) {
 				p.say("Counts and lines are missing, as a run with probes failed: %s", o.Failure)
 				return nil, nil
 			}
-			measured := subjectsOf(probed[i], o)
+			measured := subjectsOf(ctx, probed[i], o)
 			pair[i], subjects[i] = diff.Sum(measured).Metrics, append(subjects[i], measured...)
 		}
 		c.pairs = append(c.pairs, pair)
@@ -67,9 +67,9 @@ func (p *prover) count(ctx context.Context) (*counts, error) {
 }
 
 // subjectsOf returns the benchmarks of a run if it had any, and otherwise its processes.
-func subjectsOf(t *repeat.Trial, o *repeat.Outcome) []*report.Subject {
-	t.Quote(o.Recording, o.Files)
-	return slices.DeleteFunc(bill.Report(o.Recording).Subjects, func(s *report.Subject) bool {
+func subjectsOf(ctx context.Context, t *repeat.Trial, o *repeat.Outcome) []*report.Subject {
+	r := pipeline.Report(ctx, o.Recording, pipeline.Source{Files: o.Files, Build: t.Builder})
+	return slices.DeleteFunc(r.Subjects, func(s *report.Subject) bool {
 		return len(o.Benchmarks) > 0 && s.Kind != model.Benchmark
 	})
 }

@@ -43,5 +43,5 @@ func formats(l level, f float64, x any, n int, s string, raw []byte, fs []float6
 	strconv := 1
 	use(fmt.Sprint(strconv)) // refuse hot-allocation: strconv is shadowed
 	use(n)                   // refuse hot-allocation: no edit fits
-	use(n)                   // refuse gc-forced: no edit is known
+	use(n)                   // refuse gc-forced: no edit fits
 }

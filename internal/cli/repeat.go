@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -16,16 +17,17 @@ import (
 	"gotoll/internal/workflow/prove"
 )
 
-// trials is what the commands that run a WORKLOAD many times share.
-type trials struct {
+// A repeater holds what prove, fix and tune share, as they all run a WORKLOAD many times.
+type repeater struct {
 	prove.Options
 	flags *flag.FlagSet
+	stdin io.Reader
 	load  func() (*loadtest.Load, error)
 }
 
-// newTrials declares the flags of a proof and of a load. maxTime explains --max-time.
-func newTrials(flags *flag.FlagSet, maxTime string) *trials {
-	t := &trials{flags: flags, load: loadtest.Flags(flags)}
+// newRepeater declares the flags of a proof and of a load. maxTime explains --max-time.
+func newRepeater(flags *flag.FlagSet, std Streams, maxTime string) *repeater {
+	t := &repeater{flags: flags, stdin: std.In, load: loadtest.Flags(flags)}
 	flags.Var((*unit.Duration)(&t.MaxTime), "max-time", maxTime)
 	flags.Func("effect", "the least change in CPU or time that is worth having, a `PERCENT`", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
@@ -38,7 +40,7 @@ func newTrials(flags *flag.FlagSet, maxTime string) *trials {
 }
 
 // parse sets gotoll's flags, on either side of run or test, and returns the workload.
-func (t *trials) parse(args []string) (w workload.Workload, err error) {
+func (t *repeater) parse(args []string) (w workload.Workload, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "--" {
 		if args, err = workload.TakeOwnFlag(args, t.flags); err != nil {
 			return w, usageError{err}
@@ -68,7 +70,7 @@ func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() 
 }
 
 // start makes the scratch folder, saves standard input and shows progress, until done is called.
-func (t *trials) start(ctx context.Context, w workload.Workload, out *output) (done func(), err error) {
+func (t *repeater) start(ctx context.Context, w workload.Workload, out *output) (done func(), err error) {
 	if t.Dir, err = scratch.Temp(); err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (t *trials) start(ctx context.Context, w workload.Workload, out *output) (d
 		os.RemoveAll(t.Dir)
 	}
 	if w.Verb == workload.Run && w.Load == nil {
-		if t.Input, err = repeat.SaveInput(ctx, os.Stdin, t.Dir, progress); err != nil {
+		if t.Input, err = repeat.SaveInput(ctx, t.stdin, t.Dir, progress); err != nil {
 			done()
 		}
 	}

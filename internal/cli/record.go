@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -13,8 +14,8 @@ import (
 	"gotoll/internal/workflow/pipeline"
 )
 
-// keeping is what the commands that make a recording do with it: save it, report on it and check its budgets.
-type keeping struct {
+// A recorder holds what run, test and attach share: it saves a recording, reports on it and checks its budgets.
+type recorder struct {
 	out      *output
 	record   string
 	noSource bool
@@ -23,19 +24,19 @@ type keeping struct {
 	page     servedPage
 }
 
-func newKeeping(flags *flag.FlagSet, stream *os.File) *keeping {
-	k := &keeping{out: newOutput(flags, stream, pprofFormat), budgets: newBudgets(flags)}
+func newRecorder(flags *flag.FlagSet, std Streams, to destination) *recorder {
+	k := &recorder{out: newOutput(flags, std, to, pprofFormat), budgets: newBudgets(flags)}
 	flags.StringVar(&k.record, "record", "", "keep the recording in `FILE.toll`")
 	flags.BoolVar(&k.noSource, "no-source", false, "leave the text of source lines out of the recording and the report")
 	return k
 }
 
 // check finds out before any work whether the results can be kept.
-func (k *keeping) check() error {
+func (k *recorder) check() error {
 	return errors.Join(k.budgets.needNoBase(), k.out.check(), k.out.checkBeside("record", k.record))
 }
 
-func (k *keeping) start(dir string, command []string) (recording.Dir, error) {
+func (k *recorder) start(dir string, command []string) (recording.Dir, error) {
 	folder, err := recording.Create(filepath.Join(dir, recordingFolder), command)
 	if err == nil && k.noSource {
 		err = os.WriteFile(filepath.Join(dir, noSourceMark), nil, 0o600)
@@ -46,14 +47,26 @@ func (k *keeping) start(dir string, command []string) (recording.Dir, error) {
 	return folder, nil
 }
 
-// finish saves and shows whatever it can of a recording that was read from a folder. The status is the budgets'.
-func (k *keeping) finish(folder recording.Dir, rec *model.Recording) (status int, err error) {
+// allowed returns as much of the source as the flags let a report use.
+func (k *recorder) allowed(source pipeline.Source) pipeline.Source {
+	if k.noSource {
+		return pipeline.Source{}
+	}
+	return source
+}
+
+// finish saves and shows whatever it can of a recording that was read from a
+// folder, even after an interruption. The status is the budgets'.
+func (k *recorder) finish(ctx context.Context, folder recording.Dir, rec *model.Recording, source pipeline.Source) (status int, err error) {
+	r := pipeline.Report(context.WithoutCancel(ctx), rec, k.allowed(source))
 	var sourcesErr error
 	if !k.noSource {
 		sourcesErr = folder.SetSources(rec.Sources)
 	}
 	saveErr := k.save(folder, rec)
-	r := pipeline.Report(rec)
+	if k.out.destination == toStderr && k.out.format == "text" && k.out.path == "" && isTerminal(k.out.std.Err) {
+		fmt.Fprintln(k.out.std.Err) // to part the report from the program's output
+	}
 	status = k.budgets.check(r)
 	if err := errors.Join(sourcesErr, saveErr, k.out.writeReport(r, rec), k.page.finish(r, rec)); err != nil {
 		return 0, err
@@ -62,7 +75,7 @@ func (k *keeping) finish(folder recording.Dir, rec *model.Recording) (status int
 }
 
 // save seals the recording as the last one, and where --record says.
-func (k *keeping) save(folder recording.Dir, rec *model.Recording) error {
+func (k *recorder) save(folder recording.Dir, rec *model.Recording) error {
 	last, lastErr := lastRecording()
 	if k.partial {
 		os.Remove(last)
