@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,28 +21,31 @@ import (
 	"gotoll/internal/workflow/pipeline"
 )
 
-// A servedPage is what --http asks for. Without the flag, its methods do nothing.
+// A servedPage serves a command's report to a browser, live and then final, as --http asks.
+// Without the flag, its methods do nothing.
 type servedPage struct {
 	address string
 	out     *output
 	server  *live.Server
+	// finished says that the server has its last page.
+	finished bool
 }
 
 func (p *servedPage) declare(flags *flag.FlagSet, usage string) {
 	flags.StringVar(&p.address, "http", "", usage+" at `ADDR`; a bare port is on loopback, and 0 picks a free one")
 }
 
-// start listens, with a page that says what it is waiting for. Call stop afterwards.
-func (p *servedPage) start(out *output, waiting string) (err error) {
+// start listens, with a page that says what it is waiting for. The command must be wrapped by around.
+func (p *servedPage) start(out *output, waiting string) error {
 	p.out = out
 	if p.address == "" {
 		return nil
 	}
-	var first bytes.Buffer
-	if err := html.Write(&first, layout.Waiting(waiting), html.Options{Live: true}); err != nil {
+	first, err := pageOf(layout.Waiting(waiting), html.Options{Live: true})
+	if err != nil {
 		return err
 	}
-	p.server, err = live.Listen(p.address, first.Bytes())
+	p.server, err = live.Listen(p.address, first)
 	if err != nil {
 		return usagef("--http %s: %w", p.address, err)
 	}
@@ -50,6 +54,22 @@ func (p *servedPage) start(out *output, waiting string) (err error) {
 		fmt.Fprintln(p.out.std.Err, "gotoll: whoever can reach that port can read the page, with its source lines")
 	}
 	return nil
+}
+
+// around wraps a command, to stop the server when the command ends. If it fails
+// before there is a report, an open page gets the error in place of one.
+func (p *servedPage) around(command action) action {
+	return func(ctx context.Context, args []string) (int, error) {
+		status, err := command(ctx, args)
+		if p.server == nil {
+			return status, err
+		}
+		if err != nil && !p.finished {
+			err = errors.Join(err, p.show(layout.Failed(err)))
+		}
+		p.server.Close()
+		return status, err
+	}
 }
 
 func (p *servedPage) stop() {
@@ -68,12 +88,14 @@ func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording,
 		if rec == nil {
 			return nil
 		}
-		page, _ := p.draw(pipeline.Report(ctx, rec, source), rec, html.Options{Live: true}) // finish reports such an error
+		d := p.arrange(pipeline.Report(ctx, rec, source), rec)
+		page, _ := pageOf(d, html.Options{Live: true}) // finish reports such an error
 		return page
 	})
 }
 
-// recordingOf returns a recording that is under way with one capture for its own, or nil if there is none.
+// recordingOf opens a recording that is still being written, and gives it c as its only capture.
+// It returns nil if there is no capture yet.
 func recordingOf(folder recording.Dir, c *model.Capture) *model.Recording {
 	rec, err := recording.Open(string(folder))
 	if c == nil || err != nil {
@@ -88,17 +110,28 @@ func (p *servedPage) finish(r *report.Report, rec *model.Recording) error {
 	if p.server == nil {
 		return nil
 	}
-	page, err := p.draw(r, rec, html.Options{})
-	if err == nil {
-		p.server.Finish(page)
-	}
-	return err
+	return p.show(p.arrange(r, rec))
 }
 
-func (p *servedPage) draw(r *report.Report, rec *model.Recording, o html.Options) ([]byte, error) {
-	var page bytes.Buffer
+// show makes a document the server's last page.
+func (p *servedPage) show(d *layout.Document) error {
+	page, err := pageOf(d, html.Options{})
+	if err != nil {
+		return err
+	}
+	p.server.Finish(page)
+	p.finished = true
+	return nil
+}
+
+func (p *servedPage) arrange(r *report.Report, rec *model.Recording) *layout.Document {
 	charts.Draw(r, rec, p.out.all)
-	if err := html.Write(&page, layout.Of(r, p.out.all), o); err != nil {
+	return layout.Of(r, p.out.all)
+}
+
+func pageOf(d *layout.Document, o html.Options) ([]byte, error) {
+	var page bytes.Buffer
+	if err := html.Write(&page, d, o); err != nil {
 		return nil, err
 	}
 	return page.Bytes(), nil
