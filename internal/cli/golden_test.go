@@ -15,7 +15,6 @@ import (
 
 	"gotoll/internal/core/report"
 	"gotoll/internal/fixture"
-	"gotoll/internal/render/text"
 )
 
 var update = flag.Bool("update", false, "write the golden files")
@@ -54,20 +53,7 @@ func TestGoldenResults(t *testing.T) {
 				flags := flag.NewFlagSet(name, flag.PanicOnError)
 				out := newOutput(flags, Streams{}, toStdout)
 				flags.Parse(args)
-				err := out.write(result, func(w io.Writer, o text.Options) error {
-					switch r := result.(type) {
-					case *report.Proof:
-						return text.Proof(w, r, o)
-					case *report.Fixes:
-						return text.Fixes(w, r, o)
-					case *report.Tuning:
-						return text.Tuning(w, r, o)
-					case *report.Lab:
-						return text.Lab(w, r, o)
-					}
-					return text.Fleet(w, result.(*report.Fleet), o)
-				})
-				if err != nil {
+				if err := out.show(result); err != nil {
 					t.Fatal(err)
 				}
 			})

@@ -144,6 +144,25 @@ func (o *output) notes() io.Writer {
 	return o.std.Err
 }
 
+// show writes a result in one of the formats that every result has.
+func (o *output) show(result any) error {
+	return o.write(result, func(w io.Writer, options text.Options) error {
+		switch r := result.(type) {
+		case *report.Report:
+			return text.Report(w, r, options)
+		case *report.Proof:
+			return text.Proof(w, r, options)
+		case *report.Fixes:
+			return text.Fixes(w, r, options)
+		case *report.Tuning:
+			return text.Tuning(w, r, options)
+		case *report.Lab:
+			return text.Lab(w, r, options)
+		}
+		return text.Fleet(w, result.(*report.Fleet), options)
+	})
+}
+
 // write writes a document in a format that every result has; as text, with asText.
 func (o *output) write(document any, asText func(io.Writer, text.Options) error) error {
 	return o.emit(func(w io.Writer) error {
@@ -194,5 +213,5 @@ func (o *output) writeReport(r *report.Report, rec *model.Recording) error {
 			s.Cycles, s.Series = nil, nil
 		}
 	}
-	return o.write(r, func(w io.Writer, options text.Options) error { return text.Report(w, r, options) })
+	return o.show(r)
 }
