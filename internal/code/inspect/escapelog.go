@@ -32,6 +32,15 @@ type step struct {
 	At  spot   // in an inlined body, the outermost call
 }
 
+// Some of the compiler's words for a step, from cmd/compile/internal/escape.
+const (
+	whyTooLarge     = "too large for stack"
+	whyVariableSize = "non-constant size"
+	whyCaptured     = "captured by a closure"
+	whyParameter    = "call parameter"
+	whyMapKey       = "key of map put"
+)
+
 // A logLine is a line of the compiler's -json output. Only the first has File.
 type logLine struct {
 	File               string

@@ -62,7 +62,11 @@ func leaky(pkg, fn string) string {
 	return fmt.Sprintf("package %s\n\nfunc %s() *int {\n\tx := 1\n\treturn &x\n}\n", pkg, fn)
 }
 
-const returned = "`x` is moved to the heap because it is returned at line 5"
+// returned is the escape of a leaky file.
+var returned = model.Escape{
+	Subject: "x", Kind: model.EscapeValue, Cause: model.CauseReturned,
+	Reason: "`x` is moved to the heap because it is returned at line 5",
+}
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
@@ -133,7 +137,7 @@ func TestWaysOfBuilding(t *testing.T) {
 			t.Parallel()
 			test.cfg.Go = goIn(t, tree(t, test.files))
 			got := line4(t, test.cfg, test.file)
-			want := model.Facts{Function: test.function, Escapes: []model.Escape{{Subject: "x", Reason: returned}}}
+			want := model.Facts{Function: test.function, Escapes: []model.Escape{returned}}
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}

@@ -20,7 +20,8 @@ import (
 )
 
 // escapes explains what the line puts on the heap.
-func (l *line) escapes() (found []model.Escape) {
+func (l *line) escapes() []model.Escape {
+	var found []model.Escape
 	add := func(e model.Escape) {
 		if !slices.Contains(found, e) {
 			found = append(found, e)
@@ -40,17 +41,26 @@ func (l *line) escapes() (found []model.Escape) {
 			add(l.explain(record))
 		}
 	}
-	// Since Go 1.25 such a make is not reported, as up to 32 bytes stay on the stack.
 	for _, cur := range l.nodes {
-		call, ok := cur.Node().(*ast.CallExpr)
-		if ok && l.compiled && l.Builtin(call) == "make" && flow.Is[*types.Slice](l.Underlying(call)) &&
-			!l.IsConstant(call.Args[len(call.Args)-1]) && !l.escaped(call.Lparen) {
+		if call, ok := cur.Node().(*ast.CallExpr); ok && l.isUnreportedMake(call) {
 			text := l.text(call)
-			add(model.Escape{Subject: text, SizeNotConstant: true,
-				Reason: "`" + text + "` is allocated on the heap, unless tiny, because its size is not a constant"})
+			add(model.Escape{
+				Subject: text, Kind: model.EscapeMake, Cause: model.CauseVariableSize, SizeNotConstant: true,
+				Reason: "`" + text + "` is allocated on the heap, unless tiny, because its size is not a constant",
+			})
 		}
 	}
 	return found
+}
+
+// isUnreportedMake reports whether a call makes a slice of variable size that does not escape.
+// Since Go 1.25 the compiler has no record of one, as up to 32 bytes stay on the stack.
+func (l *line) isUnreportedMake(call *ast.CallExpr) bool {
+	if !l.compiled || l.Builtin(call) != "make" || !flow.Is[*types.Slice](l.Underlying(call)) {
+		return false
+	}
+	capacity := call.Args[len(call.Args)-1]
+	return !l.IsConstant(capacity) && !l.escaped(call.Lparen)
 }
 
 // isConstant reports whether the subject is a literal, which the compiler says
@@ -69,111 +79,150 @@ func (l *line) escaped(pos token.Pos) bool {
 	return slices.ContainsFunc(l.records, func(e escape) bool { return e.At == at })
 }
 
+// explain turns a record of the compiler's into a fact.
 func (l *line) explain(record escape) model.Escape {
-	e := model.Escape{Subject: shorten(record.Subject)}
+	e := model.Escape{Subject: shorten(record.Subject), Kind: model.EscapeKindOf(record.Subject)}
 	subject, verb := "`"+e.Subject+"`", "allocated on"
 	cur, located := l.nodeAt(record.At)
+	var node ast.Node
+	if located {
+		node = cur.Node()
+	}
 	switch {
 	case strings.HasPrefix(record.Subject, "~r") && located:
 		// The compiler's name for the result of an inlined call.
-		e.Subject = l.text(cur.Node())
+		e.Subject = l.text(node)
 		subject, verb = "`"+e.Subject+"`", "copied to"
 	case record.Origin != spot{}:
-		if call, ok := nodeAs[*ast.CallExpr](cur, located); ok {
+		if call, ok := node.(*ast.CallExpr); ok {
 			e.Inlined = l.calleeName(call)
 			subject += " in " + e.Inlined
 		}
-	case record.Subject == "func literal":
+	case e.Kind == model.EscapeClosure:
 		subject = "the function literal"
 	case record.Subject == "... argument":
 		subject = "the slice of variadic arguments"
 	default:
-		if id, ok := nodeAs[*ast.Ident](cur, located); ok && l.Info.Defs[id] != nil {
+		if id, ok := node.(*ast.Ident); ok && l.Info.Defs[id] != nil {
 			verb = "moved to"
 		} else if ok {
 			verb = "copied to"
 		}
 	}
-	e.TooLarge = record.has("too large for stack")
-	e.SizeNotConstant = record.has("non-constant size")
-	e.Reason = subject + " is " + verb + " the heap because " + l.cause(record)
+	why := l.cause(record)
+	e.Cause, e.Callee = why.kind, why.callee
+	e.TooLarge, e.SizeNotConstant = e.Cause == model.CauseTooLarge, e.Cause == model.CauseVariableSize
+	e.Reason = subject + " is " + verb + " the heap because " + why.words
 	return e
 }
 
-func (e escape) has(why string) bool {
-	return slices.ContainsFunc(e.Steps, func(s step) bool { return s.Why == why })
+// step returns the first step of a value's path for which the compiler gives a reason.
+func (e escape) step(why string) (step, bool) {
+	i := slices.IndexFunc(e.Steps, func(s step) bool { return s.Why == why })
+	if i < 0 {
+		return step{}, false
+	}
+	return e.Steps[i], true
 }
 
-func nodeAs[N ast.Node](cur flow.Cursor, located bool) (n N, ok bool) {
-	if located {
-		n, ok = cur.Node().(N)
-	}
-	return n, ok
+// A cause is why a value escapes, as a value for rules and as the words that follow "because".
+type cause struct {
+	kind   model.EscapeCause
+	words  string
+	callee string
 }
 
-// cause words the end of a value's path, which is what the programmer can change.
-func (l *line) cause(record escape) string {
-	switch {
-	case record.has("too large for stack"):
-		return "it is too large for the stack"
-	case record.has("non-constant size"):
-		return "its size is not a constant"
-	case len(record.Steps) == 0:
-		return "it outlives the call"
+func outlives(words string) cause { return cause{kind: model.CauseOutlives, words: words} }
+
+// cause goes by the end of a value's path, which is what the programmer can change.
+func (l *line) cause(record escape) cause {
+	if _, ok := record.step(whyTooLarge); ok {
+		return cause{kind: model.CauseTooLarge, words: "it is too large for the stack"}
 	}
-	if i := slices.IndexFunc(record.Steps, func(s step) bool { return s.Why == "captured by a closure" }); i >= 0 {
-		return "a function literal that outlives the call uses it" + l.where(record.Steps[i].At)
+	if _, ok := record.step(whyVariableSize); ok {
+		return cause{kind: model.CauseVariableSize, words: "its size is not a constant"}
+	}
+	if capture, ok := record.step(whyCaptured); ok {
+		return outlives("a function literal that outlives the call uses it" + l.where(capture.At))
+	}
+	if len(record.Steps) == 0 {
+		return outlives("it outlives the call")
 	}
 	steps := l.follow(record)
 	last := steps[len(steps)-1]
 	cur, located := l.nodeAt(last.At)
 	if !located {
-		return "it outlives the call"
+		return outlives("it outlives the call")
 	}
 	where := l.where(last.At)
 	switch n := cur.Node().(type) {
 	case *ast.CallExpr:
 		switch {
 		case last.At == record.At && record.Origin != spot{}:
-			return "that function lets it outlive the call"
+			return outlives("that function lets it outlive the call")
 		case l.Builtin(n) == "append" && last.At == record.At:
-			return "append needs more room than the slice has"
+			return outlives("append needs more room than the slice has")
 		case l.Builtin(n) == "append":
-			return "it is appended to `" + l.text(n.Args[0]) + "`" + where
-		case last.At != record.At || last.Why == "call parameter":
-			return "it is passed to " + l.calleeName(n) + l.asInterface(n, steps) + where
+			return outlives("it is appended to `" + l.text(n.Args[0]) + "`" + where)
+		case last.At != record.At || last.Why == whyParameter:
+			return l.passed(n, steps, where)
 		}
 	case *ast.ReturnStmt:
-		return "it is returned" + where
+		return cause{kind: model.CauseReturned, words: "it is returned" + where}
 	case *ast.SendStmt:
-		return "it is sent on `" + l.text(n.Chan) + "`" + where
+		return outlives("it is sent on `" + l.text(n.Chan) + "`" + where)
 	case *ast.AssignStmt:
-		if len(n.Lhs) == 1 && last.Why != "key of map put" {
-			if v := l.Var(n.Lhs[0]); flow.IsLocal(v) && v.Kind() == types.ResultVar {
-				return "it is returned in `" + v.Name() + "`"
-			} else if flow.IsLocal(v) {
-				return "it is kept in `" + v.Name() + "`" + where + ", which outlives the loop or function"
-			}
-			return "it is stored in `" + l.text(n.Lhs[0]) + "`" + where
+		if len(n.Lhs) == 1 && last.Why != whyMapKey {
+			return l.assigned(n.Lhs[0], where)
 		}
 	}
 	switch {
-	case strings.Contains(last.Why, "map"):
-		return "it is stored in a map" + where
-	case flow.Is[*ast.GoStmt](cur.Node()), cur.ParentEdgeKind() == edge.CallExpr_Fun && flow.Is[*ast.GoStmt](cur.Parent().Parent().Node()):
-		return "a new goroutine uses it" + where
+	case strings.Contains(last.Why, "map"): // the compiler has several reasons that name one
+		return outlives("it is stored in a map" + where)
+	case startsGoroutine(cur):
+		return outlives("a new goroutine uses it" + where)
 	}
-	return "it is stored in a value that outlives the call" + where
+	return outlives("it is stored in a value that outlives the call" + where)
+}
+
+// passed is the cause for a path that ends in a call.
+func (l *line) passed(call *ast.CallExpr, steps []step, where string) cause {
+	name := l.calleeName(call)
+	callee := strings.Trim(name, "`")
+	if l.entersAsInterface(call, steps) {
+		return cause{model.CauseInterface, "it is passed to " + name + " as an interface" + where, callee}
+	}
+	return cause{model.CausePassed, "it is passed to " + name + where, callee}
+}
+
+// assigned is the cause for a path that ends in an assignment.
+func (l *line) assigned(target ast.Expr, where string) cause {
+	v := l.Var(target)
+	switch {
+	case !flow.IsLocal(v):
+		return outlives("it is stored in `" + l.text(target) + "`" + where)
+	case v.Kind() == types.ResultVar:
+		return cause{kind: model.CauseReturned, words: "it is returned in `" + v.Name() + "`"}
+	}
+	return outlives("it is kept in `" + v.Name() + "`" + where + ", which outlives the loop or function")
+}
+
+// startsGoroutine reports whether a node is a go statement, or the function that one calls.
+func startsGoroutine(cur flow.Cursor) bool {
+	if cur.ParentEdgeKind() == edge.CallExpr_Fun {
+		cur = cur.Parent().Parent()
+	}
+	return flow.Is[*ast.GoStmt](cur.Node())
 }
 
 // follow extends a path that ends in another value with that value's own path.
 func (l *line) follow(record escape) []step {
 	steps := record.Steps
 	for range 4 { // paths can form a cycle
-		holder, ok := strings.CutPrefix(record.Into, "{storage for ")
 		last := steps[len(steps)-1].At
-		i := slices.IndexFunc(l.records, func(e escape) bool {
-			return ok && e.Subject+"}" == holder && e.At.File == last.File && e.At.Line == last.Line && len(e.Steps) > 0
+		i := slices.IndexFunc(l.records, func(holder escape) bool {
+			sameLine := holder.At.File == last.File && holder.At.Line == last.Line
+			return sameLine && len(holder.Steps) > 0 && record.Into == "{storage for "+holder.Subject+"}"
 		})
 		if i < 0 {
 			break
@@ -184,6 +233,7 @@ func (l *line) follow(record escape) []step {
 	return steps
 }
 
+// where words a position, as seen from this line.
 func (l *line) where(at spot) string {
 	if at.File != filepath.Base(l.path) {
 		return fmt.Sprintf(" at %s:%d", at.File, at.Line)
@@ -191,11 +241,11 @@ func (l *line) where(at spot) string {
 	return fmt.Sprintf(" at line %d", at.Line)
 }
 
-// asInterface says so if the path enters call through a parameter of interface type.
-func (l *line) asInterface(call *ast.CallExpr, steps []step) string {
+// entersAsInterface reports whether a path enters a call through a parameter of interface type.
+func (l *line) entersAsInterface(call *ast.CallExpr, steps []step) bool {
 	sig, ok := l.Underlying(call.Fun).(*types.Signature)
 	if !ok || sig.Params().Len() == 0 {
-		return ""
+		return false
 	}
 	for _, s := range steps {
 		cur, ok := l.nodeAt(s.At)
@@ -209,10 +259,10 @@ func (l *line) asInterface(call *ast.CallExpr, steps []step) string {
 			param = slice.Elem()
 		}
 		if types.IsInterface(param) {
-			return " as an interface"
+			return true
 		}
 	}
-	return ""
+	return false
 }
 
 // calleeName is short, for a sentence: json.Marshal.

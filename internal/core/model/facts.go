@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Facts is what the source and the compiler say of one line. They are gathered
 // while recording, so that rules need neither. Source text is on one line, and
 // shortened with "…" when long.
@@ -117,13 +119,60 @@ type PoolUse struct {
 	Boxed bool `json:"boxed,omitempty"`
 }
 
-// Escape is the compiler's reason for putting a value on the heap.
+// Escape is a value that a line puts on the heap, with the compiler's reason.
 type Escape struct {
-	Subject string `json:"subject"`
-	// Reason is a sentence that names the subject, without a full stop.
-	Reason          string `json:"reason"`
-	TooLarge        bool   `json:"too_large,omitempty"`
-	SizeNotConstant bool   `json:"size_not_constant,omitempty"`
+	Subject string      `json:"subject"` // the value, as the compiler spells it
+	Kind    EscapeKind  `json:"kind"`
+	Cause   EscapeCause `json:"cause"`
+	// Callee is the function that the value is passed to, if that is the cause: json.Marshal.
+	Callee string `json:"callee,omitempty"`
+	// Bytes is the size of a value of kind EscapeInteger or EscapeValue, or zero if that is not known.
+	Bytes int64 `json:"bytes,omitempty"`
 	// Inlined is the function called on this line whose body holds the subject.
 	Inlined string `json:"inlined,omitempty"`
+	// Reason says all of that for people: a sentence that names the subject, without a full stop.
+	Reason string `json:"reason"`
+
+	// TooLarge and SizeNotConstant repeat two of the causes.
+	TooLarge        bool `json:"too_large,omitempty"`
+	SizeNotConstant bool `json:"size_not_constant,omitempty"`
 }
+
+// EscapeKind is the sort of expression whose value goes to the heap.
+type EscapeKind string
+
+const (
+	EscapeMake    EscapeKind = "make"
+	EscapeAppend  EscapeKind = "append"
+	EscapeNew     EscapeKind = "new"     // new(T) or &T{}
+	EscapeClosure EscapeKind = "closure" // a function literal, with what it captures
+	EscapeInteger EscapeKind = "integer" // an interface holds one below 256 without allocating
+	EscapeValue   EscapeKind = "value"   // any other variable or expression
+)
+
+// EscapeKindOf returns the kind that the compiler's spelling of a value shows. Only its type can show an integer.
+func EscapeKindOf(subject string) EscapeKind {
+	switch {
+	case strings.HasPrefix(subject, "make("):
+		return EscapeMake
+	case strings.HasPrefix(subject, "append("):
+		return EscapeAppend
+	case strings.HasPrefix(subject, "&"), strings.HasPrefix(subject, "new("):
+		return EscapeNew
+	case subject == "func literal":
+		return EscapeClosure
+	}
+	return EscapeValue
+}
+
+// EscapeCause is why a value cannot stay on the stack.
+type EscapeCause string
+
+const (
+	CauseTooLarge     EscapeCause = "too-large"     // for the stack
+	CauseVariableSize EscapeCause = "variable-size" // its size is not a constant
+	CauseReturned     EscapeCause = "returned"
+	CauseInterface    EscapeCause = "interface" // it is passed to Callee as an interface
+	CausePassed       EscapeCause = "passed"    // it is passed to Callee as its own type
+	CauseOutlives     EscapeCause = "outlives"  // it is stored, sent or captured, or outlives the call in some other way
+)

@@ -204,30 +204,3 @@ type Caller struct {
 	Yours *Location `json:"yours,omitempty"`
 	Count int64     `json:"count"`
 }
-
-// A Finding is advice. Its texts are for people.
-type Finding struct {
-	Rule string    `json:"rule"`
-	At   *Location `json:"at,omitempty"`
-	// Cause is the library's line at which the cost lies, if that is not At.
-	Cause *Location `json:"cause,omitempty"`
-
-	Cost    string `json:"cost"`
-	Summary string `json:"summary"`
-	Why     string `json:"why,omitempty"` // the compiler's reason for allocating
-	Action  string `json:"action"`
-	Try     string `json:"try"` // the command that tries the action
-
-	Values Values                       `json:"values"`
-	Basis  map[metric.Name]metric.Basis `json:"basis"`
-	// Edits are those that gotoll fix may try for it.
-	Edits []Edit `json:"-"`
-	// EditBytes is the size that an edit needs: to start a stack or container at, or to cap pooled items at.
-	EditBytes int64 `json:"edit_bytes,omitempty"`
-}
-
-// Skipped names a rule that lacked its data.
-type Skipped struct {
-	Rule   string `json:"rule"`
-	Reason string `json:"reason"`
-}

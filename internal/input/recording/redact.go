@@ -17,9 +17,11 @@ var (
 	secretFlag     = regexp.MustCompile(`(?i)^--?[\w.-]*(?:` + secretName + `)$`)
 )
 
-// redact returns a command fit to attach to a bug report: without the home
+var redact = Redact
+
+// Redact returns a command fit to attach to a bug report: without the home
 // folder, credentials in URLs, or values that their names mark as secret.
-func redact(command []string) []string {
+func Redact(command []string) []string {
 	home, _ := os.UserHomeDir()
 	var homePath *regexp.Regexp
 	if len(home) > 1 {
