@@ -8,6 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"gotoll/internal/host/toolchain"
 )
 
 // An Overlay is a patched work tree, in the form that "go build -overlay" takes.
@@ -38,6 +43,9 @@ func WithPatch(ctx context.Context, dir, file, tmp string) (*Overlay, error) {
 		path = filepath.Join(dir, path)
 	}
 	text, err := os.ReadFile(path)
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: give --patch a file written by git diff or diff -u", err)
 	}
@@ -58,7 +66,8 @@ func WithPatch(ctx context.Context, dir, file, tmp string) (*Overlay, error) {
 	for _, r := range readings {
 		overlay, err := p.apply(ctx, r)
 		if err == nil {
-			return overlay, nil
+			top, _ := topOf(dir)
+			return overlay, p.checkIncludes(overlay, top)
 		}
 		if first == nil {
 			first = err
@@ -162,14 +171,7 @@ func sameContent(a, b string) bool {
 	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
-// isBuildInput reports whether the go command itself reads a file of this name.
+// isBuildInput reports whether the go command itself reads the file with this relative path.
 func isBuildInput(name string) bool {
-	const (
-		files      = "go.mod go.sum go.work go.work.sum modules.txt"
-		extensions = ".go .s .S .sx .c .h .cc .cpp .cxx .hh .hpp .hxx .m .f .F .for .f90 .swig .swigcxx .syso"
-	)
-	if slices.Contains(strings.Split(filepath.ToSlash(name), "/"), "testdata") {
-		return false
-	}
-	return slices.Contains(strings.Fields(files), filepath.Base(name)) || slices.Contains(strings.Fields(extensions), filepath.Ext(name))
+	return toolchain.IsBuildInput(name) && !slices.Contains(strings.Split(filepath.ToSlash(name), "/"), "testdata")
 }

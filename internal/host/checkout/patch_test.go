@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func edit(before, after string) string {
@@ -146,4 +148,17 @@ func TestPatchErrors(t *testing.T) {
 	t.Setenv("PATH", "")
 	_, err = withPatch(t, dir, edit("a/x.go", "b/x.go"))
 	wantError(t, err, "install git")
+}
+
+// Windows PowerShell saves the output of git diff so.
+func TestPatchInUTF16(t *testing.T) {
+	dir := workspace(t)
+	write(t, dir, files{"x.go": unpatched})
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(edit("a/x.go", "b/x.go"))
+	must(t, err)
+	o, err := withPatch(t, dir, text)
+	must(t, err)
+	if got := contents(dir, o); !maps.Equal(got, files{"x.go": patched}) {
+		t.Errorf("got %q", got)
+	}
 }

@@ -18,7 +18,6 @@ var (
 // normalize undoes what editors and mail do to a patch, and makes one from
 // "diff -u x.go /tmp/x.go" name the file in the tree.
 func normalize(text []byte) []byte {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if crlfHeader.Match(text) { // a patch of CRLF files has plain headers, and stays as it is
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}

@@ -44,7 +44,8 @@ func (p patch) readings(ctx context.Context, bases []string) ([]reading, error) 
 			files, parents := r.found()
 			if i > 0 {
 				// A new file fits anywhere, so it is no reason to doubt the guessed prefix.
-				if parents = 0; files == 0 && best != nil {
+				parents = 0
+				if files == 0 && best != nil {
 					continue
 				}
 			}
@@ -91,16 +92,21 @@ func (r reading) found() (files, parents int) {
 	return files, parents
 }
 
+// topOf returns the top of the repository that holds dir, or else of its workspace or module.
+func topOf(dir string) (top string, inRepository bool) {
+	if top, found := findUp(dir, ".git"); found {
+		return top, true
+	}
+	module, _ := findUp(dir, "go.mod")
+	workspace, _ := findUp(dir, "go.work")
+	return cmp.Or(workspace, module, dir), false
+}
+
 // bases lists the directories that a patch's paths may start from, likeliest
 // first. They are spelt as the go command will spell them when it runs in dir,
 // links included, or it would not match them with the overlay.
 func bases(dir, patchDir string, fromGit bool) []string {
-	top, inRepository := findUp(dir, ".git")
-	if !inRepository {
-		module, _ := findUp(dir, "go.mod")
-		workspace, _ := findUp(dir, "go.work")
-		top = cmp.Or(workspace, module, dir)
-	}
+	top, inRepository := topOf(dir)
 	list := []string{dir}
 	for dir != top {
 		dir = filepath.Dir(dir)

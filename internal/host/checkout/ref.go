@@ -22,7 +22,12 @@ type Tree struct {
 
 	Caveats []string // sentences on how the copy may differ from the commit
 
-	source string // the top of the user's work tree
+	// Headers is a checksum of the work tree's C headers that differ from the copy's, or "" if none
+	// does. Go's build cache does not notice a change to a header outside its package's folder.
+	Headers string
+
+	source     string   // the top of the user's work tree
+	submodules []string // the paths of those that were filled in
 }
 
 // AtRef copies the repository that holds dir, as it was at ref, into tmp.
@@ -34,9 +39,10 @@ type Tree struct {
 func AtRef(ctx context.Context, dir, ref, tmp string) (*Tree, error) {
 	user := git{dir: dir}
 	source, err := user.run(ctx, "rev-parse", "--show-toplevel")
-	if isRefusal(err) && strings.Contains(err.Error(), "not a git repository") {
+	if _, inRepository := findUp(dir, ".git"); isRefusal(err) && !inRepository {
 		return nil, fmt.Errorf("%s is not in a git repository, so there is no %q to compare with: use --patch FILE or --env K=V", dir, ref)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("finding the repository of %s: %w", dir, err)
 	}
 	commit, err := resolve(ctx, user, ref)
@@ -68,6 +74,10 @@ func AtRef(ctx context.Context, dir, ref, tmp string) (*Tree, error) {
 	if err := t.borrowIgnored(ctx, own); err != nil {
 		return nil, fmt.Errorf("copying the files that git ignores: %w", err)
 	}
+	t.Headers, err = t.sumChangedHeaders(ctx)
+	if err != nil {
+		return nil, err
+	}
 	t.mirrorParents()
 	t.checkAbsolutePaths()
 	return t, nil
@@ -95,7 +105,8 @@ func ownDirectory(tmp, name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("making a temporary directory: %w", err)
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return "", err
 	}
 	return filepath.EvalSymlinks(dir)

@@ -191,3 +191,19 @@ func TestRefErrors(t *testing.T) {
 	_, err := AtRef(t.Context(), repo, "HEAD", t.TempDir())
 	wantError(t, err, "install git")
 }
+
+func TestRefBorrowsIgnoredFilesOfSubmodules(t *testing.T) {
+	top := workspace(t)
+	repo, lib := filepath.Join(top, "repo"), filepath.Join(top, "lib")
+	commit(t, lib, files{".gitignore": "*.gen.go\n"})
+	commit(t, repo, files{"b": ""})
+	runGit(t, repo, "submodule", "add", "-q", lib, "third/lib")
+	commit(t, repo, nil)
+	write(t, repo, files{"third/lib/api.gen.go": "generated", "third/lib/new.go": "untracked"})
+
+	tree := atRef(t, repo, "HEAD")
+	wantFiles(t, tree.Root, files{"third/lib/api.gen.go": "generated", "third/lib/new.go": missing})
+	if len(tree.Absent) != 1 || tree.Absent[0] != "third/lib/new.go" {
+		t.Errorf("absent: %q", tree.Absent)
+	}
+}

@@ -27,6 +27,7 @@ func (t *Tree) extractSubmodules(ctx context.Context, repo git, commit, parent, 
 			t.Caveats = append(t.Caveats, fmt.Sprintf("The submodule %s is empty in the base, as its commit %.12s is not here: run git submodule update --init, or git fetch inside it.", at, pinned))
 			continue
 		}
+		t.submodules = append(t.submodules, at)
 		if err := t.extract(ctx, gitDir, pinned, at, index); err != nil {
 			return fmt.Errorf("submodule %s: %w", at, err)
 		}

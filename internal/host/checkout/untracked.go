@@ -24,13 +24,11 @@ const (
 // them. Other untracked files are part of the change, and stay out. Own is the
 // temporary directory, which may itself lie in the repository.
 func (t *Tree) borrowIgnored(ctx context.Context, own string) error {
-	user := git{dir: t.source}
-	list := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"}
-	untracked, err := user.run(ctx, list...)
+	untracked, err := t.listOthers(ctx, "--no-empty-directory")
 	if err != nil {
 		return err
 	}
-	ignored, err := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--ignored")
+	wanted, err := t.listOthers(ctx, "--ignored")
 	if err != nil {
 		return err
 	}
@@ -40,8 +38,7 @@ func (t *Tree) borrowIgnored(ctx context.Context, own string) error {
 	}
 	defer root.Close()
 
-	wanted := records(ignored)
-	for _, name := range records(untracked) {
+	for _, name := range untracked {
 		// A workspace is the developer's own, whether or not git is told to ignore it.
 		if base := path.Base(name); base == "go.work" || base == "go.work.sum" {
 			wanted = append(wanted, name)
@@ -76,6 +73,26 @@ func (t *Tree) borrowIgnored(ctx context.Context, own string) error {
 		t.Caveats = append(t.Caveats, fmt.Sprintf("Git does not track %s, so both sides use the work tree's copy.", few(code)))
 	}
 	return nil
+}
+
+// listOthers returns the entries that git does not track, and that fit an option
+// of ls-files, in the work tree and in each of its submodules that is checked out.
+func (t *Tree) listOthers(ctx context.Context, option string) ([]string, error) {
+	var names []string
+	for _, repository := range append([]string{"."}, t.submodules...) {
+		dir := filepath.Join(t.source, repository)
+		if repository != "." && !exists(filepath.Join(dir, ".git")) {
+			continue
+		}
+		listed, err := git{dir: dir}.run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", option)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range records(listed) {
+			names = append(names, strings.TrimPrefix(repository+"/"+name, "./"))
+		}
+	}
+	return names, nil
 }
 
 // filesUnder lists the files and links of one entry, unless it is over the limits.
