@@ -16,7 +16,7 @@ type flagKind struct {
 }
 
 func kindOf(name string) (kind flagKind, known bool) {
-	in := func(list string) bool { return slices.Contains(strings.Fields(list), name) }
+	in := func(list string) bool { return isListed(name, list) }
 	switch {
 	case in("a n race msan asan cover v work x buildvcs json linkshared modcacherw trimpath"):
 		return flagKind{build: true}, true
@@ -73,8 +73,13 @@ func (f Flags) Value(name string) (value string, given bool) {
 // WithoutCoverage returns flags that compile the source as it is, whatever they or GOFLAGS
 // said of coverage. The cover tool reads each file on disk, and so ignores an overlay.
 func (f Flags) WithoutCoverage() Flags {
-	return append(f.Without("cover", "covermode", "coverpkg", "coverprofile"), "-cover=false")
+	return append(f.Without(coverageFlags()...), "-cover=false")
 }
+
+// AskForCoverage reports whether any of the flags is about coverage.
+func (f Flags) AskForCoverage() bool { return len(f.Only(coverageFlags()...)) > 0 }
+
+func coverageFlags() []string { return []string{"cover", "covermode", "coverpkg", "coverprofile"} }
 
 // Without returns the flags less the named ones.
 func (f Flags) Without(names ...string) Flags {

@@ -1,4 +1,5 @@
-// Package toolchain finds the user's go command and runs it, with overlays.
+// Package toolchain finds the user's go command and runs it, with their flags and
+// overlays. Everything in gotoll that builds or lists packages goes through it.
 package toolchain
 
 import (
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,6 +28,8 @@ type Toolchain struct {
 	Dir  string
 	// Env is the environment for the go command. Added lists the names in it that gotoll set.
 	Env, Added []string
+	// LinkErr is why a toolchain in the module cache could not be linked to. It builds, but takes no overlay of its own files.
+	LinkErr error
 }
 
 // Find asks the go command on PATH which toolchain it uses in dir. One that
@@ -57,7 +61,7 @@ func At(ctx context.Context, path, dir string, env []string, linkDir string) (*T
 	}
 	t.Flags = SplitWords(vars.GOFLAGS)
 	if rel, err := filepath.Rel(vars.GOMODCACHE, t.Root); err == nil && vars.GOMODCACHE != "" && filepath.IsLocal(rel) {
-		return t, t.link(linkDir)
+		t.LinkErr = t.link(linkDir)
 	}
 	return t, nil
 }
@@ -66,19 +70,32 @@ func At(ctx context.Context, path, dir string, env []string, linkDir string) (*T
 func (t *Toolchain) link(linkDir string) error {
 	link := filepath.Join(linkDir, fmt.Sprintf("goroot-%.6x", sha256.Sum256([]byte(t.Root))))
 	if err := os.Symlink(t.Root, link); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("cannot link to the toolchain in the module cache: %w", err)
+		return err
 	}
 	t.Root, t.Path = link, filepath.Join(link, "bin", "go")
 	// A switch of toolchain would reset GOROOT.
-	t.Env = append(t.Env[:len(t.Env):len(t.Env)], "GOROOT="+link, "GOTOOLCHAIN=local")
-	t.Added = []string{"GOROOT", "GOTOOLCHAIN"}
+	t.setenv("GOROOT", link)
+	t.setenv("GOTOOLCHAIN", "local")
 	return nil
+}
+
+// DropCoverage takes the flags of coverage out of GOFLAGS, for this toolchain's commands.
+func (t *Toolchain) DropCoverage() error {
+	t.Flags = t.Flags.WithoutCoverage()
+	goflags, err := JoinWords(t.Flags...)
+	t.setenv("GOFLAGS", goflags)
+	return err
+}
+
+func (t *Toolchain) setenv(name, value string) {
+	t.Env = append(slices.Clip(t.Env), name+"="+value)
+	t.Added = append(t.Added, name)
 }
 
 // Command prepares a go command. Cancelling interrupts it, so that it removes its temporary files.
 func (t *Toolchain) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.Path, args...)
-	cmd.Dir, cmd.Env = t.Dir, append(t.Env[:len(t.Env):len(t.Env)], "PWD="+t.Dir)
+	cmd.Dir, cmd.Env = t.Dir, append(slices.Clip(t.Env), "PWD="+t.Dir)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
@@ -104,8 +121,15 @@ func (t *Toolchain) Outputs(ctx context.Context, args ...string) (stdout, stderr
 	var out, errOut bytes.Buffer
 	cmd := t.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &out, &errOut
+	killLeftovers := func() {}
+	if args[0] == "test" {
+		// go test passes no signal on to its test binaries. Other verbs stay in
+		// gotoll's process group, where a download may ask for a passphrase.
+		killLeftovers = endAsGroup(cmd)
+	}
 	err = cmd.Run()
 	if ctx.Err() != nil {
+		killLeftovers()
 		return nil, nil, context.Cause(ctx)
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {

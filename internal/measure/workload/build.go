@@ -27,7 +27,9 @@ type Builder struct {
 	Toolchain *toolchain.Toolchain // nil for an executable
 	// Unprobed says why the probes that were asked for could not be built.
 	Unprobed string
-	// Watch is observe.Options.Watch, for Record of a run.
+	// DroppedCoverage says that coverage was asked for, and that NoCoverage or an Overlay turned it off.
+	DroppedCoverage bool
+	// Watch is process.Options.Watch, for Record of a run.
 	Watch func(process.Glance)
 	// Ran is the executable that Record ran, if there was just one.
 	Ran string
@@ -48,7 +50,8 @@ func NewBuilder(ctx context.Context, w Workload, probed bool, dir string, notes 
 	if err != nil {
 		return nil, err
 	}
-	if env := append(os.Environ(), buildEnv(w.Env)...); w.Go == "" {
+	env := append(os.Environ(), buildEnv(w.Env)...)
+	if w.Go == "" {
 		b.Toolchain, err = toolchain.Find(ctx, w.Dir, env, cache)
 	} else {
 		b.Toolchain, err = toolchain.At(ctx, w.Go, w.Dir, env, cache)
@@ -56,7 +59,14 @@ func NewBuilder(ctx context.Context, w Workload, probed bool, dir string, notes 
 	if err != nil {
 		return nil, err
 	}
-	if b.plain, err = b.Toolchain.UserOverlay(w.Flags); err != nil {
+	if (w.NoCoverage || len(w.Overlay) > 0) && b.Toolchain.Effective(w.Flags).AskForCoverage() {
+		b.DroppedCoverage = true
+		if err := b.Toolchain.DropCoverage(); err != nil {
+			return nil, err
+		}
+	}
+	b.plain, err = b.Toolchain.UserOverlay(w.Flags)
+	if err != nil {
 		return nil, err
 	}
 	maps.Copy(b.plain, w.Overlay)
@@ -86,6 +96,10 @@ func (b *Builder) patch(ctx context.Context) error {
 		b.Unprobed = err.Error()
 		return nil
 	}
+	if t.LinkErr != nil {
+		b.Unprobed = fmt.Sprintf("%s lies in the module cache, where probes need a link to it (%v); install that Go elsewhere, or on Windows turn on Developer Mode", t.Version, t.LinkErr)
+		return nil
+	}
 	if pkg := b.coveredPatchedPackage(ctx); pkg != "" {
 		b.Unprobed = fmt.Sprintf("-coverpkg takes in %s, which cannot have both coverage and probes; name only your own packages", pkg)
 		return nil
@@ -108,7 +122,7 @@ func (b *Builder) patch(ctx context.Context) error {
 // change. The cover tool cannot open a file that exists only in an overlay.
 func (b *Builder) coveredPatchedPackage(ctx context.Context) string {
 	patterns, _ := b.Toolchain.Effective(b.Flags).Value("coverpkg")
-	if patterns == "" {
+	if patterns == "" || b.DroppedCoverage {
 		return ""
 	}
 	out, _ := b.Toolchain.Output(ctx, append([]string{"list", "-e", "--"}, strings.Split(patterns, ",")...)...)
@@ -123,6 +137,9 @@ func (b *Builder) coveredPatchedPackage(ctx context.Context) string {
 // GoFlags returns the user's flags, with the overlay of this build in place of theirs.
 func (b *Builder) GoFlags() (toolchain.Flags, error) {
 	overlay, flags := b.plain, b.Flags.Without("overlay", "exec")
+	if b.DroppedCoverage {
+		flags = flags.WithoutCoverage()
+	}
 	if b.patched != nil {
 		overlay = b.patched
 		if b.Verb != Build {

@@ -2,15 +2,7 @@ package workload
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"net/url"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/term"
 
@@ -65,107 +57,4 @@ func (b *Builder) Record(ctx context.Context, rec recording.Dir, std process.Str
 	relay.To(run.Process())
 	result, err := run.Wait(nil)
 	return Outcome{result.Status, result.Files, unsaved}, err
-}
-
-// testOrders is what the helper that observes a test binary needs to know.
-type testOrders struct {
-	Program   process.Program
-	Env       []string // changes, for applyEnv
-	Recording recording.Dir
-}
-
-// The helpers of one go test share a folder: the orders, and what each leaves.
-const (
-	ordersFile    = "orders"
-	filesPrefix   = "files-"
-	failurePrefix = "failure-" // the message is in the name, which a full disk still takes
-)
-
-// recordTests runs go test, which runs each test binary through a helper.
-func (b *Builder) recordTests(ctx context.Context, rec recording.Dir, std process.Streams) (Outcome, error) {
-	if err := b.checkProbes(ctx); err != nil {
-		return Outcome{}, err
-	}
-	folder, err := os.MkdirTemp(b.dir, "tests")
-	if err != nil {
-		return Outcome{}, err
-	}
-	flags, flagsErr := b.GoFlags()
-	viaHelper, execErr := execFlag(observeCommand, folder)
-	if err := errors.Join(flagsErr, execErr, writeNote(filepath.Join(folder, ordersFile), testOrders{b.program(), b.programEnv(), rec})); err != nil {
-		return Outcome{}, err
-	}
-	cmd := b.Toolchain.Command(context.WithoutCancel(ctx), slices.Concat([]string{"test"}, b.Target, flags, []string{viaHelper}, b.Args)...)
-	status, err := runInForeground(cmd, std)
-	if err != nil {
-		return Outcome{}, err
-	}
-
-	outcome := Outcome{Status: status, Files: map[string]string{}}
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		var files map[string]string
-		if message, failed := strings.CutPrefix(entry.Name(), failurePrefix); failed {
-			message, _ = url.PathUnescape(message)
-			err = errors.Join(err, errors.New(message))
-		} else if strings.HasPrefix(entry.Name(), filesPrefix) && readNote(filepath.Join(folder, entry.Name()), &files) == nil {
-			maps.Copy(outcome.Files, files)
-		}
-	}
-	return outcome, err
-}
-
-func runInForeground(cmd *exec.Cmd, std process.Streams) (status int, err error) {
-	relay := signals.Start()
-	defer relay.Stop()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = std.In, std.Out, std.Err
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	relay.To(cmd.Process)
-	cmd.Wait()
-	status, _ = process.ExitStatus(cmd.ProcessState)
-	return status, nil
-}
-
-// observeTest runs a test binary for go test, and ends as it did. A failure to
-// measure is left for the parent to report, and never changes the test's result.
-func observeTest(folder, executable string, args []string, std process.Streams) (int, error) {
-	var orders testOrders
-	if err := readNote(filepath.Join(folder, ordersFile), &orders); err != nil {
-		return 0, err
-	}
-	p := orders.Program
-	p.Path, p.Args, p.Env = executable, args, applyEnv(os.Environ(), orders.Env)
-	p.Dir, _ = os.Getwd()
-	fail := func(err error) {
-		message := strings.NewReplacer("%", "%25", "/", "%2F", `\`, "%5C", ":", "%3A", "\n", " ").Replace(filepath.Base(p.Dir) + ": " + err.Error())
-		message = message[:min(len(message), 230)]
-		if cut := strings.LastIndexByte(message, '%'); cut > len(message)-3 {
-			message = message[:cut]
-		}
-		os.WriteFile(filepath.Join(folder, failurePrefix+message), nil, 0o600)
-	}
-
-	relay := signals.Start()
-	run, err := process.Start(p, process.Options{Streams: std, Keep: orders.Recording.Add})
-	if err != nil {
-		fail(err)
-		if run, err = process.Start(p, process.Options{Streams: std}); err != nil {
-			relay.Stop()
-			return 0, err
-		}
-	}
-	relay.To(run.Process())
-	result, err := run.Wait(nil)
-	relay.Stop()
-	if err != nil {
-		fail(err)
-	}
-	// Without this note the report only lacks the lines' text.
-	_ = writeNote(filepath.Join(folder, fmt.Sprint(filesPrefix, os.Getpid())), result.Files)
-	if result.Signal != 0 {
-		signals.Die(result.Signal)
-	}
-	return result.Status, nil
 }
