@@ -14,6 +14,8 @@ import (
 	"gotoll/internal/workflow/pipeline"
 )
 
+const recordFlag = "record"
+
 // A recorder holds what run, test and attach share: it saves a recording, reports on it and checks its budgets.
 type recorder struct {
 	out      *output
@@ -26,14 +28,14 @@ type recorder struct {
 
 func newRecorder(flags *flag.FlagSet, std Streams, to destination) *recorder {
 	k := &recorder{out: newOutput(flags, std, to, pprofFormat), budgets: newBudgets(flags)}
-	flags.StringVar(&k.record, "record", "", "keep the recording in `FILE.toll`")
+	flags.StringVar(&k.record, recordFlag, "", "keep the recording in `FILE.toll`")
 	flags.BoolVar(&k.noSource, "no-source", false, "leave the text of source lines out of the recording and the report")
 	return k
 }
 
 // check finds out before any work whether the results can be kept.
 func (k *recorder) check() error {
-	return errors.Join(k.budgets.needNoBase(), k.out.check(), k.out.checkBeside("record", k.record))
+	return errors.Join(k.budgets.needNoBase(), k.out.check(), k.out.checkBeside(recordFlag, k.record))
 }
 
 func (k *recorder) start(dir string, command []string) (recording.Dir, error) {
@@ -76,16 +78,14 @@ func (k *recorder) finish(ctx context.Context, folder recording.Dir, rec *model.
 
 // save seals the recording as the last one, and where --record says.
 func (k *recorder) save(folder recording.Dir, rec *model.Recording) error {
-	last, lastErr := lastRecording()
 	if k.partial {
-		os.Remove(last)
+		markLastOutdated()
 		return nil
 	}
-	if lastErr == nil && len(rec.Captures) > 0 {
-		lastErr = scratch.WriteFile(last, folder.Seal)
-	}
-	if lastErr != nil {
-		os.Remove(last) // so that `gotoll report` does not show an older run as this one
+	var last string
+	var lastErr error
+	if len(rec.Captures) > 0 {
+		last, lastErr = saveLast(folder)
 	}
 	if k.record == "" {
 		if lastErr != nil {
@@ -93,12 +93,12 @@ func (k *recorder) save(folder recording.Dir, rec *model.Recording) error {
 		}
 		return nil
 	}
-	switch err := scratch.WriteFile(k.record, folder.Seal); {
+	err := scratch.WriteFile(k.record, folder.Seal)
+	switch {
 	case err == nil:
 		return nil
-	case lastErr == nil:
+	case last != "":
 		return fmt.Errorf("cannot write %s: %w; the recording is in %s until the next run", k.record, err, last)
-	default:
-		return fmt.Errorf("cannot write %s: %w", k.record, err)
 	}
+	return fmt.Errorf("cannot write %s: %w", k.record, err)
 }

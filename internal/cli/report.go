@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"io"
 	"os"
 	"os/signal"
 
@@ -62,7 +63,7 @@ func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 	}
 	defer r.page.stop()
 	r.source.Stdin = r.page.followInput(ctx, files, r.source)
-	rec, source, err := loadFiles(files, r.source)
+	rec, source, err := loadInputs(files, r.source, r.out.notes())
 	if err != nil {
 		return 0, err
 	}
@@ -93,11 +94,18 @@ func compare(ctx context.Context, r *report.Report, base string, o detect.Option
 	return err
 }
 
-// loadFiles reads what the user named, or with no names the last recording.
-// It also returns the way to the source of the files' frames.
-func loadFiles(files []string, o detect.Options) (*model.Recording, pipeline.Source, error) {
+// loadInputs reads what the user named, or with no names the last recording, whose date goes to notes.
+func loadInputs(files []string, o detect.Options, notes io.Writer) (*model.Recording, pipeline.Source, error) {
 	if len(files) == 0 {
-		return loadLast(o)
+		return loadLast(o, notes)
+	}
+	return loadFiles(files, o)
+}
+
+// loadFiles reads some files as one recording. It also returns the way to the source of the files' frames.
+func loadFiles(files []string, o detect.Options) (*model.Recording, pipeline.Source, error) {
+	if len(files) == 0 { // until tune calls loadInputs
+		return loadLast(o, io.Discard)
 	}
 	o.Workspace = currentWorkspace()
 	rec, found, err := detect.Load(files, o)
