@@ -46,7 +46,8 @@ func main() {
 			}
 			fmt.Printf("\n== docs/%s.md: go %s\n", f.page, command)
 			cmd := exec.Command("go", strings.Fields(command)...)
-			if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; cmd.Run() != nil {
+			cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+			if cmd.Run() != nil {
 				failed = append(failed, command)
 			}
 		}

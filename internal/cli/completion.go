@@ -100,7 +100,9 @@ func candidates(before []string, start string) []string {
 			dashes = "--"
 		}
 		var names []string
-		flags.VisitAll(func(f *flag.Flag) { names = append(names, dashes+f.Name) })
+		for _, f := range workload.ListedFlags(flags) {
+			names = append(names, dashes+f.Name)
+		}
 		return names
 	}
 	switch {
@@ -119,7 +121,8 @@ func candidates(before []string, start string) []string {
 func valuesOf(f *flag.Flag) []string {
 	if o, ok := f.Value.(*formatFlag); ok {
 		return o.choices
-	} else if f.Name == "budget" {
+	}
+	if f.Name == "budget" {
 		return metric.Names()
 	}
 	return nil

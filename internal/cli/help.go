@@ -10,6 +10,7 @@ import (
 
 	"gotoll/internal/analyze/rule"
 	"gotoll/internal/core/metric"
+	"gotoll/internal/measure/workload"
 	"gotoll/internal/workflow/lab"
 )
 
@@ -123,10 +124,10 @@ func (m manual) command(c command) {
 	m.lines("gotoll %s: %s\n\n  gotoll %s %s\n\n", c.name, c.summary, c.name, c.usage)
 	m.prose("", c.details)
 	heading := "\nFlags, with one dash or two:\n"
-	c.declaredFlags().VisitAll(func(f *flag.Flag) {
+	for _, f := range workload.ListedFlags(c.declaredFlags()) {
 		value, usage := flag.UnquoteUsage(f)
 		m.lines("%s", heading)
 		m.prose(fmt.Sprintf("  %-25s ", "--"+f.Name+" "+value), usage)
 		heading = ""
-	})
+	}
 }

@@ -23,7 +23,10 @@ func reportCommand() command {
 			"a goroutine dump; an execution trace; or the output of go test -bench. Kinds are told by content, and gzip and zstd are unpacked. " +
 			"- is standard input, one gctrace line in quotes is explained, and with no FILE it is the last recording. " +
 			"Files of one process make one subject. In the program's module, its lines get their source. Nothing that a file names is run.",
-		setup: func(flags *flag.FlagSet, std Streams) action { return newReportCmd(flags, std).run },
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			r := newReportCmd(flags, std)
+			return r.page.around(r.run)
+		},
 	}
 }
 
@@ -48,20 +51,18 @@ func newReportCmd(flags *flag.FlagSet, std Streams) *reportCmd {
 func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 	signal.Reset() // there is nothing to clean up
 	files, err := parseFlags(r.flags, args)
-	onlyServed := r.page.address != "" && r.out.format+r.out.path == ""
-	if err == nil {
-		err = r.out.check(append([]string{r.base}, files...)...)
-	}
-	if err == nil && r.base == "" {
-		err = r.budgets.needNoBase()
-	}
-	if err == nil {
-		err = r.page.start(r.out, "The input has given no GC cycle so far. A Go program prints them with `GODEBUG=gctrace=1`, on its standard error.")
-	}
 	if err != nil {
 		return 0, err
 	}
-	defer r.page.stop()
+	onlyServed := r.page.address != "" && r.out.format == "" && r.out.path == ""
+	if err := r.check(files); err != nil {
+		return 0, err
+	}
+	const waiting = "The input has given no GC cycle so far. A Go program prints them with `GODEBUG=gctrace=1`, on its standard error."
+	if err := r.page.start(r.out, waiting); err != nil {
+		return 0, err
+	}
+
 	r.source.Stdin = r.page.followInput(ctx, files, r.source)
 	rec, source, err := loadInputs(files, r.source, r.out.notes())
 	if err != nil {
@@ -73,25 +74,41 @@ func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 			return 0, err
 		}
 	}
+
 	status := r.budgets.check(result)
 	if !onlyServed {
 		err = r.out.writeReport(result, rec)
 	}
 	ctx, stop := untilSignal()
 	defer stop()
-	if err = errors.Join(err, r.page.finish(result, rec)); err == nil {
+	err = errors.Join(err, r.page.finish(result, rec))
+	if err == nil {
 		r.page.hold(ctx)
 	}
 	return status, err
 }
 
+// check finds out before any work whether the flags fit together and the result can be written.
+func (r *reportCmd) check(files []string) error {
+	if err := r.out.check(append([]string{r.base}, files...)...); err != nil {
+		return err
+	}
+	if r.base == "" {
+		return r.budgets.needNoBase()
+	}
+	return nil
+}
+
 // compare adds the change from a base to a report.
 func compare(ctx context.Context, r *report.Report, base string, o detect.Options) error {
 	rec, source, err := loadFiles([]string{base}, o)
-	if err == nil && diff.Attach(r, pipeline.Report(ctx, rec, source)) == 0 {
-		err = usagef("--base %s has no program or benchmark in common with the report; record the same workload for both", base)
+	if err != nil {
+		return err
 	}
-	return err
+	if matched := diff.Attach(r, pipeline.Report(ctx, rec, source)); matched == 0 {
+		return usagef("--base %s has no program or benchmark in common with the report; record the same workload for both", base)
+	}
+	return nil
 }
 
 // loadInputs reads what the user named, or with no names the last recording, whose date goes to notes.

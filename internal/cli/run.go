@@ -23,7 +23,10 @@ func runCommand() command {
 			"An executable from `gotoll build` gives the whole report, and any other Go executable its GC and memory. " +
 			"The program's input, output, signals and exit status are its own. Ctrl-C stops it and still gives the report. " +
 			"With --load, gotoll drives it as a server and then stops it.",
-		setup: func(flags *flag.FlagSet, std Streams) action { return newRunCmd(workload.Run, flags, std).run },
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			m := newRunCmd(workload.Run, flags, std)
+			return m.page.around(m.run)
+		},
 	}
 }
 
@@ -67,7 +70,6 @@ func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 	if err := m.page.start(m.out, "The program is being built."); err != nil {
 		return 0, err
 	}
-	defer m.page.stop()
 	dir, err := scratch.Temp()
 	if err != nil {
 		return 0, err
@@ -87,8 +89,11 @@ func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 			return recordingOf(folder, c), m.allowed(pipeline.Source{Files: files, Build: builder})
 		})
 	}
+	return m.measure(ctx, builder, folder)
+}
 
-	// From here the program may have run, so whatever can be saved and shown is.
+// measure runs the program into a recording. Once it may have run, whatever can be saved and shown is, even after an error.
+func (m *runCmd) measure(ctx context.Context, builder *workload.Builder, folder recording.Dir) (int, error) {
 	outcome, measureErr := builder.Record(ctx, folder, m.out.std)
 	rec, err := recording.Open(string(folder))
 	if err == nil {

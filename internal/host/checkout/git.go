@@ -1,4 +1,4 @@
-// Package checkout makes the other side of a proof: the tree at a git ref
+// Package checkout makes the other side of a proof, for package prove: the tree at a git ref
 // ([AtRef]), or the work tree with a patch applied ([WithPatch]).
 //
 // It writes only in a temporary directory that the caller gives and later
@@ -76,7 +76,8 @@ func locatesRepository(variable string) bool {
 func oneLine(stderr string) string {
 	var lines []string
 	for line := range strings.Lines(stderr) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: "))
 		}
 	}

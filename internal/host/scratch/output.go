@@ -102,7 +102,8 @@ func resolve(path string) string {
 		target = dir + target // Join would take a .. back over a link
 	}
 	dir, name := filepath.Split(target)
-	if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+	dir, err = filepath.EvalSymlinks(dir + ".")
+	if err != nil {
 		return target
 	}
 	return resolve(filepath.Join(dir, name))

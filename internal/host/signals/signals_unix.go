@@ -49,7 +49,8 @@ func Start() *Relay {
 	r.watching.Go(func() {
 		// Without a witness, as where there is no shell, every signal is passed on.
 		for ; witness != nil; witness = r.newWitness() {
-			if witness.Wait(); !witness.ProcessState.Sys().(syscall.WaitStatus).Signaled() {
+			witness.Wait()
+			if !witness.ProcessState.Sys().(syscall.WaitStatus).Signaled() {
 				return
 			}
 			select {

@@ -142,7 +142,8 @@ func TestWhatIsSent(t *testing.T) {
 			seen.add(strings.Join(strings.Fields(line), " "))
 		})
 		c.plan.URL, c.plan.Requests = "ann:pw@"+server.Listener.Addr().String(), 4
-		if send(t, c.plan); !maps.Equal(seen.all(), c.want) {
+		send(t, c.plan)
+		if !maps.Equal(seen.all(), c.want) {
 			t.Errorf("%s: the server saw %v, want %v", name, seen.all(), c.want)
 		}
 	}

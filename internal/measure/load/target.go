@@ -15,6 +15,8 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // targets returns a request to copy for each target. All have one address.
@@ -28,13 +30,15 @@ func (p Plan) targets() ([]*http.Request, error) {
 	}
 	body := []byte(p.Body)
 	if name, ok := strings.CutPrefix(p.Body, "@"); ok {
-		if body, err = os.ReadFile(name); err != nil {
+		body, err = os.ReadFile(name)
+		if err != nil {
 			return nil, fmt.Errorf("--body: %w: after @, give a file that holds the body", err)
 		}
 	}
 	var base *url.URL
 	if p.URL != "" {
-		if base, err = parseURL(p.URL); err != nil {
+		base, err = parseURL(p.URL)
+		if err != nil {
 			return nil, fmt.Errorf("--load: %w", err)
 		}
 	}
@@ -109,10 +113,15 @@ func (p Plan) fileTargets(base *url.URL, header http.Header, body []byte) ([]*ht
 // silently loses targets: after a comment, after a very long line, and on a
 // last line of JSON with no newline.
 func newTargeter(text, body []byte) (vegeta.Targeter, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
 	var clean bytes.Buffer
 	longest := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
-		if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("#")) {
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimSpace(line)
+		if !bytes.HasPrefix(line, []byte("#")) {
 			clean.Write(line)
 			clean.WriteByte('\n')
 			longest = max(longest, len(line))

@@ -45,7 +45,8 @@ func (d *Driver) Latencies(origin time.Time) (all []model.Latency) {
 	defer latest.mu.Unlock()
 	t := &latest.timeline
 	for i, s := range &t.stretches {
-		if s.At = int64(t.start.Sub(origin) + firstStretch<<t.doubled*time.Duration(i+1)); s.Requests > 0 {
+		s.At = int64(t.start.Sub(origin) + firstStretch<<t.doubled*time.Duration(i+1))
+		if s.Requests > 0 {
 			all = append(all, s)
 		}
 	}

@@ -17,7 +17,8 @@ func TestTimelineKeepsEveryRequestInFixedRoom(t *testing.T) {
 	tally.timeline.add(start.Add(30*time.Second), time.Second)
 	var sum model.Latency
 	for _, s := range d.Latencies(start.Add(-time.Minute)) {
-		if sum = merged(sum, s); s.Max == 1e9 && (s.At <= 90e9 || s.At > 90.08e9) {
+		sum = merged(sum, s)
+		if s.Max == 1e9 && (s.At <= 90e9 || s.At > 90.08e9) {
 			t.Errorf("the slowest request ended at %d ns", s.At)
 		}
 	}

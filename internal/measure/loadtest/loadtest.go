@@ -32,7 +32,7 @@ func (e *BusyError) Error() string {
 
 var errExited = errors.New("the server exited")
 
-// A session is one life of a server.
+// A session holds the state of one Drive: a server from its start to its stop, and the load on it.
 type session struct {
 	*Load
 	driver    *load.Driver // nil if the port is not known
@@ -66,7 +66,8 @@ func (l *Load) Drive(ctx context.Context, p process.Program, o process.Options, 
 	var glance process.Glance
 	watch := o.Watch
 	o.Detach, o.Watch = true, func(g process.Glance) { glance = g }
-	if s.server, err = process.Start(p, o); err != nil {
+	s.server, err = process.Start(p, o)
+	if err != nil {
 		return Result{}, err
 	}
 	if watch != nil {

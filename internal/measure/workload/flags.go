@@ -57,9 +57,22 @@ func IsSwitch(f *flag.Flag) bool {
 	return ok && b.IsBoolFlag()
 }
 
+// ListedFlags returns the flags to tell users of. One without a usage is an old name, which only goes on working.
+func ListedFlags(own *flag.FlagSet) []*flag.Flag {
+	var listed []*flag.Flag
+	own.VisitAll(func(f *flag.Flag) {
+		if f.Usage != "" {
+			listed = append(listed, f)
+		}
+	})
+	return listed
+}
+
 func unknownFlag(word, name string, own *flag.FlagSet) error {
 	var names []string
-	own.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
+	for _, f := range ListedFlags(own) {
+		names = append(names, f.Name)
+	}
 	if near, ok := suggest.Nearest(name, names); ok {
 		return fmt.Errorf("unknown flag %s; did you mean --%s?", word, near)
 	}

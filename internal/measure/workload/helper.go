@@ -58,7 +58,8 @@ func keep(folder, executable string, args []string) error {
 		return err
 	}
 	p := process.Program{Path: filepath.Join(own, "bin", filepath.Base(executable)), Args: args, Env: os.Environ()}
-	if p.Dir, err = os.Getwd(); err != nil {
+	p.Dir, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	if err := os.Mkdir(filepath.Dir(p.Path), 0o700); err != nil {
