@@ -16,7 +16,7 @@ func main() {
 	for range rounds {
 		var value any
 		if err := json.Unmarshal([]byte(`{"name": "web", "ports": [80, 443], "limits": {"cpu": 2, "memory": "512Mi"}}`), &value); err != nil {
-			log.Fatal(err)
+			log.Fatal("cannot decode: ", err)
 		}
 	}
 }
