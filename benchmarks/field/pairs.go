@@ -37,9 +37,9 @@ func (p program) gain() string {
 	return p.compare(false, func(w workload.Workload, dir string) workload.Workload {
 		if fixes.Diff != "" {
 			check(os.WriteFile(p.file(".patch"), []byte(fixes.Diff), 0o666))
-			side, err := prove.WithPatch(context.Background(), w, p.file(".patch"), dir)
+			patch, err := prove.Patch(context.Background(), w, p.file(".patch"), dir)
 			check(err)
-			w = side.Workload
+			w = patch.Apply(w).Workload
 		}
 		if tuned {
 			w.Env = []string{"GOGC=" + tuning.Recommended.GOGC}

@@ -33,7 +33,8 @@ func (all budgets) needNoBase() error {
 
 // check adds the budgets' results to a report, and returns the exit status.
 func (all budgets) check(r *report.Report) int {
-	if r.Budgets = append(r.Budgets, budget.Check(all, r.Subjects)...); !report.AllKept(r.Budgets) {
+	r.Budgets = append(r.Budgets, budget.Check(all, r.Subjects)...)
+	if !report.AllKept(r.Budgets) {
 		return exitBroken
 	}
 	return exitFine

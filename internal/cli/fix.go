@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"io"
 
 	"gotoll/internal/host/toolchain"
-	"gotoll/internal/render/text"
 	"gotoll/internal/workflow/fix"
 )
 
@@ -17,7 +15,9 @@ func fixCommand() command {
 		details: "WORKLOAD is a whole run or test command line. Each edit is built through an overlay, must pass the tests of the packages that it affects, " +
 			"and must be proved; the least effect is 3% by default. The result ends in a diff, and can be piped to git apply. Only --write changes your files.",
 		setup: func(flags *flag.FlagSet, std Streams) action {
-			f := &fixCmd{out: newOutput(flags, std, toStdout), repeater: newRepeater(flags, std, "spend at most this `TIME` on each proof (default 3m, or up to 10m for a slow workload); one that shows no gain ends sooner")}
+			f := &fixCmd{out: newOutput(flags, std, toStdout)}
+			f.repeater = newRepeater(flags, std, "spend at most this `TIME` on each proof (default 3m, or up to 10m for a slow workload); "+
+				"one that shows no gain ends sooner")
 			flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")
 			flags.IntVar(&f.options.MaxEdits, "max-edits", 8, "try at most `N` edits, the dearest findings' first (default 8)")
 			flags.BoolVar(&f.options.SkipTests, "skip-tests", false, "do not run the affected packages' tests")
@@ -55,12 +55,13 @@ func (f *fixCmd) run(ctx context.Context, args []string) (int, error) {
 	}
 	f.options.Options = f.Options
 	fixes, changes, err := fix.Run(ctx, w, f.options)
-	if done(); fixes == nil {
+	done()
+	if fixes == nil {
 		return 0, err
 	}
 	if f.write && len(changes) > 0 {
 		err = fix.Write(changes)
 		fixes.Written = err == nil
 	}
-	return 0, errors.Join(err, f.out.write(fixes, func(w io.Writer, o text.Options) error { return text.Fixes(w, fixes, o) }))
+	return 0, errors.Join(err, f.out.show(fixes))
 }

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"slices"
 	"strings"
 
-	"gotoll/internal/analyze/stats"
 	"gotoll/internal/core/report"
 	"gotoll/internal/host/scratch"
 	"gotoll/internal/measure/workload"
 	"gotoll/internal/render/benchfmt"
-	"gotoll/internal/render/text"
 	"gotoll/internal/workflow/prove"
 )
 
@@ -28,9 +27,10 @@ func proveCommand() command {
 			flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
 			flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
 			flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {
-				if p.env = append(p.env, setting); strings.Index(setting, "=") < 1 {
+				if strings.Index(setting, "=") < 1 {
 					return errors.New("write NAME=VALUE, as in GOGC=400")
 				}
+				p.env = append(p.env, setting)
 				return nil
 			})
 			flags.BoolVar(&p.AnyOutput, "any-output", false, "let the side after be better although its output differs")
@@ -54,7 +54,8 @@ func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if min(len(p.base), 1)+min(len(p.patch), 1)+min(len(p.env), 1) != 1 {
+	changes := []string{p.base, p.patch, strings.Join(p.env, " ")}
+	if len(slices.DeleteFunc(changes, func(flag string) bool { return flag == "" })) != 1 {
 		return 0, usagef("give one of --base REF, --patch FILE and --env K=V; a setting for both sides goes in gotoll's own environment")
 	}
 	if err := errors.Join(p.out.check(p.patch), p.out.checkBeside("runs", p.runs)); err != nil {
@@ -64,11 +65,14 @@ func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 	if proof == nil {
 		return 0, err
 	}
+	if proof.Cause == report.OtherOutput {
+		proof.Caveats = append(proof.Caveats, "If the output is meant to differ, add --any-output.")
+	}
 	if p.runs != "" {
 		err = errors.Join(err, scratch.WriteFile(p.runs, func(w io.Writer) error { return benchfmt.Runs(w, proof) }))
 	}
-	err = errors.Join(err, p.out.write(proof, func(w io.Writer, o text.Options) error { return text.Proof(w, proof, o) }))
-	if err == nil && (proof.Verdict == string(stats.Worse) || !report.AllKept(proof.Budgets)) {
+	err = errors.Join(err, p.out.show(proof))
+	if err == nil && (proof.Verdict == report.Worse || !report.AllKept(proof.Budgets)) {
 		return exitBroken, nil
 	}
 	return exitFine, err
@@ -80,18 +84,22 @@ func (p *proveCmd) prove(ctx context.Context, w workload.Workload) (*report.Proo
 		return nil, err
 	}
 	defer done()
-	before, after := prove.WorkTree(w), prove.WorkTree(w)
-	switch {
-	case p.base != "":
-		before, err = prove.AtRef(ctx, w, p.base, p.Dir)
-	case p.patch != "":
-		after, err = prove.WithPatch(ctx, w, p.patch, p.Dir)
-	default:
-		after = prove.WithEnv(w, p.env...)
-	}
+	before, after, err := p.sides(ctx, w)
 	if err != nil {
 		return nil, usageError{errors.Join(context.Cause(ctx), err)}
 	}
-	p.Gates = *p.budgets
+	p.Budgets = *p.budgets
 	return prove.Run(ctx, before, after, p.Options)
+}
+
+// sides returns the two variants of the workload that the flags ask to compare.
+func (p *proveCmd) sides(ctx context.Context, w workload.Workload) (before, after prove.Side, err error) {
+	switch {
+	case p.base != "":
+		return prove.SinceRef(ctx, w, p.base, p.Dir)
+	case p.patch != "":
+		patch, err := prove.Patch(ctx, w, p.patch, p.Dir)
+		return prove.WorkTree(w), patch.Apply(w), err
+	}
+	return prove.WorkTree(w), prove.Env(p.env...).Apply(w), nil
 }

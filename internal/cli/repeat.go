@@ -31,9 +31,10 @@ func newRepeater(flags *flag.FlagSet, std Streams, maxTime string) *repeater {
 	flags.Var((*unit.Duration)(&t.MaxTime), "max-time", maxTime)
 	flags.Func("effect", "the least change in CPU or time that is worth having, a `PERCENT`", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-		if t.Effect = percent / 100; err != nil || !strings.HasSuffix(text, "%") || !(percent > 0 && percent < 100) {
+		if err != nil || !strings.HasSuffix(text, "%") || !(percent > 0 && percent < 100) {
 			return errors.New("give a percentage above 0, such as 2%")
 		}
+		t.Effect = percent / 100
 		return nil
 	})
 	return t

@@ -70,6 +70,9 @@ func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
 				c.Summary += b.miss(*r, func(v float64) string { return unit.Percent(v) + " of the base" })
 			}
 		}
+		if b.undecided(change) {
+			c.Summary += "; the noise spans the limit, so the median decided"
+		}
 		return c, measured
 	}
 	each := ""
@@ -173,4 +176,24 @@ func (b Budget) blameChanges(changed []report.LineChange) []report.Blame {
 		}
 	}
 	return lines
+}
+
+// Decided reports whether no relative budget's limit lies inside the confidence interval of a subject's change.
+func Decided(budgets []Budget, subjects []*report.Subject) bool {
+	for _, b := range budgets {
+		for _, s := range subjects {
+			if b.Relative && s.Change != nil && b.undecided(s.Change.Changes[b.Metric]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// undecided reports whether a change is one of timed pairs, and its interval has values on both sides of the limit.
+func (b Budget) undecided(c report.Change) bool {
+	if c.Pairs == 0 || c.Probed || c.Ratio == nil {
+		return false
+	}
+	return c.Low == nil || c.High == nil || b.allows(*c.Low) != b.allows(*c.High)
 }

@@ -3,11 +3,14 @@ package stats
 import (
 	"math"
 	"strconv"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 )
 
 // A Change is what happened to one metric. No field is ever infinite or NaN.
 type Change struct {
-	Name          string
+	Name          metric.Name
 	Before, After float64 // each side's median
 
 	// Ratio is the median of after/before over the pairs, so it need not equal
@@ -19,9 +22,7 @@ type Change struct {
 	TooFew bool
 
 	// Verdict judges this metric alone: any verdict but Mixed.
-	Verdict Verdict
-
-	fromZero bool // the whole interval is infinite
+	Verdict report.ProofVerdict
 }
 
 func (s sample) change() Change {
@@ -30,8 +31,7 @@ func (s sample) change() Change {
 		c.Ratio = ratio(s.median)
 	}
 	if !c.TooFew {
-		low := s.bound(down)
-		c.Low, c.High, c.fromZero = ratio(low), ratio(s.bound(up)), math.IsInf(low, 1)
+		c.Low, c.High = ratio(s.bound(down)), ratio(s.bound(up))
 	}
 	s.Role = Primary
 	c.Verdict = decide([]sample{s}).Verdict
@@ -46,35 +46,4 @@ func ratio(logRatio float64) *float64 {
 		return nil
 	}
 	return &rounded
-}
-
-// A Gate is the answer to a budget on one metric.
-type Gate int
-
-const (
-	Undecided Gate = iota // the interval spans the limit
-	Kept                  // the whole interval keeps to the limit
-	Broken                // the whole interval is past the limit
-)
-
-// AtMost tests a ceiling on the ratio: 1.05 for a budget of "<=+5%".
-func (c Change) AtMost(limit float64) Gate {
-	switch {
-	case c.High != nil && *c.High <= limit:
-		return Kept
-	case c.fromZero || c.Low != nil && *c.Low > limit:
-		return Broken
-	}
-	return Undecided
-}
-
-// AtLeast tests a floor on the ratio: 0.95 for a budget of ">=-5%".
-func (c Change) AtLeast(limit float64) Gate {
-	switch {
-	case c.fromZero || c.Low != nil && *c.Low >= limit:
-		return Kept
-	case c.High != nil && *c.High < limit:
-		return Broken
-	}
-	return Undecided
 }

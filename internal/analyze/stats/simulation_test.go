@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gotoll/internal/core/report"
 )
 
 // A machine makes pairs of runs with drifting, skewed and heavy-tailed noise.
@@ -37,7 +39,7 @@ func serverMetrics() []Series {
 	return []Series{
 		{Metric: Metric{Name: "cpu", Role: Primary, Weight: 6, RelativeFloor: 0.05}},
 		{Metric: Metric{Name: "wall", Role: Primary, Weight: 2, RelativeFloor: 0.05}},
-		{Metric: Metric{Name: "rss", Role: Primary, Weight: 1, RelativeFloor: 0.10, AbsoluteFloor: 4}},
+		{Metric: Metric{Name: "rss", Role: Primary, Weight: 1, RelativeFloor: 0.10, AbsoluteFloor: 4, Trade: Traded}},
 		{Metric: Metric{Name: "p99", Role: Secondary, Weight: 1, RelativeFloor: 0.10}},
 	}
 }
@@ -69,7 +71,7 @@ func (m *machine) addPair(series []Series, e effect) {
 }
 
 // prove looks after every pair, as a proof does.
-func (m *machine) prove(e effect, limit int) (verdict Verdict, pairs int) {
+func (m *machine) prove(e effect, limit int) (verdict report.ProofVerdict, pairs int) {
 	series := serverMetrics()
 	for pairs = 1; ; pairs++ {
 		m.addPair(series, e)
@@ -86,26 +88,27 @@ func TestSimulatedProofs(t *testing.T) {
 		effect      effect
 		noise       float64
 		limit       int
-		want        []Verdict
+		want        []report.ProofVerdict
 		atLeast     float64 // share of the trials that must end in want
 		medianPairs int     // at most
 	}{
-		{"no change is rarely called one", nothing, 0.13, 400, []Verdict{NoDifference, Inconclusive}, 0.95, 400},
-		{"no change ends as no-difference", nothing, 0.10, 300, []Verdict{NoDifference}, 0.93, 130},
-		{"no change on a quiet machine", nothing, 0.01, 100, []Verdict{NoDifference}, 0.95, 30},
-		{"10% saving", effect{0.9, 0.9, 1, 1}, 0.10, 50, []Verdict{Better}, 0.97, 25},
-		{"10% saving in more noise", effect{0.9, 0.9, 1, 1}, 0.13, 50, []Verdict{Better}, 0.90, 30},
-		{"10% saving in CPU alone", effect{0.9, 1, 1, 1}, 0.13, 50, []Verdict{Better}, 0.90, 30},
-		{"50% saving", effect{0.5, 0.5, 1, 1}, 0.13, 30, []Verdict{Better}, 0.97, 9},
-		{"10% regression", effect{1.1, 1.1, 1, 1}, 0.13, 150, []Verdict{Worse}, 0.97, 40},
-		{"a just worthwhile regression is not waved through", effect{1.05, 1, 1, 1}, 0.13, 250, []Verdict{Worse, Inconclusive}, 0.95, 250},
-		{"a tiny saving is not better", effect{0.99, 0.99, 1, 1}, 0.01, 100, []Verdict{NoDifference}, 0.95, 30},
-		{"less CPU for more memory", effect{0.5, 0.5, 1.3, 1}, 0.13, 50, []Verdict{Mixed}, 0.98, 13},
-		{"less CPU for twice the tail latency", effect{0.5, 0.5, 1, 2}, 0.13, 80, []Verdict{Mixed}, 0.90, 25},
-		{"only tail latency regresses", effect{1, 1, 1, 1.5}, 0.13, 200, []Verdict{Worse}, 0.95, 60},
+		{"no change is rarely called one", nothing, 0.13, 400, []report.ProofVerdict{report.NoDifference, report.Inconclusive}, 0.95, 400},
+		{"no change ends as no-difference", nothing, 0.10, 300, []report.ProofVerdict{report.NoDifference}, 0.93, 130},
+		{"no change on a quiet machine", nothing, 0.01, 100, []report.ProofVerdict{report.NoDifference}, 0.95, 30},
+		{"10% saving", effect{0.9, 0.9, 1, 1}, 0.10, 50, []report.ProofVerdict{report.Better}, 0.97, 25},
+		{"10% saving in more noise", effect{0.9, 0.9, 1, 1}, 0.13, 50, []report.ProofVerdict{report.Better}, 0.90, 30},
+		{"10% saving in CPU alone", effect{0.9, 1, 1, 1}, 0.13, 50, []report.ProofVerdict{report.Better}, 0.90, 30},
+		{"50% saving", effect{0.5, 0.5, 1, 1}, 0.13, 30, []report.ProofVerdict{report.Better}, 0.97, 9},
+		{"10% regression", effect{1.1, 1.1, 1, 1}, 0.13, 150, []report.ProofVerdict{report.Worse}, 0.97, 40},
+		{"a just worthwhile regression is not waved through", effect{1.05, 1, 1, 1}, 0.13, 250, []report.ProofVerdict{report.Worse, report.Inconclusive}, 0.95, 250},
+		{"a tiny saving is not better", effect{0.99, 0.99, 1, 1}, 0.01, 100, []report.ProofVerdict{report.NoDifference}, 0.95, 30},
+		{"less CPU for more memory", effect{0.5, 0.5, 1.3, 1}, 0.13, 50, []report.ProofVerdict{report.Mixed}, 0.98, 13},
+		{"a little less CPU for more memory", effect{0.9, 0.9, 2, 1}, 0.13, 80, []report.ProofVerdict{report.Mixed}, 0.95, 30},
+		{"less CPU for twice the tail latency", effect{0.5, 0.5, 1, 2}, 0.13, 80, []report.ProofVerdict{report.Mixed}, 0.90, 25},
+		{"only tail latency regresses", effect{1, 1, 1, 1.5}, 0.13, 200, []report.ProofVerdict{report.Worse}, 0.95, 60},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			verdicts := map[Verdict]int{}
+			verdicts := map[report.ProofVerdict]int{}
 			var lengths []int
 			for seed := range trials {
 				verdict, pairs := newMachine(seed, c.noise).prove(c.effect, c.limit)
@@ -204,7 +207,7 @@ func TestPowerInNormalNoise(t *testing.T) {
 				series[i].Pairs = append(series[i].Pairs, Pair{1, after})
 			}
 			if d := Decide(series); d.Final {
-				if d.Verdict == Better {
+				if d.Verdict == report.Better {
 					found++
 				}
 				break

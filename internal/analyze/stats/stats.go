@@ -21,7 +21,7 @@
 //
 //   - better: a metric moved the good way, and none moved or is suspect the bad way.
 //   - worse: a metric moved the bad way, and none moved the good way. While one
-//     is suspect the good way the verdict stands but is not final.
+//     is suspect the good way the verdict stands but is not final; see also [Trade].
 //   - mixed: metrics moved both ways.
 //   - no-difference: every [Primary] metric is steady, and no [Secondary] one
 //     moved or is suspect. A change that is certain but tiny ends here.
@@ -30,6 +30,12 @@
 // If nothing has changed, the chance of ever seeing better, worse or mixed is
 // at most 5% over all metrics together.
 package stats
+
+import (
+	"math"
+
+	"gotoll/internal/core/metric"
+)
 
 // errorBudget is the chance that any deciding metric's interval ever misses.
 const errorBudget = 0.05
@@ -47,11 +53,25 @@ const (
 	Secondary
 )
 
+// A Trade says whether a loss in a metric may be the price of a gain in another.
+type Trade int
+
+const (
+	// NotTraded metrics make a change worse as soon as their loss is proved.
+	NotTraded Trade = iota
+	// Traded metrics, such as memory, are often spent on a gain that takes more pairs
+	// to show. A loss in one is not final until such a gain is proved or ruled out.
+	Traded
+	// Allowed metrics are traded, and their loss does not count once a gain is proved.
+	Allowed
+)
+
 // A Metric describes one measured quantity.
 type Metric struct {
-	Name           string
+	Name           metric.Name
 	HigherIsBetter bool
 	Role           Role
+	Trade          Trade
 
 	// Weight is the metric's part of the error budget, relative to the other
 	// deciding metrics. More weight narrows the interval. Zero counts as 1.
@@ -71,6 +91,9 @@ type Series struct {
 	Metric
 	Pairs []Pair
 }
+
+// Ratio returns the median of after/before over the pairs. It is infinite if most of them rose from zero.
+func (s Series) Ratio() float64 { return math.Exp(newSample(s, errorBudget).median) }
 
 // A Result is the whole outcome of a comparison.
 type Result struct {

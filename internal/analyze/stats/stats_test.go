@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"gotoll/internal/core/report"
 )
 
 func constant(m Metric, before, after float64, pairs int) Series {
@@ -27,33 +29,33 @@ func TestOneMetric(t *testing.T) {
 	for _, c := range []struct {
 		name     string
 		series   Series
-		verdict  Verdict
+		verdict  report.ProofVerdict
 		interval string
 	}{
-		{"no pairs", constant(cost, 1, 1, 0), Inconclusive, "[null,null,null]"},
-		{"too few", constant(cost, 2, 1, 3), Inconclusive, "[null,0.5,null]"},
-		{"halved", constant(cost, 2, 1, 12), Better, "[0.5,0.5,0.5]"},
-		{"doubled", constant(cost, 1, 2, 12), Worse, "[2,2,2]"},
-		{"thousands of pairs", constant(cost, 1, 2, 3000), Worse, "[2,2,2]"},
-		{"higher is better", constant(rate, 1, 2, 12), Better, "[2,2,2]"},
-		{"ties", constant(cost, 7, 7, 12), NoDifference, "[1,1,1]"},
-		{"ties without a floor", constant(Metric{Role: Primary}, 7, 7, 12), NoDifference, "[1,1,1]"},
-		{"certain but tiny", constant(cost, 100, 99, 12), NoDifference, "[0.99,0.99,0.99]"},
-		{"zero on both sides", constant(cost, 0, 0, 12), NoDifference, "[1,1,1]"},
-		{"to zero", constant(cost, 5, 0, 12), Better, "[0,0,0]"},
-		{"from zero", constant(cost, 0, 5, 12), Worse, "[null,null,null]"},
-		{"under the absolute floor", constant(memory, 5, 2, 12), NoDifference, "[0.4,0.4,0.4]"},
-		{"over both floors", constant(memory, 5, 10, 12), Worse, "[2,2,2]"},
-		{"from zero to little", constant(memory, 0, 1, 12), NoDifference, "[null,null,null]"},
-		{"from zero to much", constant(memory, 0, 50, 12), Worse, "[null,null,null]"},
-		{"unusable values", constant(cost, math.NaN(), -1, 12), Inconclusive, "[null,null,null]"},
+		{"no pairs", constant(cost, 1, 1, 0), report.Inconclusive, "[null,null,null]"},
+		{"too few", constant(cost, 2, 1, 3), report.Inconclusive, "[null,0.5,null]"},
+		{"halved", constant(cost, 2, 1, 12), report.Better, "[0.5,0.5,0.5]"},
+		{"doubled", constant(cost, 1, 2, 12), report.Worse, "[2,2,2]"},
+		{"thousands of pairs", constant(cost, 1, 2, 3000), report.Worse, "[2,2,2]"},
+		{"higher is better", constant(rate, 1, 2, 12), report.Better, "[2,2,2]"},
+		{"ties", constant(cost, 7, 7, 12), report.NoDifference, "[1,1,1]"},
+		{"ties without a floor", constant(Metric{Role: Primary}, 7, 7, 12), report.NoDifference, "[1,1,1]"},
+		{"certain but tiny", constant(cost, 100, 99, 12), report.NoDifference, "[0.99,0.99,0.99]"},
+		{"zero on both sides", constant(cost, 0, 0, 12), report.NoDifference, "[1,1,1]"},
+		{"to zero", constant(cost, 5, 0, 12), report.Better, "[0,0,0]"},
+		{"from zero", constant(cost, 0, 5, 12), report.Worse, "[null,null,null]"},
+		{"under the absolute floor", constant(memory, 5, 2, 12), report.NoDifference, "[0.4,0.4,0.4]"},
+		{"over both floors", constant(memory, 5, 10, 12), report.Worse, "[2,2,2]"},
+		{"from zero to little", constant(memory, 0, 1, 12), report.NoDifference, "[null,null,null]"},
+		{"from zero to much", constant(memory, 0, 50, 12), report.Worse, "[null,null,null]"},
+		{"unusable values", constant(cost, math.NaN(), -1, 12), report.Inconclusive, "[null,null,null]"},
 	} {
 		r := Compare([]Series{c.series})
 		change := r.Changes[0]
 		if r.Verdict != c.verdict || change.Verdict != c.verdict || interval(change) != c.interval {
 			t.Errorf("%s: %s (alone, %s) %s, want %s %s", c.name, r.Verdict, change.Verdict, interval(change), c.verdict, c.interval)
 		}
-		if want := c.verdict == Inconclusive; change.TooFew != want || r.Final == want {
+		if want := c.verdict == report.Inconclusive; change.TooFew != want || r.Final == want {
 			t.Errorf("%s: TooFew is %v and Final is %v", c.name, change.TooFew, r.Final)
 		}
 		if _, err := json.Marshal(r); err != nil {
@@ -64,11 +66,11 @@ func TestOneMetric(t *testing.T) {
 
 func TestShownMetricsHaveNoSay(t *testing.T) {
 	shown := constant(Metric{Name: "cycles"}, 1, 9, 12)
-	if d := Decide([]Series{shown}); d.Verdict != Inconclusive {
+	if d := Decide([]Series{shown}); d.Verdict != report.Inconclusive {
 		t.Errorf("alone: %v", d)
 	}
 	r := Compare([]Series{constant(Metric{Role: Primary, RelativeFloor: 0.05}, 1, 1, 12), shown})
-	if r.Verdict != NoDifference || r.Changes[1].Verdict != Worse {
+	if r.Verdict != report.NoDifference || r.Changes[1].Verdict != report.Worse {
 		t.Errorf("verdict %s with cycles %s, want no-difference with worse", r.Verdict, r.Changes[1].Verdict)
 	}
 }
@@ -81,14 +83,14 @@ func TestASuspectMetricDelaysTheVerdict(t *testing.T) {
 			constant(Metric{Role: Primary, Weight: 1, RelativeFloor: 0.10}, 1, rss, pairs),
 		}
 	}
-	if d := Decide(trade(2, 0.5, 8)); d != (Decision{Worse, false}) {
+	if d := Decide(trade(2, 0.5, 8)); d != (Decision{report.Worse, false}) {
 		t.Errorf("more CPU, perhaps less memory: %v", d)
 	}
 	r := Compare(trade(0.5, 2, 8))
-	if r.Decision != (Decision{Inconclusive, false}) {
+	if r.Decision != (Decision{report.Inconclusive, false}) {
 		t.Errorf("less CPU, perhaps more memory: %v", r.Decision)
 	}
-	if d := Decide(trade(0.5, 2, r.PairsNeeded)); d != (Decision{Mixed, true}) {
+	if d := Decide(trade(0.5, 2, r.PairsNeeded)); d != (Decision{report.Mixed, true}) {
 		t.Errorf("after the %d pairs that were forecast: %v", r.PairsNeeded, d)
 	}
 }
@@ -97,27 +99,27 @@ func TestSkewedRatiosKeepAnInterval(t *testing.T) {
 	// Most pairs are a little better and many are far worse.
 	pairs := slices.Repeat([]Pair{{100, 98}, {100, 98}, {100, 150}}, 300)
 	c := Compare([]Series{{Metric{Role: Primary}, pairs}}).Changes[0]
-	if !(*c.Low <= *c.Ratio && *c.High > 1) || c.Verdict != Inconclusive {
+	if !(*c.Low <= *c.Ratio && *c.High > 1) || c.Verdict != report.Inconclusive {
 		t.Errorf("%s %s, want an interval over both the median and 1", c.Verdict, interval(c))
 	}
 }
 
 func TestVerdictsAgreeWithIntervals(t *testing.T) {
-	seen := map[Verdict]bool{}
+	seen := map[report.ProofVerdict]bool{}
 	for seed := range 60 {
 		m, series := newMachine(seed, 0.06), serverMetrics()[:1]
 		for range 20 + seed {
 			m.addPair(series, effect{0.9 + 0.05*float64(seed%5), 1, 1, 1})
 		}
 		r := Compare(series)
-		c, want := r.Changes[0], Inconclusive
+		c, want := r.Changes[0], report.Inconclusive
 		switch {
 		case *c.High < 1 && *c.Ratio <= 0.95:
-			want = Better
+			want = report.Better
 		case *c.Low > 1 && *c.Ratio >= 1.05:
-			want = Worse
+			want = report.Worse
 		case *c.Low > 0.95 && *c.High < 1.05:
-			want = NoDifference
+			want = report.NoDifference
 		}
 		if r.Verdict != want || r.Decision != Decide(series) {
 			t.Errorf("seed %d: %s for %s, want %s", seed, r.Verdict, interval(c), want)
@@ -129,22 +131,27 @@ func TestVerdictsAgreeWithIntervals(t *testing.T) {
 	}
 }
 
-func TestGates(t *testing.T) {
+func TestALossInATradedMetricWaitsForWhatItBought(t *testing.T) {
+	// The noise in CPU hides whether it fell, long after the memory is known to have doubled.
+	noisy := Series{Metric{Role: Primary, RelativeFloor: 0.05}, slices.Repeat([]Pair{{100, 80}, {100, 120}}, 6)}
+	same := constant(noisy.Metric, 1, 1, 12)
+	halved := constant(noisy.Metric, 2, 1, 12)
 	for _, c := range []struct {
-		series          Series
-		limit           float64
-		atMost, atLeast Gate
+		cpu   Series
+		trade Trade
+		want  Decision
 	}{
-		{constant(Metric{}, 100, 104, 12), 1.05, Kept, Broken},
-		{constant(Metric{}, 100, 106, 12), 1.05, Broken, Kept},
-		{constant(Metric{}, 100, 100, 12), 1, Kept, Kept},
-		{constant(Metric{}, 0, 3, 12), 1.05, Broken, Kept},
-		{constant(Metric{}, 100, 200, 3), 1.05, Undecided, Undecided},
-		{Series{Pairs: slices.Repeat([]Pair{{100, 90}, {100, 120}}, 6)}, 1.05, Undecided, Undecided},
+		{noisy, NotTraded, Decision{report.Worse, true}},
+		{noisy, Traded, Decision{report.Worse, false}},
+		{noisy, Allowed, Decision{report.Worse, false}},
+		{same, Traded, Decision{report.Worse, true}},
+		{same, Allowed, Decision{report.Worse, true}},
+		{halved, Traded, Decision{report.Mixed, true}},
+		{halved, Allowed, Decision{report.Better, true}},
 	} {
-		change := Compare([]Series{c.series}).Changes[0]
-		if most, least := change.AtMost(c.limit), change.AtLeast(c.limit); most != c.atMost || least != c.atLeast {
-			t.Errorf("%s against %v: gates %v and %v, want %v and %v", interval(change), c.limit, most, least, c.atMost, c.atLeast)
+		memory := constant(Metric{Role: Primary, RelativeFloor: 0.1, Trade: c.trade}, 1, 2, 12)
+		if got := Decide([]Series{c.cpu, memory}); got != c.want {
+			t.Errorf("CPU %v, trade %v: %v, want %v", c.cpu.Pairs[:2], c.trade, got, c.want)
 		}
 	}
 }

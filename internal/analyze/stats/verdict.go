@@ -3,23 +3,13 @@ package stats
 import (
 	"math"
 	"slices"
-)
 
-// A Verdict sums up the deciding metrics. The package comment defines each.
-type Verdict string
-
-// The verdicts, spelt as in a proof's JSON.
-const (
-	Better       Verdict = "better"
-	Worse        Verdict = "worse"
-	Mixed        Verdict = "mixed"
-	NoDifference Verdict = "no-difference"
-	Inconclusive Verdict = "inconclusive"
+	"gotoll/internal/core/report"
 )
 
 // A Decision is the verdict on the pairs so far.
 type Decision struct {
-	Verdict Verdict
+	Verdict report.ProofVerdict
 	Final   bool // stop: no more pairs are needed
 }
 
@@ -37,22 +27,39 @@ const (
 )
 
 func decide(samples []sample) Decision {
-	var gain, loss standing
+	var gain, plainLoss, tradedLoss standing
 	for _, s := range samples {
 		gain = max(gain, s.standing(s.goodSide()))
-		loss = max(loss, s.standing(-s.goodSide()))
 	}
+	for _, s := range samples {
+		switch {
+		case s.Trade == NotTraded:
+			plainLoss = max(plainLoss, s.standing(-s.goodSide()))
+		case s.Trade == Traded || gain != moved:
+			tradedLoss = max(tradedLoss, s.standing(-s.goodSide()))
+		}
+	}
+	loss := max(plainLoss, tradedLoss)
 	switch {
 	case gain == moved && loss == moved:
-		return Decision{Mixed, true}
-	case loss == moved:
-		return Decision{Worse, gain == unmoved}
+		return Decision{report.Mixed, true}
+	case plainLoss == moved:
+		return Decision{report.Worse, gain == unmoved}
+	case tradedLoss == moved:
+		return Decision{report.Worse, gain == unmoved && nothingBought(samples)}
 	case gain == moved && loss == unmoved:
-		return Decision{Better, true}
+		return Decision{report.Better, true}
 	case gain == unmoved && loss == unmoved && primariesSteady(samples):
-		return Decision{NoDifference, true}
+		return Decision{report.NoDifference, true}
 	}
-	return Decision{Inconclusive, false}
+	return Decision{report.Inconclusive, false}
+}
+
+// nothingBought reports whether a gain is ruled out in each primary metric that a trade could have bought.
+func nothingBought(samples []sample) bool {
+	return !slices.ContainsFunc(samples, func(s sample) bool {
+		return s.Role == Primary && s.Trade == NotTraded && !s.ruledOut(s.goodSide())
+	})
 }
 
 // primariesSteady is false without a primary metric, as nothing was ruled out.
@@ -95,15 +102,15 @@ func (s sample) standing(side direction) standing {
 	return suspect
 }
 
-func (s sample) steady() bool {
+// ruledOut reports whether the interval excludes every worthwhile change to that side.
+func (s sample) ruledOut(side direction) bool {
 	// Without a floor, only exact ties are steady; they need a hair's room.
 	const hair = 1e-8
-	ruledOut := func(side direction) bool {
-		edge := s.worthwhile(side)
-		return math.IsInf(edge, 0) || s.beyond(-side, edge+float64(side)*hair)
-	}
-	return !s.tooFew() && ruledOut(up) && ruledOut(down)
+	edge := s.worthwhile(side)
+	return math.IsInf(edge, 0) || s.beyond(-side, edge+float64(side)*hair)
 }
+
+func (s sample) steady() bool { return !s.tooFew() && s.ruledOut(up) && s.ruledOut(down) }
 
 // pairsNeeded counts the pairs so far over and over until the decision is final.
 func pairsNeeded(samples []sample) int {

@@ -18,7 +18,7 @@ type Change struct {
 	Pairs  int  `json:"pairs,omitempty"`
 	Probed bool `json:"probed,omitempty"`
 	// Verdict judges this metric alone, if it has a say in a proof's.
-	Verdict string `json:"verdict,omitempty"`
+	Verdict ProofVerdict `json:"verdict,omitempty"`
 }
 
 // NewChange returns the change between two values of a metric.
@@ -29,6 +29,13 @@ func NewChange(before, after metric.Value) Change {
 	} else if after.Value == 0 {
 		c.Ratio = new(1.0)
 	}
+	return c
+}
+
+// Each returns a change in a total as that in one of n operations or requests.
+func (c Change) Each(n float64) Change {
+	c.Before /= n
+	c.After /= n
 	return c
 }
 

@@ -22,20 +22,20 @@ func NewFixes(command []string) *Fixes {
 
 // A Fix is one edit that was tried.
 type Fix struct {
-	Rule        string   `json:"rule"`
+	Rule        RuleID   `json:"rule"`
 	At          Location `json:"at"`
 	Description string   `json:"description"`
 	Diff        string   `json:"diff"`
 	// Verdict is its proof's, or Unproved if it did not get that far.
-	Verdict string `json:"verdict"`
-	Kept    bool   `json:"kept"`
+	Verdict ProofVerdict `json:"verdict"`
+	Kept    bool         `json:"kept"`
 	// Reason is the measured saving, or why the edit was dropped.
 	Reason string `json:"reason"`
 	Proof  *Proof `json:"proof,omitempty"`
 }
 
 // Unproved is the verdict of an edit that did not build or pass the tests, or was not reached.
-const Unproved = "unproved"
+const Unproved ProofVerdict = "unproved"
 
 // Advice is a finding that is left to the user.
 type Advice struct {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gotoll/internal/core/metric"
 	"gotoll/internal/host/toolchain"
 	"gotoll/internal/input/bench"
 	"gotoll/internal/input/logtext"
@@ -18,8 +19,15 @@ import (
 // A Benchmark is one result that a test binary printed.
 type Benchmark struct {
 	bench.Timing
+	// Metrics are totals over its iterations: the time of its timer and, if it had a
+	// process to itself, that process's CPU time and peak memory.
+	Metrics metric.Set
+	// Package is as in its capture. Only a probed trial sets it.
+	Package string
+
 	place string // of its package
 	stem  string // its name without GOMAXPROCS
+	procs string // its GOMAXPROCS, if -cpu set that
 }
 
 // Without a -benchtime, a quick run finds each benchmark's speed in this time.
@@ -62,7 +70,7 @@ func (t *Trial) invocations(work Work) (programs []process.Program) {
 		case len(work.benchmarks) > 0:
 			for _, b := range work.benchmarks {
 				if b.place == t.place(p) {
-					programs = append(programs, with(p, "-test.run=^$", "-test.count=1", "-test.bench="+pattern(b.Name), fmt.Sprintf("-test.benchtime=%dx", b.Iterations)))
+					programs = append(programs, with(p, b.flags()...))
 				}
 			}
 		case work.Quick && p.IsTest && t.benchtime() == "":
@@ -72,6 +80,15 @@ func (t *Trial) invocations(work Work) (programs []process.Program) {
 		}
 	}
 	return programs
+}
+
+// flags returns those that make a test binary run this benchmark alone, once, with its iterations.
+func (b Benchmark) flags() []string {
+	flags := []string{"-test.run=^$", "-test.count=1", "-test.bench=" + pattern(b.Name), fmt.Sprintf("-test.benchtime=%dx", b.Iterations)}
+	if b.procs != "" {
+		flags = append(flags, "-test.cpu="+b.procs)
+	}
+	return flags
 }
 
 var procsSuffix = regexp.MustCompile(`-\d+$`)
@@ -111,14 +128,20 @@ func (r *results) Write(p []byte) (int, error) {
 // does. GOMAXPROCS is one of those that -cpu lists, or else the same for every name.
 func (r *results) benchmarks(place string, args toolchain.Flags) (all []Benchmark) {
 	timings := r.reader.Timings()
-	cpus, _ := args.Value("test.cpu")
+	list, _ := args.Value("test.cpu")
+	cpus := strings.Fields(strings.ReplaceAll(list, ",", " "))
 	for _, timing := range timings {
-		b, suffix := Benchmark{timing, place, timing.Name}, procsSuffix.FindString(timing.Name)
-		isProcs := suffix != "-1" && slices.ContainsFunc(strings.Split(cpus, ","), func(n string) bool { return suffix == "-"+strings.TrimSpace(n) })
-		if cpus == "" {
-			isProcs = !slices.ContainsFunc(timings, func(other bench.Timing) bool { return !strings.HasSuffix(other.Name, suffix) })
-		}
-		if isProcs {
+		b := Benchmark{Timing: timing, Metrics: metric.Set{}, place: place, stem: timing.Name}
+		b.Metrics.Put(metric.ProcessWall, timing.Seconds*float64(timing.Iterations), metric.Counted)
+		suffix := procsSuffix.FindString(timing.Name)
+		number := strings.TrimPrefix(suffix, "-")
+		lacksSuffix := func(other bench.Timing) bool { return !strings.HasSuffix(other.Name, suffix) }
+		switch {
+		case number != "1" && slices.Contains(cpus, number):
+			b.stem, b.procs = strings.TrimSuffix(b.Name, suffix), number
+		case len(cpus) > 0:
+			b.procs = "1"
+		case !slices.ContainsFunc(timings, lacksSuffix):
 			b.stem = strings.TrimSuffix(b.Name, suffix)
 		}
 		all = append(all, b)
@@ -134,37 +157,48 @@ func (b Benchmark) Label() string {
 	return b.Name + " in " + filepath.ToSlash(b.place)
 }
 
-// same reports whether two results are of one benchmark, at any GOMAXPROCS.
-func (b Benchmark) same(other Benchmark) bool {
-	return b.place == other.place && (b.stem == other.stem || b.stem == other.Name || b.Name == other.stem)
+// In returns the same benchmark's result in another run, whose environment may have given it another GOMAXPROCS.
+func (b Benchmark) In(o *Outcome) (found Benchmark, ok bool) {
+	for _, other := range o.Benchmarks {
+		switch {
+		case other.place != b.place || other.procs != b.procs:
+		case other.Name == b.Name:
+			return other, true
+		case !ok && (b.stem == other.stem || b.stem == other.Name || b.Name == other.stem):
+			found, ok = other, true
+		}
+	}
+	return found, ok
 }
 
-// pinBenchmarks gives each benchmark that all of the variants have the iterations that suit the slowest.
-func (t *Trial) pinBenchmarks(outcomes []*Outcome) (pinned []Benchmark) {
-	for _, b := range outcomes[0].Benchmarks {
-		found := 0
-		for _, o := range outcomes {
-			if i := slices.IndexFunc(o.Benchmarks, b.same); i >= 0 {
-				b.Iterations, b.Seconds, found = min(b.Iterations, o.Benchmarks[i].Iterations), max(b.Seconds, o.Benchmarks[i].Seconds), found+1
-			}
-		}
-		if found == len(outcomes) && !slices.ContainsFunc(pinned, b.same) {
-			pinned = append(pinned, b)
+// commonBenchmarks returns those that both runs have, each with the speed and iterations of the slower.
+func commonBenchmarks(one, other *Outcome) (common []Benchmark) {
+	for _, b := range one.Benchmarks {
+		if twin, ok := b.In(other); ok {
+			b.Iterations = min(b.Iterations, twin.Iterations)
+			b.Seconds = max(b.Seconds, twin.Seconds)
+			common = append(common, b)
 		}
 	}
-	if len(pinned) > 0 && t.benchtime() == "" {
-		each := min(max(totalSeconds/float64(len(pinned)), leastSeconds), maxSeconds)
-		for i, b := range pinned {
-			pinned[i].Iterations = int(min(math.Ceil(each/b.Seconds), 1e9))
+	return common
+}
+
+// WithBenchmarks returns work that runs only some benchmarks, each for a fixed number of iterations.
+func (t *Trial) WithBenchmarks(work Work, benchmarks []Benchmark) Work {
+	work.benchmarks = slices.Clone(benchmarks)
+	if t.benchtime() == "" {
+		each := min(max(totalSeconds/float64(len(benchmarks)), leastSeconds), maxSeconds)
+		for i, b := range benchmarks {
+			work.benchmarks[i].Iterations = int(min(math.Ceil(each/b.Seconds), 1e9))
 		}
 	}
-	return pinned
+	return work
 }
 
 // timed returns the seconds for which benchmarks' timers ran.
 func timed(benchmarks []Benchmark) (seconds float64) {
 	for _, b := range benchmarks {
-		seconds += b.Seconds * float64(b.Iterations)
+		seconds += b.Metrics.Of(metric.ProcessWall)
 	}
 	return seconds
 }

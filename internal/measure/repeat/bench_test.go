@@ -5,9 +5,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-
-	"gotoll/internal/host/toolchain"
-	"gotoll/internal/measure/workload"
 )
 
 // The testing package prints a name, runs the benchmark, and then prints the figures.
@@ -36,7 +33,7 @@ func TestEachBenchmarkIsPinnedOnce(t *testing.T) {
 		{"", "n-10-2", "n-10", "n-10-2"},
 		{"", "a-2 b-2", "a-4", "a-2"},
 		{"1", "n-1 n-2", "n-1 n-2", "n-1 n-2"},
-		{"1,2,4", "a a-2 a-4 n-10 n-10-2 n-10-4", "a a-2 a-4 n-10 n-10-2 n-10-4", "a n-10"},
+		{"1,2,4", "a a-2 a-4 n-10 n-10-2 n-10-4", "a a-2 a-4 n-10 n-10-2 n-10-4", "a a-2 a-4 n-10 n-10-2 n-10-4"},
 	} {
 		var outcomes []*Outcome
 		for _, names := range []string{c.before, c.after} {
@@ -47,8 +44,7 @@ func TestEachBenchmarkIsPinnedOnce(t *testing.T) {
 			outcomes = append(outcomes, &Outcome{Benchmarks: r.benchmarks(".", []string{"-test.cpu=" + c.cpu})})
 		}
 		var got []string
-		built := &Trial{Builder: &workload.Builder{Toolchain: new(toolchain.Toolchain)}}
-		for _, b := range built.pinBenchmarks(outcomes) {
+		for _, b := range commonBenchmarks(outcomes[0], outcomes[1]) {
 			got = append(got, strings.TrimPrefix(b.Name, "BenchmarkX/"))
 		}
 		if strings.Join(got, " ") != c.want {

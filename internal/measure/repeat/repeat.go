@@ -15,6 +15,7 @@ import (
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/input/recording"
 	"gotoll/internal/measure/load"
 	"gotoll/internal/measure/loadtest"
 	"gotoll/internal/measure/process"
@@ -64,8 +65,9 @@ type Outcome struct {
 	Traffic        load.Result
 	Benchmarks     []Benchmark
 	Caveats        []string
+	Elapsed        time.Duration // with the start of a server, and all else that Metrics leave out
 
-	// Of a probed trial. Files is as in workload.Outcome.
+	// Of a probed trial. Files is as in process.Result.
 	Recording *model.Recording
 	Files     map[string]string
 }
@@ -80,8 +82,9 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 	}
 	o := &Outcome{Metrics: metric.Set{}, Stdout: t.newOutput(), Stderr: t.newOutput(), Files: map[string]string{}}
 	if t.probed {
-		o.Recording = &model.Recording{Command: t.Command()}
+		o.Recording = &model.Recording{Command: recording.Redact(t.Command())}
 	}
+	began := time.Now()
 	for _, p := range t.invocations(work) {
 		err := t.runProgram(bounded, p, work, o)
 		_, busy := errors.AsType[*loadtest.BusyError](err)
@@ -92,7 +95,8 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 		case busy || foreign:
 			return nil, err
 		case bounded.Err() != nil:
-			if err = fmt.Errorf("it had not ended after %v", work.Limit.Round(time.Second)); t.Verb == workload.Run && t.Load == nil {
+			err = fmt.Errorf("it had not ended after %v", work.Limit.Round(time.Second))
+			if t.Verb == workload.Run && t.Load == nil {
 				err = fmt.Errorf("%w; if it is a server, give --load URL", err)
 			}
 		}
@@ -101,6 +105,7 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 			return o, nil
 		}
 	}
+	o.Elapsed = time.Since(began)
 	if len(work.benchmarks) > 0 {
 		o.Metrics.Put(metric.ProcessWall, timed(o.Benchmarks), metric.Counted)
 	}
@@ -120,8 +125,12 @@ func (t *Trial) runProgram(ctx context.Context, p process.Program, work Work, o 
 		defer in.Close()
 		options.In = in
 	}
+	var pkg string
 	if t.probed {
 		options.Keep = func(c *model.Capture) error {
+			if c.Kind == model.Benchmark {
+				pkg = c.Package
+			}
 			o.Recording.Captures = append(o.Recording.Captures, c)
 			return nil
 		}
@@ -135,7 +144,16 @@ func (t *Trial) runProgram(ctx context.Context, p process.Program, work Work, o 
 	}
 	maps.Copy(o.Files, result.Files)
 	o.Metrics.Merge(result.Usage)
-	o.Benchmarks = append(o.Benchmarks, printed.benchmarks(t.place(p), p.Args)...)
+	benchmarks := printed.benchmarks(t.place(p), p.Args)
+	for _, b := range benchmarks {
+		b.Package = pkg
+		for _, name := range []metric.Name{metric.ProcessCPU, metric.ProcessPeakRSS} {
+			if len(benchmarks) == 1 && result.Usage.Has(name) {
+				b.Metrics[name] = result.Usage[name]
+			}
+		}
+		o.Benchmarks = append(o.Benchmarks, b)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -178,13 +196,14 @@ func (t *Trial) serve(ctx context.Context, p process.Program, options process.Op
 // Pin returns work that is the same amount on every run, given the outcome of
 // one run of each variant. A load of some seconds, or a benchmark, would
 // otherwise do more of it the faster the program is.
-func (t *Trial) Pin(work Work, outcomes ...*Outcome) (Work, error) {
-	work.requests, work.benchmarks = outcomes[0].Traffic.Requests, t.pinBenchmarks(outcomes)
-	for _, o := range outcomes {
-		work.requests = min(work.requests, o.Traffic.Requests)
-		if len(work.benchmarks) == 0 && len(o.Benchmarks) > 0 {
-			return work, errors.New("the sides have no benchmark in common; use one that both have, or --patch for the change alone")
-		}
+func (t *Trial) Pin(work Work, one, other *Outcome) (Work, error) {
+	work.requests = min(one.Traffic.Requests, other.Traffic.Requests)
+	if len(one.Benchmarks)+len(other.Benchmarks) == 0 {
+		return work, nil
 	}
-	return work, nil
+	common := commonBenchmarks(one, other)
+	if len(common) == 0 {
+		return work, errors.New("the sides have no benchmark in common; use one that both have, or --patch for the change alone")
+	}
+	return t.WithBenchmarks(work, common), nil
 }

@@ -1,6 +1,8 @@
 package fix
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,32 +17,109 @@ import (
 	"gotoll/internal/workflow/prove"
 )
 
-// Where tests are many, they first run when the proved edits are put together.
-func TestAnEditThatBreaksTheTestsIsDroppedAlone(t *testing.T) {
+const source = "package app\n\nfunc Tested() int { return 1 }\n\nconst Free, Spare = 2, 3\n"
+
+// testFixer returns a fixer of a small module, whose judge calls every candidate better without a run.
+func testFixer(t *testing.T) *fixer {
 	t.Setenv("GOTOLL_CACHE", t.TempDir())
-	const source = "package app\n\nconst Tested = 1\n\nconst Free = 2\n"
 	dir := t.TempDir()
-	for name, text := range map[string]string{
-		"go.mod": "module app\n", "app.go": source,
-		"app_test.go": "package app\nimport \"testing\"\nfunc TestIt(t *testing.T) { if Tested != 1 { t.Fail() } }\n",
-	} {
-		os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
-	}
-	proved := func(digit string, ratio float64) *edit {
-		proof, at := report.NewProof(nil, "", ""), strings.Index(source, digit)
-		proof.Changes[metric.ProcessCPU] = report.Change{Ratio: &ratio}
-		file := rewrite.FileEdit{Path: filepath.Join(dir, "app.go"), Hash: rewrite.Hash([]byte(source)), Edits: []rewrite.TextEdit{{Start: at, End: at + 1, New: "9"}}}
-		return &edit{Fix: &report.Fix{Proof: proof}, candidate: rewrite.Candidate{Files: []rewrite.FileEdit{file}}}
-	}
 	f := &fixer{
-		Options: Options{Options: prove.Options{Dir: t.TempDir(), Notes: io.Discard, Progress: func(string) {}}}, Fixes: report.NewFixes(nil),
-		workload: workload.Workload{Verb: workload.Test, Dir: dir}, probed: &repeat.Trial{Builder: new(workload.Builder)}, root: dir,
+		Options:  Options{Options: prove.Options{Dir: t.TempDir(), Notes: io.Discard, Progress: func(string) {}}, MaxEdits: 8},
+		result:   report.NewFixes(nil),
+		workload: workload.Workload{Verb: workload.Test, Dir: dir},
+		probed:   &repeat.Trial{Builder: new(workload.Builder)},
+		root:     dir,
 	}
-	best, sound := proved("1", 0.5), proved("2", 0.9)
-	if _, err := f.combine(t.Context(), []*edit{best, sound}); err != nil {
+	f.judgeBy(func(string, *report.Proof) {})
+	f.write(t, "go.mod", "module app\n")
+	f.write(t, "app.go", source)
+	f.write(t, "app_test.go", "package app\nimport \"testing\"\nfunc TestIt(t *testing.T) { if Tested() != 1 { t.Fail() } }\n")
+	return f
+}
+
+func (f *fixer) write(t *testing.T, name, text string) {
+	if err := os.WriteFile(filepath.Join(f.root, name), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if best.Kept || !strings.Contains(best.Reason, "TestIt") || !sound.Kept {
-		t.Errorf("the best: kept %v%s\nthe other: kept %v%s", best.Kept, best.Reason, sound.Kept, sound.Reason)
+}
+
+// judgeBy has each proof say better, unless amend changes it for the candidate of that name.
+func (f *fixer) judgeBy(amend func(name string, p *report.Proof)) {
+	f.judge = func(_ context.Context, _ workload.Workload, c prove.Candidate, _ prove.Options) (*report.Proof, error) {
+		p := report.NewProof(nil, "", "")
+		p.Verdict, p.Summary = report.Better, "less CPU"
+		p.Changes[metric.ProcessCPU] = report.Change{Ratio: new(0.5)}
+		amend(c.Name, p)
+		return p, nil
 	}
+}
+
+// together is the name of the candidate that has all of the proved edits.
+const together = "with the kept edits"
+
+// edits returns one for each of some digits of the source, which changes it to another. The digit is its name.
+func (f *fixer) edits(digits string) (all []*edit) {
+	for i, digit := range digits {
+		at := strings.IndexRune(source, digit)
+		file := rewrite.FileEdit{
+			Path: filepath.Join(f.root, "app.go"), Hash: rewrite.Hash([]byte(source)),
+			Edits: []rewrite.TextEdit{{Start: at, End: at + 1, New: string(rune('9' - i))}},
+		}
+		fix := &report.Fix{Description: string(digit), Verdict: report.Unproved}
+		all = append(all, &edit{Fix: fix, change: rewrite.Candidate{Files: []rewrite.FileEdit{file}}})
+	}
+	return all
+}
+
+// expect decides on the edits of some digits. Each must be "kept", or be dropped for a reason that holds the text.
+func (f *fixer) expect(t *testing.T, digits string, want ...string) {
+	t.Helper()
+	if _, err := f.decide(t.Context(), f.edits(digits)); err != nil {
+		t.Fatal(err)
+	}
+	for i, fix := range f.result.Fixes {
+		if fix.Kept != (want[i] == "kept") || !fix.Kept && !strings.Contains(fix.Reason, want[i]) {
+			t.Errorf("the edit of %s: kept %v: %s\nwant %s", fix.Description, fix.Kept, fix.Reason, want[i])
+		}
+	}
+}
+
+// Where tests are many, they first run when the proved edits are put together.
+func TestAnEditThatBreaksTheTestsIsDroppedAlone(t *testing.T) {
+	f := testFixer(t)
+	for i := range fewTestFiles {
+		f.write(t, fmt.Sprintf("more%d_test.go", i), "package app\n")
+	}
+	f.expect(t, "12", "less CPU, but the tests fail with it:\n--- FAIL: TestIt", "kept")
+}
+
+func TestTestsThatFailAnywayAreNotBlamedOnTheEdit(t *testing.T) {
+	f := testFixer(t)
+	f.write(t, "broken_test.go", "package app\nimport \"testing\"\nfunc TestBroken(t *testing.T) { t.Fail() }\n")
+	f.expect(t, "2", "the tests fail even without it")
+
+	f.result, f.TestFlags = report.NewFixes(nil), []string{"-skip", "TestBroken"}
+	f.expect(t, "2", "kept")
+}
+
+func TestOfOverlappingEditsTheBetterIsKept(t *testing.T) {
+	f := testFixer(t)
+	f.SkipTests, f.MaxEdits = true, 2
+	ratio := 1.0
+	f.judgeBy(func(_ string, p *report.Proof) {
+		ratio /= 2
+		p.Changes[metric.ProcessCPU] = report.Change{Ratio: new(ratio)}
+	})
+	f.expect(t, "223", "it overlaps a better edit", "kept", "raise --max-edits")
+}
+
+func TestEditsThatHarmTogetherLeaveTheBest(t *testing.T) {
+	f := testFixer(t)
+	f.SkipTests = true
+	f.judgeBy(func(name string, p *report.Proof) {
+		if name == together {
+			p.Verdict, p.Summary = report.Worse, "more memory"
+		}
+	})
+	f.expect(t, "23", "kept", "but with the other edits the whole workload is worse: more memory")
 }

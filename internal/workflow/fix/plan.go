@@ -14,8 +14,8 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
 	"gotoll/internal/core/report"
-	"gotoll/internal/measure/repeat"
 	"gotoll/internal/workflow/pipeline"
+	"gotoll/internal/workflow/prove"
 )
 
 // A target is a finding, with the benchmark in which it costs most, if any.
@@ -50,7 +50,7 @@ func (f *fixer) plan(ctx context.Context) (edits []*edit, err error) {
 			if t.path != "" && len(t.Edits) > 0 && packages[t.path] == nil {
 				err = cmp.Or(loadErr, err)
 			}
-			f.Advice = append(f.Advice, report.Advice{Finding: t.Finding, NoEdit: err.Error()})
+			f.result.Advice = append(f.result.Advice, report.Advice{Finding: t.Finding, NoEdit: err.Error()})
 		}
 		for _, c := range candidates {
 			e := f.newEdit(ctx, cfg, t, c)
@@ -72,9 +72,10 @@ func (t target) suggest(packages map[string]*inspect.Package) ([]rewrite.Candida
 	return rewrite.Suggest(packages[t.path], rewrite.Request{Edits: t.Edits, File: t.path, Line: t.At.Line, Bytes: t.EditBytes})
 }
 
-// newEdit returns an edit with its diff, and with a reason if it cannot be tried.
+// newEdit returns an edit with its diff, and with an objection if it cannot be tried.
 func (f *fixer) newEdit(ctx context.Context, cfg inspect.Config, t target, c rewrite.Candidate) *edit {
-	e := &edit{Fix: &report.Fix{Rule: t.Rule, At: *t.At, Description: c.Description, Verdict: report.Unproved}, candidate: c, benchmark: t.benchmark}
+	fix := &report.Fix{Rule: t.Rule, At: *t.At, Description: c.Description, Verdict: report.Unproved}
+	e := &edit{Fix: fix, change: c, benchmark: t.benchmark}
 	changes, err := f.apply(e)
 	if err == nil {
 		e.Diff, err = rewrite.Diff(f.root, changes)
@@ -83,34 +84,28 @@ func (f *fixer) newEdit(ctx context.Context, cfg inspect.Config, t target, c rew
 		err = rewrite.Verify(ctx, cfg, changes)
 	}
 	if err != nil {
-		e.Reason = "it does not build: " + err.Error()
+		e.objection = &objection{kind: doesNotBuild, detail: err.Error()}
 	}
 	return e
 }
 
 // measure runs the workload with probes, and returns its findings, each once.
 func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
-	if f.probed, err = repeat.Build(ctx, f.workload, true, f.Dir, f.Notes); err != nil {
+	options := f.Options.Options
+	options.MaxTime = 0 // it is for proofs
+	probed, o, err := prove.Record(ctx, f.workload, options)
+	if err != nil {
 		return nil, err
 	}
-	f.Progress("measuring")
-	o, err := f.probed.Run(ctx, repeat.Work{Input: f.Input, Limit: repeat.Patience})
-	switch {
-	case err != nil:
-		return nil, err
-	case o.Failure != "":
-		return nil, fmt.Errorf("the workload fails as it is: %s", o.Failure)
-	case f.probed.Unprobed != "":
-		return nil, fmt.Errorf("no line can be named: %s", f.probed.Unprobed)
+	if probed.Unprobed != "" {
+		return nil, fmt.Errorf("no line can be named: %s", probed.Unprobed)
 	}
-	r := pipeline.Report(ctx, o.Recording, pipeline.Source{Files: o.Files, Build: f.probed.Builder, Inspect: true})
-	read := f.probed.SourceReader(o.Files)
-	subjects := slices.DeleteFunc(r.Subjects, func(s *report.Subject) bool {
-		return len(o.Benchmarks) > 0 && s.Kind != model.Benchmark
-	})
+	f.probed = probed
+	read := probed.SourceReader(o.Files)
+	subjects := prove.Subjects(ctx, probed, o, true)
 	for _, s := range subjects {
 		if len(s.Skipped) > 0 {
-			f.Caveats = append(f.Caveats, fmt.Sprintf("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason))
+			f.result.Caveats = append(f.result.Caveats, fmt.Sprintf("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason))
 		}
 	}
 	for _, common := range report.CommonFindings(subjects) {
@@ -128,18 +123,20 @@ func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
 	return targets, nil
 }
 
-// findRoot picks the current folder for diffs to start from, or else the nearest above it or the module that holds all of the files.
+// findRoot picks the folder that diffs start from: the current one if it holds all of
+// the files, or else the module's, or the nearest above that which does.
 func (f *fixer) findRoot(paths []string) {
 	cwd, _ := os.Getwd()
 	outside := func(path string) bool {
 		rel, err := filepath.Rel(f.root, path)
 		return err != nil || !filepath.IsLocal(rel)
 	}
-	if f.root = cwd; slices.ContainsFunc(paths, outside) {
+	f.root = cwd
+	if slices.ContainsFunc(paths, outside) {
 		f.root = origin.FindWorkspace(f.workload.Dir).Dir
 	}
 	for slices.ContainsFunc(paths, outside) && f.root != filepath.Dir(f.root) {
 		f.root = filepath.Dir(f.root)
 	}
-	f.DiffDir, _ = filepath.Rel(cwd, f.root)
+	f.result.DiffDir, _ = filepath.Rel(cwd, f.root)
 }

@@ -18,57 +18,68 @@ import (
 	"gotoll/internal/workflow/prove"
 )
 
-// fewTestFiles are taken to run in less time than a proof.
-const fewTestFiles = 10
+const (
+	fewTestFiles = 10 // are taken to run in less time than a proof
+	allTestFiles = math.MaxInt
+)
 
-// failWithIt starts a failure of the tests that an edit is to blame for.
-const failWithIt = "the tests fail with it"
-
-// test returns why an edit cannot be trusted, or "" if the tests that it could
-// break pass with it. If they are in more than so many files, it runs none.
-func (f *fixer) test(ctx context.Context, step string, edited prove.Side, mostFiles int) (failure string, err error) {
+// test runs the tests that some edits could break, and objects if they fail.
+// If they are in more than so many files, it runs none.
+func (f *fixer) test(ctx context.Context, step string, edited prove.Candidate, mostFiles int) (*objection, error) {
 	if f.SkipTests {
-		return "", nil
+		return nil, nil
 	}
 	packages, files, err := f.affected(ctx, edited.Overlay)
 	if err != nil || len(packages) == 0 || files > mostFiles {
-		return "", err
+		return nil, err
 	}
 	if files > fewTestFiles {
-		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. If that takes too long, give --test-flags -short, or --skip-tests.\n", unit.Counted(float64(len(packages)), "package"))
+		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. If that takes too long, give --test-flags -short, or --skip-tests.\n",
+			unit.Counted(float64(len(packages)), "package"))
 	}
 	f.Progress(step + ": running the tests")
-	test := func(overlay toolchain.Overlay) (string, error) {
-		_, err := f.goCommand(ctx, overlay, "test", slices.Concat([]string{"-vet=off"}, packages, f.TestFlags)...)
-		if failed, ok := errors.AsType[*toolchain.Failure](err); ok {
-			lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(failed.Output), "\n"), func(line string) bool { return strings.HasPrefix(line, "ok ") })
-			return ":\n" + strings.Join(lines[:min(len(lines), 8)], "\n"), nil
-		}
-		return "", err
+	with, err := f.goTest(ctx, edited.Overlay, packages)
+	if with == nil || err != nil {
+		return nil, err
 	}
-	with, err := test(edited.Overlay)
-	if with == "" || err != nil {
-		return "", err
+	without, err := f.goTest(ctx, nil, packages)
+	switch {
+	case err != nil:
+		return nil, err
+	case without != nil:
+		return &objection{kind: testsFailAnyway, detail: firstFailures(without)}, nil
 	}
-	if without, err := test(nil); without != "" || err != nil {
-		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests" + without, err
-	}
-	return failWithIt + with, nil
+	return &objection{kind: testsFail, detail: firstFailures(with)}, nil
 }
 
-// passing returns those of some proved edits with which, each alone, all of the tests pass.
+// goTest runs the tests of some packages through an overlay, and returns their failure if they fail.
+func (f *fixer) goTest(ctx context.Context, overlay toolchain.Overlay, packages []string) (*toolchain.Failure, error) {
+	_, err := f.goCommand(ctx, overlay, "test", slices.Concat([]string{"-vet=off"}, packages, f.TestFlags)...)
+	if failure, ok := errors.AsType[*toolchain.Failure](err); ok {
+		return failure, nil
+	}
+	return nil, err
+}
+
+// firstFailures returns the start of what go test printed, less the packages that passed.
+func firstFailures(failure *toolchain.Failure) string {
+	lines := strings.Split(strings.TrimSpace(failure.Output), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "ok ") })
+	return strings.Join(lines[:min(len(lines), 8)], "\n")
+}
+
+// passing returns those of some proved edits with which, each alone, all of the tests pass. It objects to the others.
 func (f *fixer) passing(ctx context.Context, edits []*edit) (passed []*edit, err error) {
 	for _, e := range edits {
-		edited, err := f.side(e.Description, e)
+		candidate, err := f.candidate(e.Description, e)
 		if err != nil {
 			return nil, err
 		}
-		switch failure, err := f.test(ctx, "each proved edit alone", edited, math.MaxInt); {
-		case err != nil:
+		e.objection, err = f.test(ctx, "each proved edit alone", candidate, allTestFiles)
+		if err != nil {
 			return nil, err
-		case failure != "":
-			e.Reason += ", but " + failure
-		default:
+		}
+		if e.objection == nil {
 			passed = append(passed, e)
 		}
 	}
@@ -77,34 +88,53 @@ func (f *fixer) passing(ctx context.Context, edits []*edit) (passed []*edit, err
 
 // affected returns the user's packages whose tests are built from an edited file, and their number of test files.
 func (f *fixer) affected(ctx context.Context, edited toolchain.Overlay) (packages []string, files int, err error) {
-	args := []string{"-e", "-test", "-f", "{{.ImportPath}}\t{{.Dir}}\t{{join .Deps \"\\t\"}}"}
-	modules := origin.FindWorkspace(f.workload.Dir).Modules
-	for _, m := range modules {
-		args = append(args, filepath.Join(m.Dir, "..."))
-	}
-	if len(modules) == 0 {
-		return nil, 0, nil
-	}
-	out, err := f.goCommand(ctx, nil, "list", args...)
-	var changed []string
-	var rows [][]string
-	for line := range strings.Lines(string(out)) {
-		row := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+	all, err := f.listPackages(ctx)
+	changed := map[string]bool{}
+	for _, p := range all {
 		for file := range edited {
-			if filepath.Dir(file) == row[1] {
-				changed = append(changed, row[0])
+			if filepath.Dir(file) == p.dir {
+				changed[p.path] = true
 			}
 		}
-		rows = append(rows, row)
 	}
-	for _, row := range rows {
-		if pkg, isTest := strings.CutSuffix(row[0], ".test"); isTest && slices.ContainsFunc(row[2:], func(dep string) bool { return slices.Contains(changed, dep) }) {
-			entries, _ := os.ReadDir(row[1])
-			packages = append(packages, pkg)
-			files += len(slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.HasSuffix(e.Name(), "_test.go") }))
+	for _, p := range all {
+		tested, isTest := strings.CutSuffix(p.path, ".test")
+		if !isTest || !slices.ContainsFunc(p.deps, func(dep string) bool { return changed[dep] }) {
+			continue
+		}
+		packages = append(packages, tested)
+		entries, _ := os.ReadDir(p.dir)
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), "_test.go") {
+				files++
+			}
 		}
 	}
 	return packages, files, err
+}
+
+// A listedPackage is a package or a test binary, as go list names it.
+type listedPackage struct {
+	path, dir string
+	deps      []string // direct and indirect
+}
+
+// listPackages returns the packages of the user's modules, and their test binaries.
+func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err error) {
+	modules := origin.FindWorkspace(f.workload.Dir).Modules
+	if len(modules) == 0 {
+		return nil, nil
+	}
+	args := []string{"-e", "-test", "-f", "{{.ImportPath}}\t{{.Dir}}\t{{join .Deps \"\\t\"}}"}
+	for _, m := range modules {
+		args = append(args, filepath.Join(m.Dir, "..."))
+	}
+	out, err := f.goCommand(ctx, nil, "list", args...)
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		all = append(all, listedPackage{path: fields[0], dir: fields[1], deps: fields[2:]})
+	}
+	return all, err
 }
 
 // goCommand runs one with the workload's build flags and an overlay.

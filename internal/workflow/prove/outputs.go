@@ -7,9 +7,18 @@ import (
 	"gotoll/internal/measure/repeat"
 )
 
+// The streams on which the sides are compared, as indexes.
+const (
+	stdout = iota
+	stderr
+	answers // of a server, to its load
+)
+
+var streamNames = [...]string{stdout: "standard output", stderr: "standard error", answers: "answers"}
+
 // outputs follows what each side prints and answers.
 type outputs struct {
-	streams [3][2]versions // by stream, then by side
+	streams [len(streamNames)][2]versions // by stream, then by side
 }
 
 // versions are what one side gave on one stream.
@@ -19,17 +28,20 @@ type versions struct {
 }
 
 func (o *outputs) add(side int, outcome *repeat.Outcome) {
-	for stream, out := range []*repeat.Output{outcome.Stdout, outcome.Stderr, nil} {
-		v, digest := &o.streams[stream][side], outcome.Traffic.Digest
-		if out != nil {
-			if digest = out.Digest(); len(v.digests) == 0 {
-				v.first = out.Text()
-			}
-		} else if outcome.Traffic.Requests > 0 && digest == "" {
-			digest = fmt.Sprint(side, len(v.digests)) // the answers varied too much to keep
-		}
-		v.add(digest)
+	o.streams[stdout][side].addText(outcome.Stdout)
+	o.streams[stderr][side].addText(outcome.Stderr)
+	served, digest := &o.streams[answers][side], outcome.Traffic.Digest
+	if outcome.Traffic.Requests > 0 && digest == "" { // the answers varied too much to keep, so they match no others
+		digest = fmt.Sprint(side, len(served.digests))
 	}
+	served.add(digest)
+}
+
+func (v *versions) addText(out *repeat.Output) {
+	if len(v.digests) == 0 {
+		v.first = out.Text()
+	}
+	v.add(out.Digest())
 }
 
 func (v *versions) add(digest string) { v.digests = append(v.digests, digest) }
@@ -47,42 +59,42 @@ func (v *versions) strays(from string) (n int) {
 // If a program strays by itself, the chance that so many strays all fall on the side after is under 1 in 32.
 const manyStrays = 5
 
-// compare reports whether the sides give the same, or nil if that cannot be
-// told. A stream differs only if the side before is steady and the side after never matched it, or often did not.
+// compare reports whether the sides give the same, or nil if that cannot be told. A stream
+// differs only if the side before is steady and the side after never matched it, or often did not.
 func (o *outputs) compare() (same *bool, remark string) {
-	const stdout, stderr, answers = 0, 1, 2
-	names := [...]string{"standard output", "standard error", "answers"}
+	runs := len(o.streams[stdout][before].digests)
+	if runs == 0 {
+		return nil, ""
+	}
+	served := o.streams[answers][before].digests[0] != ""
+	same = new(true)
 	var unsteady []string
-	told := true
 	for stream, sides := range o.streams {
-		old, now := sides[before], sides[after]
-		oldRuns, runs := len(old.digests), len(now.digests)
-		if oldRuns == 0 {
-			return nil, ""
-		}
-		steady, strays := old.strays(old.digests[0]) == 0, now.strays(old.digests[0])
+		old, now, name := sides[before], sides[after], streamNames[stream]
+		steady := old.strays(old.digests[0]) == 0
+		strays := now.strays(old.digests[0])
 		switch {
-		case steady && oldRuns > 1 && strays == runs:
-			return new(false), fmt.Sprintf("The sides differ in their %s%s. If that is meant, add --any-output.", names[stream], firstDifference(old.first, now.first))
-		case steady && oldRuns >= runs && strays >= manyStrays:
-			return new(false), fmt.Sprintf("The side before never varied in its %s, and the side after gave something else in %d of %d runs. If that is meant, add --any-output.",
-				names[stream], strays, runs)
-		case oldRuns == 1 && (strays > 0 || runs == 0):
-			return nil, fmt.Sprintf("The two runs differ in their %s. One pair cannot tell whether the change is the cause.", names[stream])
-		case !steady || strays > 0:
-			unsteady = append(unsteady, names[stream])
+		case steady && strays == 0:
+		case runs == 1:
+			return nil, fmt.Sprintf("The two runs differ in their %s. One pair cannot tell whether the change is the cause.", name)
+		case steady && strays == runs:
+			return new(false), fmt.Sprintf("The sides differ in their %s%s.", name, firstDifference(old.first, now.first))
+		case steady && strays >= manyStrays:
+			return new(false), fmt.Sprintf("The side before never varied in its %s, and the side after gave something else in %d of %d runs.",
+				name, strays, runs)
+		default:
+			unsteady = append(unsteady, name)
 			// A log that varies does not hide a result that is steady: a program's output, or a server's answers.
-			served := o.streams[answers][before].digests[0] != ""
-			told = told && (stream == stderr || stream == stdout && served)
+			if stream == answers || stream == stdout && !served {
+				same = nil
+			}
 		}
 	}
 	if len(unsteady) > 0 {
-		remark = fmt.Sprintf("The program differs from itself in its %s, so the sides were not compared on that.", strings.Join(unsteady, " and "))
+		remark = fmt.Sprintf("The program differs from itself in its %s, so the sides were not compared on that.",
+			strings.Join(unsteady, " and "))
 	}
-	if !told {
-		return nil, remark
-	}
-	return new(true), remark
+	return same, remark
 }
 
 func firstDifference(old, now string) string {

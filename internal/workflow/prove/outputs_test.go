@@ -24,7 +24,11 @@ func TestOutputThatTheChangeMadeUnsteady(t *testing.T) {
 		for run := range 12 {
 			for i := range o.streams {
 				o.streams[i][before].add("")
-				o.streams[i][after].add(map[bool]string{true: "other"}[i == 0 && run < strays])
+				digest := ""
+				if i == stdout && run < strays {
+					digest = "other"
+				}
+				o.streams[i][after].add(digest)
 			}
 		}
 		if same, remark := o.compare(); (same != nil) != differs || differs && (*same || !strings.Contains(remark, "5 of 12")) {

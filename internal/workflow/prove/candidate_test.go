@@ -14,7 +14,7 @@ func TestGODEBUGAddsToTheUsers(t *testing.T) {
 		{"a=1", "GODEBUG=", "GODEBUG="},
 	} {
 		t.Setenv("GODEBUG", c[0])
-		side := WithEnv(workload.Workload{}, strings.Fields(c[1])...)
+		side := Env(strings.Fields(c[1])...).Apply(workload.Workload{})
 		if got := strings.Join(side.Workload.Env, " "); got != c[2] || side.Name != c[1] {
 			t.Errorf("%q: the side %q has %q", c, side.Name, got)
 		}

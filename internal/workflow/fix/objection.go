@@ -1,0 +1,67 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+
+	"gotoll/internal/core/report"
+)
+
+// An objection is a reason to drop an edit, other than the verdict of its own proof.
+type objection struct {
+	kind     objectionKind
+	detail   string        // what the compiler or the tests printed
+	proof    *report.Proof // that gave rise to it, if one did
+	together bool          // it is to several edits together, and not to this one alone
+}
+
+type objectionKind int
+
+const (
+	tooMany objectionKind = iota
+	doesNotBuild
+	testsFail
+	testsFailAnyway
+	workloadFails
+	overlaps
+	harmsTheWhole
+)
+
+func (o *objection) String() string {
+	switch o.kind {
+	case tooMany:
+		return "not tried; raise --max-edits"
+	case doesNotBuild:
+		return "it does not build: " + o.detail
+	case testsFail:
+		return "the tests fail with it:\n" + o.detail
+	case testsFailAnyway:
+		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests:\n" + o.detail
+	case workloadFails:
+		return o.proof.Failure
+	case overlaps:
+		return "it overlaps a better edit"
+	}
+	return fmt.Sprintf("the whole workload is %s: %s", o.proof.Verdict, cmp.Or(o.proof.Failure, o.proof.Summary))
+}
+
+// reason says in words what was measured of an edit, and what stood against it.
+func (e *edit) reason() string {
+	if e.Proof == nil && e.objection == nil {
+		return "not tried"
+	}
+	if e.Proof == nil {
+		return e.objection.String()
+	}
+	measured := cmp.Or(e.Proof.Failure, e.Proof.Summary)
+	if e.benchmark != "" && e.Proof.Failure == "" {
+		measured = "in " + e.benchmark + ", " + measured
+	}
+	switch {
+	case e.objection == nil:
+		return measured
+	case e.objection.together:
+		return measured + ", but with the other edits " + e.objection.String()
+	}
+	return measured + ", but " + e.objection.String()
+}

@@ -1,0 +1,115 @@
+package prove
+
+import (
+	"maps"
+
+	"gotoll/internal/analyze/budget"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/measure/repeat"
+)
+
+// addTimed takes in one pair of plain runs.
+func (p *prover) addTimed(outcomes [2]*repeat.Outcome) {
+	whole := [2]metric.Set{outcomes[before].Metrics, outcomes[after].Metrics}
+	p.whole.timed = append(p.whole.timed, whole)
+	pair := pairOf(whole)
+	for _, b := range benchmarkPairs(outcomes) {
+		l := p.ledgerOf(b[before])
+		l.timed = append(l.timed, [2]metric.Set{b[before].Metrics, b[after].Metrics})
+		pair.Before.Benchmarks = append(pair.Before.Benchmarks, timingOf(b[before]))
+		pair.After.Benchmarks = append(pair.After.Benchmarks, timingOf(b[after]))
+	}
+	p.proof.Runs = append(p.proof.Runs, pair)
+	for side, o := range outcomes {
+		p.outputs.add(side, o)
+		for _, caveat := range o.Caveats {
+			p.say("%s", caveat)
+		}
+	}
+}
+
+// addProbed takes in one pair of probed runs, with their subjects.
+func (p *prover) addProbed(outcomes [2]*repeat.Outcome, subjects [2][]*report.Subject) {
+	p.whole.addProbed(subjects)
+	for _, b := range benchmarkPairs(outcomes) {
+		old, now := subjectOf(b[before], subjects[before]), subjectOf(b[after], subjects[after])
+		if old != nil && now != nil {
+			p.ledgerOf(b[before]).addProbed([2][]*report.Subject{{old}, {now}})
+		}
+	}
+}
+
+// benchmarkPairs returns the results that both runs of a pair gave.
+func benchmarkPairs(outcomes [2]*repeat.Outcome) (pairs [][2]repeat.Benchmark) {
+	for _, old := range outcomes[before].Benchmarks {
+		if now, ok := old.In(outcomes[after]); ok {
+			pairs = append(pairs, [2]repeat.Benchmark{old, now})
+		}
+	}
+	return pairs
+}
+
+func timingOf(b repeat.Benchmark) report.Benchmark {
+	return report.Benchmark{Name: b.Label(), Iterations: b.Iterations, Seconds: b.Seconds}
+}
+
+// subjectOf returns the subject that the probes gave for a benchmark, or nil.
+func subjectOf(b repeat.Benchmark, subjects []*report.Subject) *report.Subject {
+	for _, s := range subjects {
+		if s.Kind == model.Benchmark && s.Name == b.Name && s.Package == b.Package {
+			return s
+		}
+	}
+	return nil
+}
+
+func (p *prover) ledgerOf(b repeat.Benchmark) *ledger {
+	for _, l := range p.benchmarks {
+		if l.name == b.Label() {
+			return l
+		}
+	}
+	l := &ledger{name: b.Label(), iterations: b.Iterations}
+	p.benchmarks = append(p.benchmarks, l)
+	return l
+}
+
+// subjects returns what the budgets are held against: each benchmark, and last the whole workload.
+func (p *prover) subjects() (all []*report.Subject) {
+	for _, l := range p.benchmarks {
+		all = append(all, l.subject(p.Criteria))
+	}
+	return append(all, p.whole.subject(p.Criteria))
+}
+
+// budgetsDecided reports whether each relative budget's limit lies outside the interval of each of its subjects.
+func (p *prover) budgetsDecided() bool {
+	return len(p.Budgets) == 0 || budget.Decided(p.Budgets, p.subjects()[len(p.benchmarks):])
+}
+
+// conclude fills in the proof from what was measured.
+func (p *prover) conclude() {
+	proof := p.proof
+	proof.PairSeconds = p.pairTime.Seconds()
+	same, remark := p.outputs.compare()
+	proof.SameOutput = same
+	if remark != "" {
+		p.say("%s", remark)
+	}
+	Judge(proof, p.Criteria)
+
+	subjects := p.subjects()
+	whole := subjects[len(subjects)-1].Change
+	maps.Copy(proof.Changes, whole.Changes)
+	proof.Lines = whole.Lines
+	for i, l := range p.benchmarks {
+		if wall, ok := subjects[i].Change.Changes[metric.ProcessWall]; ok {
+			each := wall.Each(float64(l.iterations))
+			each.Verdict = "" // it has no say
+			proof.Benchmarks = append(proof.Benchmarks, report.BenchmarkChange{Name: l.name, Change: each})
+		}
+	}
+	proof.Budgets = append(proof.Budgets, budget.Check(p.Budgets, subjects[len(p.benchmarks):])...)
+}
