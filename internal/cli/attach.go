@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gotoll/internal/core/model"
+	"gotoll/internal/core/unit"
+	"gotoll/internal/host/remote"
 	"gotoll/internal/host/scratch"
 	"gotoll/internal/input/recording"
 	"gotoll/internal/measure/attach"
@@ -17,10 +19,14 @@ import (
 func attachCommand() command {
 	return command{
 		name: "attach", usage: "[flags] URL", summary: "measure a live service through its net/http/pprof handlers",
-		details: "URL is host:port or any URL under /debug/pprof. gotoll takes a CPU profile, the allocations and a trace over one window, " +
-			"then the heap and the goroutines, and keeps them as a recording. What the service does not give becomes a note. " +
+		details: "URL is host:port or any URL under /debug/pprof. gotoll takes a CPU profile, the allocations and a trace " +
+			"over one window, then the heap and the goroutines, and keeps them as a recording. " +
+			"What the service does not give becomes a note. " +
 			"It forces no GC, follows no redirect to another host, and stores no credentials.",
-		setup: func(flags *flag.FlagSet, std Streams) action { return newAttachCmd(flags, std).run },
+		setup: func(flags *flag.FlagSet, std Streams) action {
+			a := newAttachCmd(flags, std)
+			return a.page.around(a.run)
+		},
 	}
 }
 
@@ -28,21 +34,17 @@ func attachCommand() command {
 type attachCmd struct {
 	*recorder
 	flags  *flag.FlagSet
-	access attach.Access
+	access remote.Access
 	plan   attach.Plan
 }
 
 func newAttachCmd(flags *flag.FlagSet, std Streams) *attachCmd {
-	a := &attachCmd{recorder: newRecorder(flags, std, toStdout), flags: flags, plan: attach.Plan{Seconds: 10, TraceSeconds: 10}}
+	a := &attachCmd{recorder: newRecorder(flags, std, toStdout), flags: flags}
+	a.plan = attach.Plan{Seconds: 10, TraceSeconds: 10}
 	flags.Func("seconds", "measure for `N` seconds (default 10)", wholeSeconds(&a.plan.Seconds, 1))
-	flags.Func("trace-seconds", "trace for only the first `N` of them (default 10); 0 takes no trace", wholeSeconds(&a.plan.TraceSeconds, 0))
-	flags.Func("header", "add a `'Name: value'` to each request; repeatable", func(h string) error {
-		a.access.Headers = append(a.access.Headers, h)
-		return nil
-	})
-	flags.StringVar(&a.access.CA, "ca", "", "use TLS, and trust only the authorities in this PEM `FILE`")
-	flags.StringVar(&a.access.Cert, "cert", "", "use TLS, and show the client's certificate in this PEM `FILE`")
-	flags.StringVar(&a.access.Key, "key", "", "the PEM `FILE` with the key of --cert")
+	flags.Func("trace-seconds", "trace for only the first `N` of them (default 10); 0 takes no trace",
+		wholeSeconds(&a.plan.TraceSeconds, 0))
+	a.access.Flags(flags)
 	a.page.declare(flags, "serve a live page")
 	return a
 }
@@ -50,11 +52,9 @@ func newAttachCmd(flags *flag.FlagSet, std Streams) *attachCmd {
 // wholeSeconds returns the setter of a flag that takes 30, 30s or 2m.
 func wholeSeconds(n *int, least int) func(string) error {
 	return func(text string) error {
-		d, err := time.ParseDuration(text + "s")
-		if plain, plainErr := time.ParseDuration(text); plainErr == nil {
-			d, err = plain, nil
-		}
-		if *n = int(d / time.Second); err != nil || d%time.Second != 0 || *n < least || d > time.Hour {
+		d, err := unit.ParseDuration(text)
+		*n = int(d / time.Second)
+		if err != nil || d%time.Second != 0 || *n < least || d > time.Hour {
 			return fmt.Errorf("give a whole number of seconds from %d to 3600", least)
 		}
 		return nil
@@ -79,8 +79,8 @@ func (a *attachCmd) run(ctx context.Context, args []string) (int, error) {
 	if err := a.page.start(a.out, "The first figures come in a few seconds."); err != nil {
 		return 0, err
 	}
-	defer a.page.stop()
-	if a.plan.Dir, err = scratch.Temp(); err != nil {
+	a.plan.Dir, err = scratch.Temp()
+	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(a.plan.Dir)
@@ -91,7 +91,8 @@ func (a *attachCmd) run(ctx context.Context, args []string) (int, error) {
 	if a.page.server != nil {
 		a.plan.Watch = func(glance attach.Glance) { a.watch(ctx, folder, glance) }
 	}
-	a.plan.Workspace, a.plan.TraceSeconds = currentWorkspace(), min(a.plan.TraceSeconds, a.plan.Seconds)
+	a.plan.Workspace = currentWorkspace()
+	a.plan.TraceSeconds = min(a.plan.TraceSeconds, a.plan.Seconds)
 	if isTerminal(a.out.std.Err) {
 		fmt.Fprintf(a.out.std.Err, "gotoll: measuring for %d s\n", a.plan.Seconds)
 	}
@@ -113,6 +114,7 @@ func (a *attachCmd) run(ctx context.Context, args []string) (int, error) {
 	return status, err
 }
 
+// watch keeps the live page up to date with what has been measured so far.
 func (a *attachCmd) watch(ctx context.Context, folder recording.Dir, glance attach.Glance) {
 	a.page.follow(ctx, func() (*model.Recording, pipeline.Source) {
 		c, files := glance()

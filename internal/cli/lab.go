@@ -112,7 +112,7 @@ func (l *labCmd) run(ctx context.Context, args []string) (int, error) {
 		noteOmissions(l.out.std.Err, result)
 		err = l.out.emit(func(w io.Writer) error { return benchfmt.Lab(w, result) })
 	} else {
-		err = l.out.write(result, func(w io.Writer, o text.Options) error { return text.Lab(w, result, o) })
+		err = l.out.show(result)
 	}
 	return 0, errors.Join(err, labFailures(result))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os/signal"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"gotoll/internal/core/unit"
 	"gotoll/internal/input/detect"
 	"gotoll/internal/measure/workload"
-	"gotoll/internal/render/text"
 	"gotoll/internal/workflow/tune"
 )
 
@@ -114,7 +112,7 @@ func (t *tuneCmd) run(ctx context.Context, args []string) (status int, err error
 	if err == nil && r.Recommended == nil {
 		status = exitBroken
 	}
-	return status, errors.Join(err, t.out.write(r, func(w io.Writer, o text.Options) error { return text.Tuning(w, r, o) }))
+	return status, errors.Join(err, t.out.show(r))
 }
 
 func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, error) {

@@ -23,9 +23,10 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
+	"gotoll/internal/host/remote"
 )
 
-func measure(t *testing.T, address string, access Access, plan Plan) (*report.Subject, error) {
+func measure(t *testing.T, address string, access remote.Access, plan Plan) (*report.Subject, error) {
 	t.Helper()
 	s, err := NewService(address, access)
 	if err != nil {
@@ -86,7 +87,7 @@ func TestLiveService(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	address := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/debug/pprof/heap?gc=1&token=sesame"
-	s, err := measure(t, address, Access{Headers: []string{"X-Key: opensesame"}}, Plan{Seconds: 1, TraceSeconds: 1})
+	s, err := measure(t, address, remote.Access{Headers: []string{"X-Key: opensesame"}}, Plan{Seconds: 1, TraceSeconds: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,7 +151,7 @@ func TestWhatIsNotGivenBecomesACaveat(t *testing.T) {
 		"login page":     answering(http.StatusOK, "<html>Sign in</html>"),
 		"not followed":   http.RedirectHandler(elsewhere.URL+"/?token=sesame", http.StatusFound).ServeHTTP,
 	} {
-		s, err := measure(t, serve(t, onlyGoroutines(other)).URL, Access{}, Plan{Seconds: 4, TraceSeconds: 4})
+		s, err := measure(t, serve(t, onlyGoroutines(other)).URL, remote.Access{}, Plan{Seconds: 4, TraceSeconds: 4})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -160,7 +161,7 @@ func TestWhatIsNotGivenBecomesACaveat(t *testing.T) {
 		if s.Metrics.Of(metric.GoroutineAlive) != 11 || s.Metrics.Has(metric.ProcessCPU) || s.Metrics.Has(metric.AllocBytes) {
 			t.Errorf("%s: metrics = %v", want, s.Metrics)
 		}
-		if _, err := measure(t, serve(t, other).URL+"?token=sesame", Access{}, Plan{Seconds: 4}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sesame") {
+		if _, err := measure(t, serve(t, other).URL+"?token=sesame", remote.Access{}, Plan{Seconds: 4}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("with nothing given: %v, want %q", err, want)
 		}
 	}
@@ -180,7 +181,7 @@ func TestAWriteTimeoutIsWorkedAround(t *testing.T) {
 			w.Write(sample("cpu.pprof"))
 		}
 	})
-	s, err := measure(t, server.URL, Access{}, Plan{Seconds: 5})
+	s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 5})
 	if err != nil || !s.Metrics.Has(metric.TollShare) || fmt.Sprint(given) != "[2 2 1]" {
 		t.Errorf("profiles of %v seconds, %v; want 2, 2 and 1", given, err)
 	}
@@ -193,7 +194,7 @@ func TestManyGoroutinesAreNotDumped(t *testing.T) {
 		}
 		fmt.Fprint(w, "goroutine profile: total 50000\n50000 @ 0x1\n#\t0x1\tmain.wait+0x1\t/app/main.go:7\n")
 	})
-	if s, err := measure(t, server.URL, Access{}, Plan{Seconds: 1}); err != nil || s.Metrics.Of(metric.GoroutineAlive) != 50000 {
+	if s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 1}); err != nil || s.Metrics.Of(metric.GoroutineAlive) != 50000 {
 		t.Errorf("%+v, %v", s, err)
 	}
 }
@@ -210,7 +211,7 @@ func TestTLS(t *testing.T) {
 		{server.URL, ca, ""}, {hostPort, ca, ""}, {server.URL, "", "--ca FILE"}, {hostPort, "", "write https://"},
 		{"http://" + hostPort, ca, "write https://"}, {server.URL, "attach_test.go", "no certificate"},
 	} {
-		_, err := measure(t, test.address, Access{CA: test.ca}, Plan{Seconds: 1})
+		_, err := measure(t, test.address, remote.Access{CA: test.ca}, Plan{Seconds: 1})
 		if (err == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%+v: %v", test, err)
 		}
@@ -218,7 +219,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestAServiceThatNeverAnswers(t *testing.T) {
-	s, _ := NewService(serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).URL, Access{})
+	s, _ := NewService(serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).URL, remote.Access{})
 	s.grace = 50 * time.Millisecond
 	if _, _, err := s.Measure(context.Background(), Plan{Seconds: 60}); err == nil || !strings.Contains(err.Error(), "did not answer") {
 		t.Error(err)
@@ -236,7 +237,7 @@ func TestAddresses(t *testing.T) {
 		"ftp://app.example":               "",
 		"http://me:se%cret@app.example":   "",
 	} {
-		s, err := NewService(address, Access{})
+		s, err := NewService(address, remote.Access{})
 		if err == nil && s.URL() != want || err != nil && (want != "" || strings.Contains(err.Error(), "cret")) {
 			t.Errorf("%s: %v, %v; want %q", address, s, err, want)
 		}

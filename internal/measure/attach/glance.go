@@ -16,12 +16,13 @@ const livePieces = 10
 // A Glance returns what a measurement has gathered so far, or nil if that is nothing. It sends no request.
 type Glance func() (*model.Capture, detect.Files)
 
-// progress keeps the answers that have come, as they came: joining captures uses them up.
+// progress keeps the answers that have come so far. They stay as bytes, and each
+// glance reads them anew, because joining captures uses them up.
 type progress struct {
-	spool *os.File
+	trace *os.File
 
 	mu       sync.Mutex
-	profiles [][]byte
+	profiles [][]byte // the pieces of the CPU profile
 }
 
 func (p *progress) addProfile(profile []byte) {
@@ -40,7 +41,7 @@ func (s *Service) glance(p *progress, plan Plan) (*model.Capture, detect.Files) 
 			parts = append(parts, c)
 		}
 	}
-	if c, err := readAs(model.Trace, io.NewSectionReader(p.spool, 0, maxTraceBytes)); err == nil {
+	if c, err := readAs(model.Trace, io.NewSectionReader(p.trace, 0, maxTraceBytes)); err == nil {
 		c.Limits = nil // it breaks off only because the rest is still to come
 		parts = append(parts, c)
 	}

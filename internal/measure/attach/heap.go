@@ -3,9 +3,10 @@ package attach
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
-	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"gotoll/internal/core/metric"
@@ -17,12 +18,12 @@ import (
 
 // heap takes a heap profile in its text form, which alone ends with the runtime's exact totals.
 func (s *Service) heap(ctx context.Context) (*model.Capture, error) {
-	asText := url.Values{"debug": {"1"}}
-	c, err := s.fetch(ctx, model.HeapProfile, "heap", asText, 0)
-	if _, lost := errors.AsType[unreachable](err); err == nil || lost {
+	c, err := s.fetch(ctx, model.HeapProfile, request{endpoint: "heap", debug: 1})
+	if _, lost := errors.AsType[unanswered](err); err == nil || lost {
 		return c, err
 	}
-	if c, again := s.fetch(ctx, model.HeapProfile, "allocs", asText, 0); again == nil { // the same data
+	// This endpoint has the same data, and may be served where the other is not.
+	if c, again := s.fetch(ctx, model.HeapProfile, request{endpoint: "allocs", debug: 1}); again == nil {
 		return c, nil
 	}
 	return nil, err
@@ -50,7 +51,8 @@ func difference(before, after *model.Capture, window time.Duration) (*model.Capt
 			counted.Put(name, after.Totals.Of(name)-before.Totals.Of(name), metric.Counted)
 		}
 		if counted.Of(name) < 0 {
-			return nil, errors.New("its counts fell, so the service restarted or several processes share the address; attach to one of them")
+			return nil, errors.New("its counts fell, so the service restarted or several processes share the address; " +
+				"attach to one of them")
 		}
 	}
 	// The runtime publishes samples as cycles end, so they cover a time that
@@ -59,17 +61,17 @@ func difference(before, after *model.Capture, window time.Duration) (*model.Capt
 		scale := counted.Of(metric.AllocBytes) / sampled
 		for i := range allocs {
 			a := &allocs[i]
-			a.Objects, a.Bytes = int64(math.Round(float64(a.Objects)*scale)), int64(float64(a.Bytes)*scale)
+			a.Objects = int64(math.Round(float64(a.Objects) * scale))
+			a.Bytes = int64(float64(a.Bytes) * scale)
 		}
 	}
 	all := bytesOf(allocs)
 	allocs = slices.DeleteFunc(allocs, func(a model.Alloc) bool { return isOurs(a.Stack) })
 	c := profile.Heap(allocs, after.HasLive)
-	c.Limits, c.Inputs[0].Seconds = nil, window.Seconds()
+	c.Limits = nil // qualify says what holds for a window
+	c.Inputs[0].Seconds = window.Seconds()
 	c.Totals.Nanos(metric.ProcessWall, int64(window))
-	for name, value := range counted {
-		c.Totals[name] = value
-	}
+	maps.Copy(c.Totals, counted)
 	if bytes, ok := c.Totals[metric.AllocBytes]; ok {
 		c.Totals.Put(metric.AllocRate, bytes.Value/window.Seconds(), bytes.Basis)
 	}
@@ -110,19 +112,35 @@ func subtract(before, after []model.Alloc) []model.Alloc {
 	for _, a := range after {
 		key := goroutines.Key(a.Stack)
 		if _, ok := index[key]; !ok {
-			index[key], allocs = len(allocs), append(allocs, model.Alloc{Sample: a.Sample})
+			index[key] = len(allocs)
+			allocs = append(allocs, model.Alloc{Sample: a.Sample})
 		}
 		sum := &allocs[index[key]]
-		sum.Samples, sum.Objects, sum.Bytes = sum.Samples+a.Samples, sum.Objects+a.Objects, sum.Bytes+a.Bytes
-		sum.LiveObjects, sum.LiveBytes = sum.LiveObjects+a.LiveObjects, sum.LiveBytes+a.LiveBytes
+		sum.Samples += a.Samples
+		sum.Objects += a.Objects
+		sum.Bytes += a.Bytes
+		sum.LiveObjects += a.LiveObjects
+		sum.LiveBytes += a.LiveBytes
 	}
 	for _, a := range before {
 		if i, ok := index[goroutines.Key(a.Stack)]; ok {
 			sum := &allocs[i]
-			sum.Samples, sum.Objects, sum.Bytes = max(sum.Samples-a.Samples, 0), max(sum.Objects-a.Objects, 0), max(sum.Bytes-a.Bytes, 0)
+			sum.Samples = max(sum.Samples-a.Samples, 0)
+			sum.Objects = max(sum.Objects-a.Objects, 0)
+			sum.Bytes = max(sum.Bytes-a.Bytes, 0)
 		}
 	}
 	return slices.DeleteFunc(allocs, func(a model.Alloc) bool { return a.Bytes == 0 && a.LiveBytes == 0 })
+}
+
+// isOurs reports whether a stack is of the work of serving profiles and traces.
+func isOurs(stack model.Stack) bool {
+	return slices.ContainsFunc(stack, func(f model.Frame) bool {
+		return strings.HasPrefix(f.Function, "net/http/pprof.") ||
+			f.Function == "runtime/pprof.profileWriter" ||
+			strings.HasPrefix(f.Function, "runtime/trace.Start.") ||
+			strings.HasPrefix(f.Function, "runtime/trace.(*traceMultiplexer).")
+	})
 }
 
 func bytesOf(allocs []model.Alloc) (sum float64) {

@@ -6,34 +6,20 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"maps"
 	"math"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	prom "github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
-
-// Options say whom to ask, and about what.
-type Options struct {
-	URL      string
-	Header   http.Header
-	TLS      *tls.Config   // nil for the system's authorities
-	Timeout  time.Duration // for each query
-	By       []string      // the labels that tell services apart
-	Selector []Matcher
-	Window   time.Duration // in whole seconds
-	At       time.Time     // the end of the window; zero for the server's now
-}
 
 // atOnce is how many queries run together, to be fair to a shared server.
 const atOnce = 4
@@ -50,7 +36,7 @@ func Rank(ctx context.Context, o Options) (*report.Fleet, error) {
 	}
 	f := &report.Fleet{
 		Header: report.Header{Schema: report.Schema, Kind: "fleet"},
-		At:     answers[instances].at, Seconds: o.Window.Seconds(), By: o.By, Caveats: warnings(answers),
+		At:     answers[instances].rows[0].Timestamp.Time().UTC(), Seconds: o.Window.Seconds(), By: o.By, Caveats: warnings(answers),
 	}
 	notes := map[string][]string{} // the names of the services that each concerns
 	for _, s := range services(answers, o) {
@@ -80,7 +66,7 @@ func ask(ctx context.Context, c *client, o Options) (map[figure]answer, error) {
 	if len(first.rows) == 0 {
 		remark := strings.Join(append([]string{""}, warnings(map[figure]answer{instances: first})...), ". ")
 		return nil, unusable("%s has no Go process: %s is empty. Loosen --selector, give --at for older data, or have it scrape programs that use client_golang%s",
-			c.name, all[instances], remark)
+			c.URL(), all[instances], remark)
 	}
 	answers := map[figure]answer{instances: first}
 	delete(all, instances)
@@ -89,7 +75,7 @@ func ask(ctx context.Context, c *client, o Options) (map[figure]answer, error) {
 	group.SetLimit(atOnce)
 	for f, expression := range all {
 		group.Go(func() error {
-			a, err := c.query(ctx, expression, first.at)
+			a, err := c.query(ctx, expression, first.rows[0].Timestamp.Time())
 			mu.Lock()
 			defer mu.Unlock()
 			answers[f] = a
@@ -116,30 +102,32 @@ func warnings(answers map[figure]answer) []string {
 
 // services gathers each figure under its service. One with no instance at the end of the window is left out.
 func services(answers map[figure]answer, o Options) (list []*service) {
-	values := func(labels map[string]string) (values []string) {
+	values := func(labels prom.Metric) (values []string) {
 		for _, name := range o.By {
-			values = append(values, labels[name])
+			values = append(values, string(labels[prom.LabelName(name)]))
 		}
 		return values
 	}
-	key := func(r row) string { return fmt.Sprintf("%q", values(r.labels)) }
+	key := func(r *prom.Sample) string { return fmt.Sprintf("%q", values(r.Metric)) }
 	byKey := map[string]*service{}
 	for _, r := range answers[instances].rows {
-		names := values(r.labels)
+		names := values(r.Metric)
 		for i := range names {
 			names[i] = cmp.Or(names[i], "(no "+o.By[i]+")")
 		}
 		s := &service{window: o.Window.Seconds(), figures: map[figure]float64{}}
 		s.Name, s.Labels, s.Metrics = strings.Join(names, "/"), map[string]string{}, metric.Set{}
-		maps.Copy(s.Labels, r.labels)
+		for name, value := range r.Metric {
+			s.Labels[string(name)] = string(value)
+		}
 		byKey[key(r)], list = s, append(list, s)
 	}
 	for f, a := range answers {
 		for _, r := range a.rows {
 			switch s := byKey[key(r)]; {
 			case s == nil:
-			case r.value >= 0 && !math.IsInf(r.value, 0):
-				s.figures[f] = r.value
+			case r.Value >= 0 && !math.IsInf(float64(r.Value), 0):
+				s.figures[f] = float64(r.Value)
 			default:
 				s.note("a sample of %s is NaN, infinite or negative, so what rests on it is left out.", f)
 			}

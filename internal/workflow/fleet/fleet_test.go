@@ -82,7 +82,7 @@ func TestQueriesAreFixedAndShareOneInstant(t *testing.T) {
 	for _, n := range []int{1, 3000} {
 		var asked, pinned atomic.Int64
 		o := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			if asked.Add(1); r.FormValue("time") == "1700000000.250" {
+			if asked.Add(1); r.FormValue("time") == "1700000000.25" {
 				pinned.Add(1)
 			}
 			if r.URL.Path != "/prometheus/api/v1/query" || r.Header.Get("X-Scope-OrgID") != "team" {
@@ -94,7 +94,8 @@ func TestQueriesAreFixedAndShareOneInstant(t *testing.T) {
 			}
 			fmt.Fprint(w, vector(strings.Join(rows, ","), `,"warnings":["a store is down"]`))
 		})
-		o.URL, o.Header = o.URL+"/prometheus/api/v1/", http.Header{"X-Scope-Orgid": {"team"}}
+		o.URL += "/prometheus/api/v1/"
+		o.Access.Headers = []string{"X-Scope-OrgID: team"}
 		f, err := Rank(t.Context(), o)
 		if err != nil {
 			t.Fatal(err)
@@ -114,7 +115,7 @@ func TestHostHeader(t *testing.T) {
 		}
 		fmt.Fprint(w, vector(`{"metric":{"job":"a"},"value":[1,"1"]}`, ""))
 	})
-	o.Header = http.Header{"Host": {"metrics.example"}}
+	o.Access.Headers = []string{"Host: metrics.example"}
 	if _, err := Rank(t.Context(), o); err != nil {
 		t.Error(err)
 	}

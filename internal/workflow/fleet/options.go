@@ -1,11 +1,56 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
+
+	prom "github.com/prometheus/common/model"
+
+	"gotoll/internal/core/unit"
+	"gotoll/internal/host/remote"
 )
+
+// Options say whom to ask, and about what.
+type Options struct {
+	URL      string
+	Access   remote.Access
+	Timeout  time.Duration // for each query
+	By       []string      // the labels that tell services apart
+	Selector []Matcher
+	Window   time.Duration // in whole seconds
+	At       time.Time     // the end of the window; zero for the server's now
+}
+
+// ParseWindow reads a length of time as gotoll's other flags take it, or in days or weeks.
+func ParseWindow(text string) (time.Duration, error) {
+	hours := time.Duration(1)
+	for suffix, n := range map[string]time.Duration{"d": 24, "w": 7 * 24} {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			text, hours = number+"h", n
+		}
+	}
+	window, err := unit.ParseDuration(text)
+	if err != nil || window < time.Second || window > 10*365*24*time.Hour/hours {
+		return 0, errors.New("give a time that holds a few scrapes, such as 5m, 1h or 7d")
+	}
+	return (window * hours).Truncate(time.Second), nil
+}
+
+// ParseTime reads a moment as RFC 3339, or as seconds since 1970.
+func ParseTime(text string) (time.Time, error) {
+	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.Unix(seconds, 0), nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return at, errors.New("give a time such as 2026-03-01T12:00:00Z, or seconds since 1970")
+	}
+	return at, nil
+}
 
 // A Matcher is one condition on a label.
 type Matcher struct{ Label, Operator, Value string }
@@ -14,21 +59,20 @@ type Matcher struct{ Label, Operator, Value string }
 func (m Matcher) String() string { return labelName(m.Label) + m.Operator + strconv.Quote(m.Value) }
 
 var (
-	classicName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
 	anyName     = regexp.MustCompile(`^[\pL_][\pL\pN_./-]*$`)
 	matcherText = regexp.MustCompile(`(?s)^\s*([^\s=!~,]+)\s*(=~|!~|!=|=)\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|[^,]*?)\s*(?:,\s*|$)`)
 )
 
 // labelName quotes a name such as service.name, which Prometheus takes from version 3.
 func labelName(name string) string {
-	if classicName.MatchString(name) {
+	if prom.LegacyValidation.IsValidLabelName(name) {
 		return name
 	}
 	return strconv.Quote(name)
 }
 
 func checkLabel(name string) error {
-	if !anyName.MatchString(name) || name == "__name__" {
+	if !anyName.MatchString(name) || name == prom.MetricNameLabel {
 		return fmt.Errorf("%q is not a label to use here; give one such as job or namespace", name)
 	}
 	return nil
