@@ -71,7 +71,8 @@ func printFigures(lab *report.Lab) {
 					interval = low + " to " + high
 				}
 			}
-			fmt.Printf("| `%s` | %s | %s%s | %s | %s |\n", row.Metric, row.Meaning, unit.Mark(f.Basis), unit.Precise(f.Value.Value, f.Unit), interval, row.Published)
+			fmt.Printf("| `%s` | %s | %s%s | %s | %s |\n", row.Metric, row.Meaning,
+				unit.Mark(f.Basis), unit.Precise(f.Value.Value, f.Unit), interval, row.Published)
 		}
 	}
 }
@@ -80,7 +81,8 @@ func printClaims(lab *report.Lab) {
 	fmt.Println("\n| Experiment | Published claim | Holds if | Measured | Verdict |\n|---|---|---|---|---|")
 	for _, r := range lab.Results {
 		for _, c := range r.Claims {
-			fmt.Printf("| %s | %s | %s | %s | %s |\n", r.Experiment, c.Claim, c.HoldsIf, c.Measured, strings.ReplaceAll(string(c.Verdict), "-", " "))
+			fmt.Printf("| %s | %s | %s | %s | %s |\n", r.Experiment, c.Claim, c.HoldsIf, c.Measured,
+				strings.ReplaceAll(string(c.Verdict), "-", " "))
 		}
 	}
 }
@@ -94,7 +96,8 @@ func printAgreement(first, second *report.Lab) {
 			if a.Basis != metric.Sampled || a.Low == nil || b.Low == nil {
 				continue
 			}
-			if timings++; *a.Low <= *b.High && *b.Low <= *a.High {
+			timings++
+			if *a.Low <= *b.High && *b.Low <= *a.High {
 				overlap++
 			}
 			if *a.Low <= b.Value.Value && b.Value.Value <= *a.High {
@@ -102,7 +105,8 @@ func printAgreement(first, second *report.Lab) {
 			}
 		}
 		for j, c := range r.Claims {
-			switch claims++; {
+			claims++
+			switch {
 			case c.Verdict == other.Claims[j].Verdict:
 				same++
 			case c.Verdict != report.Unclear && other.Claims[j].Verdict != report.Unclear:
@@ -110,6 +114,7 @@ func printAgreement(first, second *report.Lab) {
 			}
 		}
 	}
-	fmt.Printf("\nOf %d timings, the intervals overlap for %d, and the second median is inside the first interval for %d.\n", timings, overlap, inside)
+	fmt.Printf("\nOf %d timings, the intervals overlap for %d, and the second median is inside the first interval for %d.\n",
+		timings, overlap, inside)
 	fmt.Printf("Of %d verdicts, %d are the same and %d are opposite.\n", claims, same, opposite)
 }

@@ -91,7 +91,8 @@ func scorePredictions(sweeps []*sweep) {
 				}
 				for _, r := range truth.Runs {
 					if p.Unsure {
-						if ranged++; p.RSS.Low <= r.RSS && r.RSS <= p.RSS.High {
+						ranged++
+						if p.RSS.Low <= r.RSS && r.RSS <= p.RSS.High {
 							covered++
 						}
 					}

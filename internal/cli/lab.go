@@ -21,9 +21,11 @@ import (
 func labCommand() command {
 	return command{
 		name: "lab", usage: "[flags] [EXPERIMENT…]", summary: "measure the runtime's unit costs on this machine",
-		details: "It reruns well-known experiments on the Go runtime, and says which of their published claims hold here. " +
+		details: "It reruns well-known experiments on the Go runtime, " +
+			"and says which of their published claims hold here. " +
 			"With no EXPERIMENT it runs them all, in about two minutes; keep the machine quiet meanwhile. " +
-			"`gotoll help EXPERIMENT` lists one's metrics. The format bench is Go's benchmark format, for benchstat -col toolchain.",
+			"`gotoll help EXPERIMENT` lists one's metrics. " +
+			"The format bench is Go's benchmark format, for benchstat -col toolchain.",
 		setup: func(flags *flag.FlagSet, std Streams) action { return newLabCmd(flags, std).run },
 	}
 }
@@ -42,10 +44,11 @@ func newLabCmd(flags *flag.FlagSet, std Streams) *labCmd {
 	s := &l.settings
 	flags.BoolVar(&l.list, "list", false, "list the experiments")
 	flags.BoolVar(&l.source, "source", false, "print the experiments' source, and run nothing")
-	flags.Func("go", "use the toolchain in `GOROOT`, Go 1.13 or later; repeat it to put toolchains side by side", func(root string) error {
-		s.Roots = append(s.Roots, root)
-		return nil
-	})
+	flags.Func("go", "use the toolchain in `GOROOT`, Go 1.13 or later; repeat it to put toolchains side by side",
+		func(root string) error {
+			s.Roots = append(s.Roots, root)
+			return nil
+		})
 	flags.Func("bits", "build for this word size; `32,64` puts the two side by side", func(list string) error {
 		for word := range strings.SplitSeq(list, ",") {
 			bits, err := strconv.Atoi(word)
@@ -58,17 +61,15 @@ func newLabCmd(flags *flag.FlagSet, std Streams) *labCmd {
 	})
 	number := func(value *int, name, usage string) {
 		flags.Func(name, fmt.Sprintf("%s (%d)", usage, *value), func(digits string) (err error) {
-			if *value, err = strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(digits)); err != nil {
+			*value, err = strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(digits))
+			if err != nil {
 				return errors.New("give a whole number")
 			}
 			return nil
 		})
 	}
 	size := func(value *int64, name, usage string) {
-		flags.Func(name, fmt.Sprintf("%s (%s)", usage, unit.Bytes(float64(*value))), func(size string) (err error) {
-			*value, err = unit.ParseBytes(size)
-			return err
-		})
+		flags.Func(name, fmt.Sprintf("%s (%s)", usage, unit.Bytes(float64(*value))), parsedBy(unit.ParseBytes, value))
 	}
 	number(&s.Goroutines, "goroutines", "park `N` goroutines in goroutine-cost")
 	size(&s.Memory, "memory", "say how many of them fit in `SIZE`")
@@ -76,7 +77,8 @@ func newLabCmd(flags *flag.FlagSet, std Streams) *labCmd {
 	number(&s.Requests, "requests", "send `N` requests to each variant of gc-service, over all repeats")
 	number(&s.GOMAXPROCS, "gomaxprocs", "use `N` Ps, except in a variant that needs a number of its own")
 	number(&s.Repeats, "repeats", fmt.Sprintf("run each variant in `N` fresh processes; intervals need %d", lab.MinRepeats))
-	flags.Var((*unit.Duration)(&s.Timeout), "timeout", fmt.Sprintf("stop a process after this `TIME`, and go on with the others (%s)", unit.Seconds(s.Timeout.Seconds())))
+	flags.Var((*unit.Duration)(&s.Timeout), "timeout",
+		fmt.Sprintf("stop a process after this `TIME`, and go on with the others (%s)", unit.Seconds(s.Timeout.Seconds())))
 	return l
 }
 
@@ -163,7 +165,8 @@ func labFailures(result *report.Lab) error {
 	var all []error
 	for _, r := range result.Results {
 		if len(r.Failed) > 0 {
-			all = append(all, fmt.Errorf("%s failed on %s, %s: %s", r.Experiment, r.Toolchain, r.Failed[0].Variant, r.Failed[0].Reason))
+			all = append(all, fmt.Errorf("%s failed on %s, %s: %s",
+				r.Experiment, r.Toolchain, r.Failed[0].Variant, r.Failed[0].Reason))
 		}
 	}
 	return errors.Join(all...)

@@ -16,8 +16,8 @@ import (
 	"gotoll/internal/measure/workload"
 )
 
-// A flavour is a way to build an experiment's program.
-type flavour struct {
+// A buildMode is a way to build an experiment's program.
+type buildMode struct {
 	probed bool
 	narrow bool // for 32 bits, whatever the target's size
 	tags   string
@@ -26,30 +26,32 @@ type flavour struct {
 // stackLogLength is more than the moves of any variant whose log is shown.
 const stackLogLength = 200
 
-// An unable error says why a toolchain or this machine cannot do a variant.
+// A skipReason is an error that says why a toolchain or this machine cannot do a variant.
 // It is no failure.
-type unable string
+type skipReason string
 
-func (u unable) Error() string { return string(u) }
+func (u skipReason) Error() string { return string(u) }
 
-// A workshop builds the programs for one target.
-type workshop struct {
+// A programSet is the experiments' programs for one target: their source, and the executables built so far.
+type programSet struct {
 	*target
-	dir   string // the module
+	dir   string // of the module
 	built map[buildKey]build
 }
 
+// A buildKey tells one executable of a programSet from the others.
 type buildKey struct {
 	experiment string
-	flavour
+	buildMode
 }
 
+// A build is an executable, or why there is none.
 type build struct {
 	program process.Program
 	err     error
 }
 
-func newWorkshop(t *target, sources fs.FS, experiments []Experiment, parent string) (*workshop, error) {
+func newProgramSet(t *target, sources fs.FS, experiments []Experiment, parent string) (*programSet, error) {
 	module, err := moduleOf(sources, experiments, t.release)
 	if err != nil {
 		return nil, err
@@ -65,41 +67,42 @@ func newWorkshop(t *target, sources fs.FS, experiments []Experiment, parent stri
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the experiments' source (%w); free some space or set TMPDIR", err)
 	}
-	return &workshop{t, dir, map[buildKey]build{}}, nil
+	return &programSet{t, dir, map[buildKey]build{}}, nil
 }
 
 // program returns an experiment's executable, which it builds only once.
-func (w *workshop) program(ctx context.Context, experiment string, f flavour) (process.Program, error) {
-	key := buildKey{experiment, f}
-	b, ok := w.built[key]
+func (s *programSet) program(ctx context.Context, experiment string, mode buildMode) (process.Program, error) {
+	key := buildKey{experiment, mode}
+	b, ok := s.built[key]
 	if !ok {
-		b.program, b.err = w.build(ctx, key)
-		w.built[key] = b
+		b.program, b.err = s.build(ctx, key)
+		s.built[key] = b
 	}
 	return b.program, b.err
 }
 
-func (w *workshop) build(ctx context.Context, key buildKey) (process.Program, error) {
-	arch := w.archOf(key.flavour)
+func (s *programSet) build(ctx context.Context, key buildKey) (process.Program, error) {
+	arch := s.archOf(key.buildMode)
 	p := process.Program{
-		Path: filepath.Join(w.dir, fmt.Sprintf("%s-%d.exe", key.experiment, len(w.built))),
-		Dir:  w.dir, Env: w.env(arch), Workspace: origin.FindWorkspace(w.dir), StackLog: stackLogLength,
+		Path: filepath.Join(s.dir, fmt.Sprintf("%s-%d.exe", key.experiment, len(s.built))),
+		Dir:  s.dir, Env: s.env(arch), Workspace: origin.FindWorkspace(s.dir), StackLog: stackLogLength,
 	}
 	builder, err := workload.NewBuilder(ctx, workload.Workload{
-		Verb: workload.Build, Dir: w.dir, Go: goCommand(w.root), Env: p.Env,
+		Verb: workload.Build, Dir: s.dir, Go: goCommand(s.root), Env: p.Env,
 		Flags: toolchain.Flags{"-o=" + p.Path, "-tags=" + key.tags}, Target: []string{"./" + key.experiment},
-	}, key.probed, w.dir, io.Discard)
+	}, key.probed, s.dir, io.Discard)
 	if err != nil {
 		return p, err
 	}
-	if err = builder.Build(ctx, io.Discard, io.Discard); builder.Unprobed != "" {
-		return p, unable(builder.Unprobed)
+	err = builder.Build(ctx, io.Discard, io.Discard)
+	if builder.Unprobed != "" {
+		return p, skipReason(builder.Unprobed)
 	}
 	return p, err
 }
 
-func (t *target) archOf(f flavour) string {
-	if f.narrow {
+func (t *target) archOf(mode buildMode) string {
+	if mode.narrow {
 		return narrowArch()
 	}
 	return t.arch

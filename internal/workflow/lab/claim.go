@@ -13,33 +13,38 @@ import (
 // A claim is a published statement, with the measurement that decides it.
 type claim struct {
 	says string
-	gauge
+	quantity
 	holds bounds
 }
 
-// A gauge is a quantity, and how to print it.
-type gauge struct {
-	measure func(*figures) span
+// A quantity is what a claim is about: how to work it out from the figures, and how to print it.
+type quantity struct {
+	measure func(*figures) estimate
 	print   func(float64) string
 }
 
-func timeOf(name metric.Name) gauge  { return gaugeOf(name, metric.Seconds) }
-func sizeOf(name metric.Name) gauge  { return gaugeOf(name, metric.Bytes) }
-func countOf(name metric.Name) gauge { return gaugeOf(name, metric.Count) }
+func timeOf(name metric.Name) quantity  { return quantityOf(name, metric.Seconds) }
+func sizeOf(name metric.Name) quantity  { return quantityOf(name, metric.Bytes) }
+func countOf(name metric.Name) quantity { return quantityOf(name, metric.Count) }
 
-func gaugeOf(name metric.Name, u metric.Unit) gauge {
-	return gauge{func(f *figures) span { return f.span(name) }, func(v float64) string { return unit.Precise(v, u) }}
+func quantityOf(name metric.Name, u metric.Unit) quantity {
+	return quantity{
+		measure: func(f *figures) estimate { return f.estimate(name) },
+		print:   func(v float64) string { return unit.Precise(v, u) },
+	}
 }
 
-func multiple(a, b metric.Name) gauge {
-	return gauge{func(f *figures) span { return f.ratio(a, b) }, times}
+// multiple is a over b, printed as "4×".
+func multiple(a, b metric.Name) quantity {
+	return quantity{func(f *figures) estimate { return f.ratio(a, b) }, times}
 }
 
-func fraction(a, b metric.Name) gauge { return gauge{multiple(a, b).measure, unit.Percent} }
+// fraction is a over b, printed as a percentage.
+func fraction(a, b metric.Name) quantity { return quantity{multiple(a, b).measure, unit.Percent} }
 
 func times(v float64) string { return unit.Count(v) + "×" }
 
-// bounds include both ends.
+// bounds are the values at which a claim holds. They include both ends.
 type bounds struct{ from, to float64 }
 
 func equal(v float64) bounds   { return bounds{v, v} }

@@ -35,7 +35,7 @@ func TestVerdictsFollowTheInterval(t *testing.T) {
 		"a": timed(10, 20, 30, 40, 50, 60), "twice": timed(20, 40, 60, 80, 100, 120), "zero": timed(0, 0, 0, 0, 0, 0),
 	}
 	for i, c := range []struct {
-		gauge
+		quantity
 		holds bounds
 		want  report.Verdict
 	}{
@@ -48,7 +48,7 @@ func TestVerdictsFollowTheInterval(t *testing.T) {
 		{multiple("a", "zero"), atLeast(1), report.Untested},
 		{multiple("absent", "a"), atMost(1), report.Untested},
 	} {
-		if got := (claim{"", c.gauge, c.holds}).judge(metrics); got.Verdict != c.want || (got.Measured == "") != (c.want == report.Untested) {
+		if got := (claim{"", c.quantity, c.holds}).judge(metrics); got.Verdict != c.want || (got.Measured == "") != (c.want == report.Untested) {
 			t.Errorf("case %d: got %+v, want %s", i, got, c.want)
 		}
 	}

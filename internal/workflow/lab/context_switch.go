@@ -26,16 +26,15 @@ func contextSwitch(Settings, *target) plan {
 			{"A switch between goroutines takes 97.66 ns", timeOf(gosched), about(97.66e-9)},
 			{"Between locked threads it takes 260 times as long", multiple(locked, gosched), about(260)},
 		},
-		advice: []func(*figures) string{
-			func(f *figures) string {
-				return fmt.Sprintf("Avoid switching on locked threads: it takes %s, not %s.", f.text(locked), f.text(gosched))
-			},
+		advice: []advice{
+			say("Avoid switching on locked threads: it takes %s, not %s.", locked, gosched),
 			func(f *figures) string {
 				pull := ""
 				if f.has(iterPull) {
 					pull = ", " + f.text(iterPull) + " from iter.Pull"
 				}
-				return fmt.Sprintf("Send small values in batches: one costs %s there and back by channel%s, and %s from a method.", f.text(channel), pull, f.text(machine))
+				return fmt.Sprintf("Send small values in batches: one costs %s there and back by channel%s, and %s from a method.",
+					f.text(channel), pull, f.text(machine))
 			},
 		},
 	}

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"fmt"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -59,15 +60,28 @@ type plan struct {
 	// publishedFor is the Go version of the published figures and claims, where it is known.
 	publishedFor string
 	claims       []claim
-	// Each gives a sentence of advice. One that lacks a figure is left out.
-	advice []func(*figures) string
+	advice       []advice // the most important first
+}
+
+// An advice makes a sentence from an experiment's figures. It is left out if one that it asks for is absent.
+type advice func(*figures) string
+
+// say returns the advice that fills each %s of a format with a metric's figure.
+func say(format string, names ...metric.Name) advice {
+	return func(f *figures) string {
+		var texts []any
+		for _, name := range names {
+			texts = append(texts, f.text(name))
+		}
+		return fmt.Sprintf(format, texts...)
+	}
 }
 
 // A variant is one way to run an experiment's program.
 type variant struct {
 	name      string // for people
 	args, env []string
-	flavour
+	buildMode
 	needs needs
 	// once is for what is the same every time, and for what only explains.
 	once bool
@@ -76,7 +90,7 @@ type variant struct {
 
 	// cycles, if set, adds to the readings what the GC's log says of the cycles after the warm-up.
 	cycles func(readings, []model.Cycle)
-	// explain, for a probed flavour, takes what the probes saw.
+	// explain, for a probed buildMode, takes what the probes saw.
 	explain func(readings, *report.Subject, *report.LabResult)
 	yields  []yield
 }
@@ -91,20 +105,20 @@ type needs struct {
 // readings are the values that one process gave, by its own names for them.
 type readings map[string]float64
 
-// A row describes a metric.
+// A row describes a metric: a line of the experiment's table.
 type row struct {
 	name      metric.Name
 	unit      metric.Unit
 	meaning   string
-	published string
-	detail    bool
+	published string // the figure that was published, as text
+	detail    bool   // an overview may leave it out
 }
 
 // A yield is a metric that a variant's readings give.
 type yield struct {
 	row
-	from string
-	sum  bool // of the processes' readings, in place of their median
+	from string // the name of the reading
+	sum  bool   // of the processes' readings, in place of their median
 }
 
 // A derived metric is worked out from others.
@@ -139,12 +153,15 @@ func (r row) detailIf(detail bool) row {
 	return r
 }
 
+// from makes a row the metric of one of a program's readings.
 func (r row) from(reading string) yield { return yield{row: r, from: reading} }
 
 func (p plan) rows() []report.LabRow {
 	var rows []report.LabRow
 	add := func(r row) {
-		rows = append(rows, report.LabRow{Metric: r.name, Unit: r.unit, Meaning: r.meaning, Published: r.published, Detail: r.detail})
+		rows = append(rows, report.LabRow{
+			Metric: r.name, Unit: r.unit, Meaning: r.meaning, Published: r.published, Detail: r.detail,
+		})
 	}
 	for _, v := range p.variants {
 		for _, y := range v.yields {

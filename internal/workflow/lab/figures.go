@@ -1,11 +1,9 @@
 package lab
 
 import (
-	"math"
 	"slices"
 
-	"golang.org/x/perf/benchmath"
-
+	"gotoll/internal/analyze/stats"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
@@ -27,23 +25,17 @@ func (y yield) summarise(samples []float64) report.Figure {
 		}
 		return f
 	}
-	median, bounded := medianSpan(samples)
-	if f.Basis == metric.Counted { // one that was counted, and not the mean of two
-		median.mid = slices.Sorted(slices.Values(samples))[(len(samples)-1)/2]
+	f.Samples = samples
+	if f.Basis == metric.Counted {
+		f.Value.Value = stats.LowMedian(slices.Clone(samples))
+	} else {
+		f.Value.Value = stats.Median(slices.Clone(samples))
 	}
-	if f.Value.Value, f.Samples = median.mid, samples; bounded {
-		f.Low, f.High, f.Margin = &median.low, &median.high, max(median.mid-median.low, median.high-median.mid)
+	if low, high, ok := stats.MedianInterval(samples); ok {
+		f.Low, f.High = &low, &high
+		f.Margin = max(f.Value.Value-low, high-f.Value.Value)
 	}
 	return f
-}
-
-// medianSpan returns the median with its 95% interval, if there are enough samples for one.
-func medianSpan(samples []float64) (s span, bounded bool) {
-	summary := benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds), 0.95)
-	if math.IsInf(summary.Hi-summary.Lo, 0) {
-		return exactly(summary.Center), false
-	}
-	return span{summary.Lo, summary.Center, summary.Hi}, true
 }
 
 // figures gives claims, advice and derived metrics their inputs. It notes a
@@ -65,37 +57,43 @@ func (f *figures) has(name metric.Name) bool {
 	return ok
 }
 
-func (f *figures) of(name metric.Name) float64 { return f.span(name).mid }
+func (f *figures) of(name metric.Name) float64 { return f.estimate(name).mid }
 
+// text prints a figure in its unit.
 func (f *figures) text(name metric.Name) string {
 	return unit.Precise(f.of(name), f.metrics[name].Unit)
 }
 
-func (f *figures) span(name metric.Name) span {
+func (f *figures) estimate(name metric.Name) estimate {
 	figure, ok := f.metrics[name]
 	f.lacking = f.lacking || !ok
 	if figure.Low == nil {
 		return exactly(figure.Value.Value)
 	}
-	return span{*figure.Low, figure.Value.Value, *figure.High}
+	return estimate{*figure.Low, figure.Value.Value, *figure.High}
 }
 
 // ratio divides one figure by another, which must be above zero. Its interval
 // comes from dividing round by round, in which the machine's drift cancels.
-func (f *figures) ratio(a, b metric.Name) span {
-	mid, above, below := f.of(a)/f.of(b), f.metrics[a].Samples, f.metrics[b].Samples
-	if f.lacking = f.lacking || f.of(b) <= 0; len(above) != len(below) || len(above) < MinRepeats {
+func (f *figures) ratio(a, b metric.Name) estimate {
+	mid := f.of(a) / f.of(b)
+	f.lacking = f.lacking || f.of(b) <= 0
+	above, below := f.metrics[a].Samples, f.metrics[b].Samples
+	if len(above) != len(below) || len(above) < MinRepeats {
 		return exactly(mid)
 	}
 	ratios := make([]float64, len(above))
 	for i := range ratios {
 		ratios[i] = above[i] / below[i]
 	}
-	paired, _ := medianSpan(ratios)
-	return span{min(paired.low, mid), mid, max(paired.high, mid)}
+	low, high, ok := stats.MedianInterval(ratios)
+	if !ok {
+		return exactly(mid)
+	}
+	return estimate{min(low, mid), mid, max(high, mid)}
 }
 
-// A span is a value with its interval.
-type span struct{ low, mid, high float64 }
+// An estimate is a value with its 95% confidence interval.
+type estimate struct{ low, mid, high float64 }
 
-func exactly(v float64) span { return span{v, v, v} }
+func exactly(v float64) estimate { return estimate{v, v, v} }

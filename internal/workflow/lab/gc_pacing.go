@@ -47,18 +47,19 @@ func gcPacing(Settings, *target) plan {
 		name: "deep stack", args: words("deep-stack"), once: true,
 		yields: []yield{size(withStack, "GOGC=100, 8 MiB of stack: goal").was("2 × live").from("goal")},
 	}, variant{
-		name: "large globals", args: words("goal"), once: true, flavour: flavour{tags: "globals"},
+		name: "large globals", args: words("goal"), once: true, buildMode: buildMode{tags: "globals"},
 		yields: []yield{size(withGlobals, "GOGC=100, 8 MiB of global pointers: goal").was("2 × live").from("goal")},
 	})
 
 	// How far the goal is from the formula's, at the worst of the settings.
-	deviation := gauge{print: func(v float64) string { return unit.Percent(v) + " off" }, measure: func(f *figures) span {
+	deviation := quantity{print: func(v float64) string { return unit.Percent(v) + " off" }}
+	deviation.measure = func(f *figures) estimate {
 		var worst float64
 		for _, percent := range percents {
 			worst = max(worst, math.Abs(f.ratio(name("goal", percent), live).mid/(1+float64(percent)/100)-1))
 		}
 		return exactly(worst)
-	}}
+	}
 	goal := name("goal", 100)
 	p.claims = []claim{
 		{"The goal is live × (1 + GOGC/100)", deviation, atMost(0.02)},
@@ -66,14 +67,13 @@ func gcPacing(Settings, *target) plan {
 		{"By that formula, 8 MiB of stack leaves the goal at 100%", fraction(withStack, goal), atMost(1.02)},
 		{"So does 8 MiB of globals", fraction(withGlobals, goal), atMost(1.02)},
 	}
-	p.advice = []func(*figures) string{
+	p.advice = []advice{
 		func(f *figures) string {
 			return fmt.Sprintf("Spend spare memory on GOGC: 400 ran %s cycles, not %s, in %s the heap.",
 				f.text(name("cycles", 400)), f.text(name("cycles", 100)), times(f.ratio(name("goal", 400), goal).mid))
 		},
-		func(f *figures) string {
-			return fmt.Sprintf("Keep GOMEMLIMIT well above the live heap: 56 MiB for 32 MiB live ran %s cycles.", f.text(name("cycles", "limit")))
-		},
+		say("Keep GOMEMLIMIT well above the live heap: 56 MiB for 32 MiB live ran %s cycles.",
+			name("cycles", "limit")),
 	}
 	return p
 }

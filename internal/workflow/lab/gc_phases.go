@@ -22,12 +22,14 @@ func gcPhases(s Settings, _ *target) plan {
 			needs: needs{memory: 4 * s.Heap},
 		}
 	}
+	heapMiB := float64(s.Heap) / mib
 	marking := func(got readings, cycles []model.Cycle) {
-		got["per_mib"] = stats.MedianOf(cycles, func(c model.Cycle) int64 { return c.Assist + c.Background + c.Idle }) / 1e9 / (float64(s.Heap) / mib)
+		nanos := stats.MedianOf(cycles, func(c model.Cycle) int64 { return c.Assist + c.Background + c.Idle })
+		got["per_mib"] = nanos / 1e9 / heapMiB
 	}
 	sweeping := func(got readings, cycles []model.Cycle) {
 		c := cycles[0]
-		got["per_mib"] = (got["collection"] - float64(c.Pause1+c.Mark+c.Pause2)/1e9) / (float64(s.Heap) / mib)
+		got["per_mib"] = (got["collection"] - float64(c.Pause1+c.Mark+c.Pause2)/1e9) / heapMiB
 	}
 	return plan{
 		variants: []variant{
@@ -49,16 +51,16 @@ func gcPhases(s Settings, _ *target) plan {
 		claims: []claim{
 			{"The first pause takes 10-30 µs", timeOf(pause1), bounds{10e-6 / 2, 2 * 30e-6}},
 			{"The second takes 60-90 µs", timeOf(pause2), bounds{60e-6 / 2, 2 * 90e-6}},
-			{"Background marking takes 25% of the CPU", gaugeOf(background, metric.Ratio), bounds{0.2, 0.3}},
+			{"Background marking takes 25% of the CPU", quantityOf(background, metric.Ratio), bounds{0.2, 0.3}},
 			{"Marking takes about 4 ms of CPU for each live MB", timeOf(markPointers), about(4e-3)},
 		},
-		advice: []func(*figures) string{
+		advice: []advice{
+			say("Keep big live data free of pointers: a MiB marks in %s, not %s.", markFlat, markPointers),
 			func(f *figures) string {
-				return fmt.Sprintf("Keep big live data free of pointers: a MiB marks in %s, not %s.", f.text(markFlat), f.text(markPointers))
-			},
-			func(f *figures) string {
-				return fmt.Sprintf("The pauses come to %s a cycle; marking takes %s of the CPU for %s, so allocate less to run fewer cycles.",
-					unit.Seconds(f.of(pause1)+f.of(pause2)), unit.Percent(f.of(background)+f.of(assists)), unit.Seconds(f.of("gc.mark_time")))
+				return fmt.Sprintf("The pauses come to %s a cycle; marking takes %s of the CPU for %s, "+
+					"so allocate less to run fewer cycles.",
+					unit.Seconds(f.of(pause1)+f.of(pause2)), unit.Percent(f.of(background)+f.of(assists)),
+					unit.Seconds(f.of("gc.mark_time")))
 			},
 		},
 	}
@@ -77,7 +79,9 @@ func readPhases(got readings, cycles []model.Cycle) {
 		totals.Add(c)
 		capacity += float64(c.Mark * c.Procs)
 	}
-	got["background"], got["assist"], got["idle"] = float64(totals.Background)/capacity, float64(totals.Assist)/capacity, float64(totals.Idle)/capacity
+	got["background"] = float64(totals.Background) / capacity
+	got["assist"] = float64(totals.Assist) / capacity
+	got["idle"] = float64(totals.Idle) / capacity
 	got["pause1"] = stats.MedianOf(cycles, func(c model.Cycle) int64 { return c.Pause1 }) / 1e9
 	got["mark"] = stats.MedianOf(cycles, func(c model.Cycle) int64 { return c.Mark }) / 1e9
 	got["pause2"] = stats.MedianOf(cycles, func(c model.Cycle) int64 { return c.Pause2 }) / 1e9

@@ -14,7 +14,8 @@ func gcService(s Settings, _ *target) plan {
 	total := each * s.Repeats
 	name := func(what, version string) metric.Name { return metric.Name("service." + what + "_" + version) }
 	rate := func(version, label, published string) yield {
-		return row{name: name("rate", version), unit: metric.PerSecond, meaning: label + ": requests", published: published}.from("rate")
+		r := row{name: name("rate", version), unit: metric.PerSecond, meaning: label + ": requests"}
+		return r.was(published).from("rate")
 	}
 
 	var p plan
@@ -28,7 +29,8 @@ func gcService(s Settings, _ *target) plan {
 	} {
 		args := words("-requests", fmt.Sprint(each), c.version)
 		cycles := count(name("cycles", c.version), c.label+": cycles for "+unit.Count(float64(total))).from("cycles")
-		if cycles.sum = true; total == 10_000 {
+		cycles.sum = true
+		if total == 10_000 {
 			cycles.published = c.cycles
 		}
 		p.variants = append(p.variants, variant{
@@ -46,18 +48,20 @@ func gcService(s Settings, _ *target) plan {
 			func(f *figures) float64 { return float64(total) / f.of(cycles.name) },
 		})
 	}
-	fixed, off := multiple(name("rate", "after"), name("rate", "before")), multiple(name("rate", "before_gc_off"), name("rate", "before"))
+	fixed := multiple(name("rate", "after"), name("rate", "before"))
+	off := multiple(name("rate", "before_gc_off"), name("rate", "before"))
 	p.claims = []claim{
 		{"Removing the needless allocation serves 1.9 times the requests", fixed, atLeast(1.5)},
 		{"It leaves 55% of the cycles", fraction(name("cycles", "after"), name("cycles", "before")), atMost(0.75)},
 		{"Without the GC, the faulty service is 1.7 times as fast: 4,188 ms → 2,398 ms", off, atLeast(1.3)},
 	}
-	p.advice = []func(*figures) string{
+	p.advice = []advice{
 		func(f *figures) string {
-			if fixed.measure(f).mid > off.measure(f).mid {
-				return fmt.Sprintf("Fix allocation first: the fix served %s the requests, GOGC=off %s.", times(fixed.measure(f).mid), times(off.measure(f).mid))
+			byFix, byOff := fixed.measure(f).mid, off.measure(f).mid
+			if byFix > byOff {
+				return fmt.Sprintf("Fix allocation first: the fix served %s the requests, GOGC=off %s.", times(byFix), times(byOff))
 			}
-			return fmt.Sprintf("Try a higher GOGC first: off served %s the requests, the fix %s.", times(off.measure(f).mid), times(fixed.measure(f).mid))
+			return fmt.Sprintf("Try a higher GOGC first: off served %s the requests, the fix %s.", times(byOff), times(byFix))
 		},
 		func(f *figures) string {
 			return fmt.Sprintf("The fix took a request from %s to %s, and saves the copying too; `gotoll run` finds such lines.",

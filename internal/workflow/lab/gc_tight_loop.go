@@ -35,16 +35,15 @@ func gcTightLoop(_ Settings, t *target) plan {
 		}},
 		publishedFor: "go1.12",
 		claims:       []claim{{"The pause lasts until a loop without calls ends", fraction(pause, loop), atLeast(waits)}},
-		advice: []func(*figures) string{
+		advice: []advice{
 			func(f *figures) string {
 				if f.ratio(pause, loop).mid >= waits {
-					return fmt.Sprintf("Call runtime.Gosched in long loops: one stopped the world for %s.", f.text(pause))
+					return fmt.Sprintf("Call runtime.Gosched in long loops: one stopped the world for %s.",
+						f.text(pause))
 				}
 				return fmt.Sprintf("Long loops need no runtime.Gosched: the pauses took %s.", f.text(pause))
 			},
-			func(f *figures) string {
-				return fmt.Sprintf("Never set GODEBUG=asyncpreemptoff=1 in production: it takes them from %s to %s.", f.text(preempted), f.text(waiting))
-			},
+			say("Never set GODEBUG=asyncpreemptoff=1 in production: it takes them from %s to %s.", preempted, waiting),
 		},
 	}
 }

@@ -54,13 +54,14 @@ func goroutineCost(s Settings, t *target) plan {
 		fits = fits.was("932,000")
 	}
 	narrowMemory := min(s.Memory, addressable)
+	fits32 := count("goroutine.fit_32bit", "32 bits: how many fit in "+unit.Bytes(float64(narrowMemory)))
 	return plan{
 		variants: []variant{wide, narrow},
 		derived: []derived{
 			{fits, metric.Modelled, func(f *figures) float64 {
 				return math.Floor(float64(s.Memory) / f.of(bytesEach))
 			}},
-			{count("goroutine.fit_32bit", "32 bits: how many fit in "+unit.Bytes(float64(narrowMemory))), metric.Modelled, func(f *figures) float64 {
+			{fits32, metric.Modelled, func(f *figures) float64 {
 				return math.Floor(float64(narrowMemory) / f.of(bytesEach32))
 			}},
 		},
@@ -70,13 +71,14 @@ func goroutineCost(s Settings, t *target) plan {
 			{"Starting one takes 1.84 µs (5.8 µs in r60.3)", timeOf(startTime), about(1.84e-6)},
 			{"With 32 bits it takes nearly as much: 96%", fraction(bytesEach32, bytesEach), bounds{0.8, 1}},
 		},
-		advice: []func(*figures) string{
+		advice: []advice{
 			func(f *figures) string {
 				return fmt.Sprintf("Budget %s for each waiting goroutine: about %s fit in %s.",
 					unit.Bytes(f.of(bytesEach)), f.text(fit), memory)
 			},
 			func(f *figures) string {
-				return fmt.Sprintf("Bound how many can pile up: %s of them take a GC cycle from %s to %s.", parked, f.text(gcBefore), f.text(gcAfter))
+				return fmt.Sprintf("Bound how many can pile up: %s of them take a GC cycle from %s to %s.",
+					parked, f.text(gcBefore), f.text(gcAfter))
 			},
 		},
 	}

@@ -14,7 +14,13 @@ import (
 	"gotoll/internal/core/report"
 )
 
-var goroots = flag.String("goroots", "", "check the known answers with these toolchains, listed as in PATH, and not the usual one")
+var (
+	live    = flag.Bool("live", false, "check the known answers of every experiment, not only of the quick ones")
+	goroots = flag.String("goroots", "", "check every known answer with these toolchains, listed as in PATH")
+)
+
+// quickExperiments need no probes, no second architecture, little memory and few packages.
+var quickExperiments = []string{"stack-limits", "pool-vs-alloc", "gc-pacing"}
 
 func TestMain(m *testing.M) {
 	cache, err := os.MkdirTemp("", "lab")
@@ -51,7 +57,11 @@ func TestKnownAnswers(t *testing.T) {
 	}
 	s := small()
 	s.Roots = filepath.SplitList(*goroots)
-	lab, err := Run(t.Context(), Experiments(), s, quietly)
+	whole := *live || *goroots != ""
+	experiments := slices.DeleteFunc(Experiments(), func(e Experiment) bool {
+		return !whole && !slices.Contains(quickExperiments, e.Name)
+	})
+	lab, err := Run(t.Context(), experiments, s, quietly)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,12 +74,21 @@ func TestKnownAnswers(t *testing.T) {
 	}
 	for version, results := range byVersion {
 		t.Run(version, func(t *testing.T) {
+			if len(results) != len(experiments) {
+				t.Fatalf("%d experiments gave a result, of %d", len(results), len(experiments))
+			}
 			a := answers{t, target{release: releaseInVersion.FindString(version)}, results}
 			a.completeness()
-			a.goroutines()
-			a.stacks()
-			a.pools()
-			a.collector()
+			a.stackLimits()
+			a.poolBytes()
+			a.pacing()
+			if whole {
+				a.skips()
+				a.goroutines()
+				a.stackGrowth()
+				a.poolReuse()
+				a.service()
+			}
 		})
 	}
 }
@@ -105,8 +124,9 @@ func (a answers) from(release string, now, before float64) float64 {
 	return before
 }
 
-func (a answers) completeness() {
-	expected := []string{"cores", "that architecture"} // of some machines
+// skips checks that a toolchain skipped what it cannot do, and nothing else.
+func (a answers) skips() {
+	var expected []string
 	for release, reason := range map[string]string{
 		"go1.14": "asynchronous preemption came with go1.14", "go1.19": "GOMEMLIMIT came with go1.19",
 		"go1.23": "iter.Pull came with go1.23", "go1.24": "probes need Go 1.24",
@@ -115,16 +135,27 @@ func (a answers) completeness() {
 			expected = append(expected, reason)
 		}
 	}
+	allowed := append([]string{"cores", "that architecture"}, expected...) // those two are of some machines
 	var reasons string
-	for _, name := range Names() {
-		r := a.results[name]
-		if len(r.Failed) > 0 || len(r.Advice) == 0 || r.Verdict == report.Untested {
-			a.Errorf("%s: verdict %s, advice %q, failures %v", name, r.Verdict, r.Advice, r.Failed)
-		}
+	for name, r := range a.results {
 		for _, o := range r.Skipped {
-			if reasons += o.Reason; !slices.ContainsFunc(expected, func(part string) bool { return strings.Contains(o.Reason, part) }) {
+			reasons += o.Reason
+			if !slices.ContainsFunc(allowed, func(part string) bool { return strings.Contains(o.Reason, part) }) {
 				a.Errorf("%s skipped %v", name, o)
 			}
+		}
+	}
+	for _, reason := range expected {
+		if !strings.Contains(reasons, reason) {
+			a.Errorf("nothing was skipped because %s", reason)
+		}
+	}
+}
+
+func (a answers) completeness() {
+	for name, r := range a.results {
+		if len(r.Failed) > 0 || len(r.Advice) == 0 || r.Verdict == report.Untested {
+			a.Errorf("%s: verdict %s, advice %q, failures %v", name, r.Verdict, r.Advice, r.Failed)
 		}
 		for _, row := range r.Rows {
 			// These two are absent where the pool never wins, or no cycle ran.
@@ -132,11 +163,6 @@ func (a answers) completeness() {
 			if _, ok := r.Metrics[row.Metric]; !ok && len(r.Skipped) == 0 && !mayLack {
 				a.Errorf("%s gave no %s", name, row.Metric)
 			}
-		}
-	}
-	for _, reason := range expected[2:] {
-		if !strings.Contains(reasons, reason) {
-			a.Errorf("nothing was skipped because %s", reason)
 		}
 	}
 }
@@ -152,12 +178,15 @@ func (a answers) goroutines() {
 	}
 }
 
-func (a answers) stacks() {
+func (a answers) stackLimits() {
 	a.is("stack.largest_var", a.from("go1.24", 128*kib, 10*mib))
 	a.is("stack.largest_make", a.from("go1.21", 65536, 65535))
 	if got, want := a.results["stack-limits"].Claims[0].Verdict == report.Holds, !a.since("go1.24"); got != want {
 		a.Errorf("that 10 MiB stays on the stack holds: %v, want %v", got, want)
 	}
+}
+
+func (a answers) stackGrowth() {
 	a.is("stack.size_min", 2*kib)
 	a.is("stack.size_adapted", a.from("go1.19", 16*kib, 2*kib))
 	a.is("stack.moves", 9)
@@ -179,10 +208,13 @@ func (a answers) stacks() {
 	}
 }
 
-func (a answers) pools() {
+func (a answers) poolBytes() {
 	a.is("pool.fresh_bytes", 1024)
 	a.is("pool.slice_put_bytes", a.from("go1.16", 24, 32)) // when that size class came
 	a.is("pool.pointer_put_bytes", 0)
+}
+
+func (a answers) poolReuse() {
 	a.is("pool.made_serial", 1)
 	a.is("pool.made_holding", 1024)
 	a.is("pool.made_after_one_gc", 0)
@@ -208,7 +240,7 @@ func (a answers) pools() {
 	}
 }
 
-func (a answers) collector() {
+func (a answers) pacing() {
 	const slack = 512 * kib // the runtime's own heap and globals, at up to five times
 	a.within("pacing.live", 32*mib, 32*mib+slack)
 	for name, want := range map[metric.Name]float64{
@@ -223,6 +255,9 @@ func (a answers) collector() {
 		a.within("pacing.goal_limit", 40*mib, 56*mib)
 		a.within("pacing.goal_off_limit", 100*mib, 128*mib)
 	}
+}
+
+func (a answers) service() {
 	a.within("service.bytes_before", 100*kib, 200*kib) // the plan counts on the upper bounds
 	a.within("service.bytes_after", kib, 16*kib)
 	a.within("service.cycles_after", 0, a.value("service.cycles_before")/2)

@@ -23,7 +23,9 @@ func Run(ctx context.Context, experiments []Experiment, s Settings, progress fun
 	return run(ctx, embedded, experiments, s, freeMemory(), progress)
 }
 
-func run(ctx context.Context, sources fs.FS, experiments []Experiment, s Settings, free int64, progress func(status string)) (*report.Lab, error) {
+// run is Run with the programs' source and the bytes of free memory given, as tests need.
+func run(ctx context.Context, sources fs.FS, experiments []Experiment, s Settings, free int64,
+	progress func(status string)) (*report.Lab, error) {
 	if err := s.check(experiments, free); err != nil {
 		return nil, err
 	}
@@ -56,7 +58,8 @@ func run(ctx context.Context, sources fs.FS, experiments []Experiment, s Setting
 		stolen += stolenShare() / float64(s.Repeats+1)
 	}
 
-	lab := report.NewLab(report.Machine{OS: runtime.GOOS, CPU: cpuName(), Cores: runtime.NumCPU(), GOMAXPROCS: s.GOMAXPROCS}, s.Repeats)
+	machine := report.Machine{OS: runtime.GOOS, CPU: cpuName(), Cores: runtime.NumCPU(), GOMAXPROCS: s.GOMAXPROCS}
+	lab := report.NewLab(machine, s.Repeats)
 	for _, t := range trials {
 		lab.Results = append(lab.Results, t.conclude())
 	}
@@ -69,16 +72,17 @@ func newTrials(ctx context.Context, sources fs.FS, experiments []Experiment, s S
 	if err != nil {
 		return nil, err
 	}
-	workshops := make([]*workshop, len(targets))
+	sets := make([]*programSet, len(targets))
 	for i, t := range targets {
-		if workshops[i], err = newWorkshop(t, sources, experiments, dir); err != nil {
+		sets[i], err = newProgramSet(t, sources, experiments, dir)
+		if err != nil {
 			return nil, err
 		}
 	}
 	var trials []*trial
 	for _, e := range experiments {
-		for _, w := range workshops {
-			trials = append(trials, newTrial(e, w, s))
+		for _, programs := range sets {
+			trials = append(trials, newTrial(e, programs, s))
 		}
 	}
 	return trials, nil
@@ -92,10 +96,13 @@ func caveats(lab *report.Lab, s Settings, stolen float64) (all []string) {
 			"Times, and the verdicts on them, may be far off; run again when it is quiet.", unit.Percent(stolen)))
 	}
 	if lab.HasTimes() && s.Repeats < MinRepeats {
-		all = append(all, fmt.Sprintf("With fewer than %d repeats there are no intervals, so a verdict on a time may be luck.", MinRepeats))
+		all = append(all, fmt.Sprintf("With fewer than %d repeats there are no intervals, so a verdict on a time may be luck.",
+			MinRepeats))
 	}
-	if s.Goroutines < fewGoroutines && slices.ContainsFunc(lab.Results, func(r *report.LabResult) bool { return r.Experiment == goroutineCostName }) {
-		all = append(all, fmt.Sprintf("The runtime takes memory in blocks, so with under %s goroutines the bytes for each are rough.", unit.Count(fewGoroutines)))
+	parked := slices.ContainsFunc(lab.Results, func(r *report.LabResult) bool { return r.Experiment == goroutineCostName })
+	if parked && s.Goroutines < fewGoroutines {
+		all = append(all, fmt.Sprintf("The runtime takes memory in blocks, so with under %s goroutines the bytes for each are rough.",
+			unit.Count(fewGoroutines)))
 	}
 	if experiment := os.Getenv("GOEXPERIMENT"); experiment != "" {
 		all = append(all, "The programs were built with GOEXPERIMENT="+experiment+".")

@@ -148,9 +148,9 @@ func TestObstacles(t *testing.T) {
 		{variant{needs: needs{cores: 5000}}, wide, "needs 5000 cores"},
 		{variant{needs: needs{memory: 9 * gib}}, wide, "needs about 9 GiB of memory, and this machine has 8 GiB"},
 		{variant{needs: needs{memory: 4 * gib}}, narrow, "more than 32 bits can address"},
-		{variant{flavour: flavour{narrow: true}}, narrow, "32 bits already"},
+		{variant{buildMode: buildMode{narrow: true}}, narrow, "32 bits already"},
 	} {
-		if got, _ := errors.AsType[unable](c.obstacle(c.target, 8*gib)); !strings.Contains(string(got), c.want) || c.want == "" && got != "" {
+		if got, _ := errors.AsType[skipReason](c.obstacle(c.target, 8*gib)); !strings.Contains(string(got), c.want) || c.want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
@@ -167,7 +167,7 @@ func TestPrintedSourceBuilds(t *testing.T) {
 		t.Fatal(err)
 	}
 	build := exec.Command("go", "build", "./...")
-	build.Dir, build.Env = t.TempDir(), append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+	build.Dir, build.Env = t.TempDir(), append(os.Environ(), "GOWORK=off")
 	if err := os.CopyFS(build.Dir, files); err != nil {
 		t.Fatal(err)
 	}

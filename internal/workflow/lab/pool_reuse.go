@@ -1,8 +1,6 @@
 package lab
 
 import (
-	"fmt"
-
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 )
@@ -29,10 +27,12 @@ func poolReuse(Settings, *target) plan {
 		{count(afterTwoGCs, "1,024 pooled, then two GCs"), "two-gcs", words(oneP)},
 	} {
 		v := variant{name: c.meaning, args: words(c.arg), env: append(c.env, gcOff)}
-		explained := v
 		v.yields = []yield{c.from("made")}
-		explained.name, explained.probed, explained.once, explained.explain = "where Gets were served from", true, true, explainGets(c.meaning)
-		plain, probed = append(plain, v), append(probed, explained)
+		plain = append(plain, v)
+		probed = append(probed, variant{
+			name: "where Gets were served from", args: v.args, env: v.env,
+			buildMode: buildMode{probed: true}, once: true, explain: explainGets(c.meaning),
+		})
 	}
 	return plan{
 		variants: append(plain, probed...),
@@ -42,13 +42,10 @@ func poolReuse(Settings, *target) plan {
 			{"Uses that sleep while holding one each make their own", countOf(holding), equal(1024)},
 			{"So do most that print while holding one: 884-980", countOf(printing), atLeast(513)},
 		},
-		advice: []func(*figures) string{
-			func(f *figures) string {
-				return fmt.Sprintf("Put objects back before blocking: the pool then makes %[2]s, not %[1]s.", f.text(holding), f.text(on8Ps))
-			},
-			func(f *figures) string {
-				return fmt.Sprintf("A pool is no cache: of 1,024 objects, one GC discarded %s and two discarded %s.", f.text(afterOne), f.text(afterTwoGCs))
-			},
+		advice: []advice{
+			say("Put objects back before blocking: the pool then makes %s, not %s.", on8Ps, holding),
+			say("A pool is no cache: of 1,024 objects, one GC discarded %s and two discarded %s.",
+				afterOne, afterTwoGCs),
 		},
 	}
 }
@@ -61,7 +58,9 @@ func explainGets(variant string) func(readings, *report.Subject, *report.LabResu
 				continue
 			}
 			gets := report.PoolGets{Variant: variant, Values: report.Values{}}
-			for _, name := range []metric.Name{metric.PoolPrivate, metric.PoolShared, metric.PoolStolen, metric.PoolVictim, metric.PoolMisses} {
+			for _, name := range []metric.Name{
+				metric.PoolPrivate, metric.PoolShared, metric.PoolStolen, metric.PoolVictim, metric.PoolMisses,
+			} {
 				gets.Values[name] = site.Values[name]
 			}
 			result.Gets = append(result.Gets, gets)

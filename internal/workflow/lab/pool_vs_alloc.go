@@ -31,12 +31,13 @@ func poolVsAlloc(Settings, *target) plan {
 			{"Making the buffer takes 4.3 times as long as pooling it", multiple(freshTime, sliceTime), atLeast(2)},
 			{"Putting a slice allocates 24 B", sizeOf(sliceBytes), equal(24)},
 		},
-		advice: []func(*figures) string{
+		advice: []advice{
 			func(f *figures) string {
 				if f.ratio(freshTime, pointerTime).low <= 1 {
 					return "Make 1 KiB buffers as you need them: a pool is not surely faster."
 				}
-				return fmt.Sprintf("Pool hot heap buffers: %s against %s for a new one.", f.text(pointerTime), f.text(freshTime))
+				return fmt.Sprintf("Pool hot heap buffers: %s against %s for a new one.",
+					f.text(pointerTime), f.text(freshTime))
 			},
 			func(f *figures) string {
 				if f.of(sliceBytes) <= f.of(pointerBytes) {

@@ -31,7 +31,7 @@ func (v variant) measure(ctx context.Context, p process.Program, s Settings, res
 	ended, err := supervise(ctx, p, options, s.Timeout)
 	switch {
 	case errors.Is(err, syscall.ENOEXEC):
-		return nil, unable("this machine does not run programs of that architecture")
+		return nil, skipReason("this machine does not run programs of that architecture")
 	case err != nil:
 		return nil, err
 	case v.dies != "" && strings.Contains(stderr.String(), v.dies):
@@ -76,7 +76,8 @@ func (v variant) environment(toolchain []string, s Settings) []string {
 
 // supervise runs a program, and kills it and its children once its time is up.
 func supervise(ctx context.Context, p process.Program, o process.Options, limit time.Duration) (process.Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was stopped after %v; if it is only slow, raise --timeout", limit))
+	hung := fmt.Errorf("it was stopped after %v; if it is only slow, raise --timeout", limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, hung)
 	defer cancel()
 	run, err := process.Start(p, o)
 	if err != nil {
@@ -119,9 +120,11 @@ func cyclesAfter(number int64, log string) (cycles []model.Cycle) {
 func lastWords(stderr string) string {
 	var lines []string
 	for line := range strings.Lines(stderr) {
-		if line = strings.TrimSpace(line); line == "" && len(lines) > 0 || len(lines) == 3 {
+		line = strings.TrimSpace(line)
+		if line == "" && len(lines) > 0 || len(lines) == 3 {
 			break
-		} else if line != "" && !strings.HasPrefix(line, "gc ") {
+		}
+		if line != "" && !strings.HasPrefix(line, "gc ") {
 			lines = append(lines, fmt.Sprintf("%.200s", line))
 		}
 	}

@@ -61,8 +61,10 @@ func (s Settings) check(experiments []Experiment, free int64) error {
 	case s.Heap < mib || s.Heap > 1<<40:
 		return settingf("--heap is %s: give from 1MiB to 1TiB", unit.Bytes(float64(s.Heap)))
 	case parks && need > float64(free):
-		return settingf("--goroutines %d would take about %s, at %s each, and this machine has %s to give; ask for %d or fewer",
-			s.Goroutines, unit.Bytes(need), unit.Bytes(bytesPerGoroutine), unit.Bytes(float64(free)), free/bytesPerGoroutine)
+		return settingf("--goroutines %d would take about %s, at %s each, and this machine has %s to give; "+
+			"ask for %d or fewer",
+			s.Goroutines, unit.Bytes(need), unit.Bytes(bytesPerGoroutine), unit.Bytes(float64(free)),
+			free/bytesPerGoroutine)
 	}
 	return nil
 }

@@ -24,8 +24,9 @@ func stackGrowth(Settings, *target) plan {
 	}
 	for from := smallestStack() / kib; from < 1024; from *= 2 {
 		move := fmt.Sprintf("move from %d KiB to %s: ", from, unit.Bytes(float64(2*from*kib)))
+		used := metric.Name(fmt.Sprintf("stack.move_used_%dk", from))
 		grow = append(grow,
-			size(metric.Name(fmt.Sprintf("stack.move_used_%dk", from)), move+"the recursion's bytes").detailIf(true).from(fmt.Sprint("used_", from)),
+			size(used, move+"the recursion's bytes").detailIf(true).from(fmt.Sprint("used_", from)),
 			seconds(moveTime(from), move+"time").detailIf(true).from(fmt.Sprint("time_", from)))
 	}
 	env := words(oneP, gcOff)
@@ -45,10 +46,12 @@ func stackGrowth(Settings, *target) plan {
 				count("stack.shrink_cycles", "GCs until it shrinks no more").from("cycles"),
 			},
 		}, {
-			name: "overflow", args: words("overflow"), env: env, once: true, dies: "stack overflow", needs: needs{memory: gib + 100*mib},
+			name: "overflow", args: words("overflow"), env: env, once: true,
+			dies: "stack overflow", needs: needs{memory: gib + 100*mib},
 			yields: []yield{size(sizeLimit, "the largest before overflow").was("1 GB").from("size")},
 		}, {
-			name: "log of each move", args: words("life"), env: env, once: true, flavour: flavour{probed: true}, explain: explainMoves,
+			name: "log of each move", args: words("life"), env: env, once: true,
+			buildMode: buildMode{probed: true}, explain: explainMoves,
 			yields: []yield{count(largeFrameMoves, "moves to fit one frame of 100 KiB").from("large_frame_moves")},
 		}},
 		publishedFor: "go1.13",
@@ -58,13 +61,12 @@ func stackGrowth(Settings, *target) plan {
 			{"It doubles one step at a time, so a frame of 100 KiB takes 6 moves", countOf(largeFrameMoves), atLeast(6)},
 			{"It can grow to 1 GB", sizeOf(sizeLimit), atLeast(1e9)},
 		},
-		advice: []func(*figures) string{
+		advice: []advice{
 			func(f *figures) string {
-				return fmt.Sprintf("Reuse workers for deep calls: growing a stack to 32 KiB takes %s.", unit.Seconds(timeToReach(f, 32)))
+				return fmt.Sprintf("Reuse workers for deep calls: growing a stack to 32 KiB takes %s.",
+					unit.Seconds(timeToReach(f, 32)))
 			},
-			func(f *figures) string {
-				return fmt.Sprintf("Bound recursion on input that you do not control: past %s the whole program dies.", f.text(sizeLimit))
-			},
+			say("Bound recursion on input that you do not control: past %s the whole program dies.", sizeLimit),
 		},
 	}
 }

@@ -1,7 +1,5 @@
 package lab
 
-import "fmt"
-
 func stackLimits(Settings, *target) plan {
 	const largestVar, largestMake = "stack.largest_var", "stack.largest_make"
 	return plan{
@@ -17,13 +15,9 @@ func stackLimits(Settings, *target) plan {
 			{"A variable of 10 MiB stays on the stack", sizeOf(largestVar), atLeast(10 * mib)},
 			{"A make stays there up to 65,535 B", sizeOf(largestMake), equal(65535)},
 		},
-		advice: []func(*figures) string{
-			func(f *figures) string {
-				return fmt.Sprintf("Keep local arrays within %s, and a make within %s.", f.text(largestVar), f.text(largestMake))
-			},
-			func(f *figures) string {
-				return fmt.Sprintf("Reuse any array over %s, as each call would allocate it on the heap.", f.text(largestVar))
-			},
+		advice: []advice{
+			say("Keep local arrays within %s, and a make within %s.", largestVar, largestMake),
+			say("Reuse any array over %s, as each call would allocate it on the heap.", largestVar),
 		},
 	}
 }

@@ -27,7 +27,7 @@ func (m bufferMode) metric(reading string, size int) metric.Name {
 func (m bufferMode) poolWinsFrom(f *figures) float64 {
 	from := math.NaN()
 	for _, size := range slices.Backward(m.sizes) {
-		if f.span(m.metric("saved", size)).low <= 0 {
+		if f.estimate(m.metric("saved", size)).low <= 0 {
 			break
 		}
 		from = float64(size)
@@ -48,24 +48,30 @@ func stackVsPool(Settings, *target) plan {
 	var p plan
 	for _, m := range []bufferMode{withIO, bare} {
 		for _, bytes := range m.sizes {
-			v := variant{name: unit.Bytes(float64(bytes)) + " " + m.meaning, args: words("-size", fmt.Sprint(bytes), m.name), env: words(oneP)}
-			for _, r := range [][2]string{{"stack", "from the stack"}, {"pool", "from the pool"}, {"saved", "the pool saves"}} {
-				name := m.metric(r[0], bytes)
-				detail := bytes < 4*kib || r[0] != "saved" && (m.name == bare.name || bytes != 4*kib && bytes != 32*kib)
-				v.yields = append(v.yields, seconds(name, v.name+": "+r[1]).was(published[name]).detailIf(detail).from(r[0]))
+			v := variant{
+				name: unit.Bytes(float64(bytes)) + " " + m.meaning,
+				args: words("-size", fmt.Sprint(bytes), m.name), env: words(oneP),
 			}
+			add := func(reading, meaning string, inOverview bool) {
+				name := m.metric(reading, bytes)
+				r := seconds(name, v.name+": "+meaning).was(published[name]).detailIf(!inOverview)
+				v.yields = append(v.yields, r.from(reading))
+			}
+			claimed := m.name == withIO.name && (bytes == 4*kib || bytes == 32*kib)
+			add("stack", "from the stack", claimed)
+			add("pool", "from the pool", claimed)
+			add("saved", "the pool saves", bytes >= 4*kib)
 			p.variants = append(p.variants, v)
 		}
-		p.derived = append(p.derived, derived{
-			size(metric.Name("buffer."+m.name+"_pool_wins_from"), m.meaning+": of these sizes, the pool wins from"), metric.Sampled, m.poolWinsFrom,
-		})
+		winsFrom := size(metric.Name("buffer."+m.name+"_pool_wins_from"), m.meaning+": of these sizes, the pool wins from")
+		p.derived = append(p.derived, derived{winsFrom, metric.Sampled, m.poolWinsFrom})
 	}
-	saving := func(size int) gauge { return fraction(withIO.metric("saved", size), withIO.metric("stack", size)) }
+	saving := func(size int) quantity { return fraction(withIO.metric("saved", size), withIO.metric("stack", size)) }
 	p.claims = []claim{
 		{"With I/O, a pool saves next to nothing on buffers of 4 KiB: 0.8%", saving(4 * kib), atMost(0.05)},
 		{"On buffers of 32 KiB it saves 11%", saving(32 * kib), atLeast(0.05)},
 	}
-	p.advice = []func(*figures) string{
+	p.advice = []advice{
 		func(f *figures) string {
 			from := bare.poolWinsFrom(f)
 			if math.IsNaN(from) {

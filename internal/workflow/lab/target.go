@@ -20,12 +20,14 @@ const oldestRelease = "go1.13"
 
 // A target is a toolchain and the architecture that it builds for.
 type target struct {
-	root, version string
-	release       string // as "go1.26"
-	arch          string
-	label         string
+	root    string // its GOROOT
+	version string // as "go1.26.8"
+	release string // as "go1.26"
+	arch    string
+	label   string // tells it from the other targets of a report
 }
 
+// since reports whether the toolchain is of a release or a later one.
 func (t *target) since(release string) bool { return version.Compare(t.release, release) >= 0 }
 
 // env returns the settings that make a go command this toolchain's, whatever
@@ -78,12 +80,14 @@ func findTargets(ctx context.Context, s Settings, dir string) ([]*target, error)
 		if err != nil {
 			return nil, err
 		}
-		if namesakes[found.version]++; namesakes[found.version] > 1 {
+		namesakes[found.version]++
+		if namesakes[found.version] > 1 {
 			found.label += fmt.Sprint("#", namesakes[found.version])
 		}
 		for _, arch := range archs {
 			t := found
-			if t.arch = arch; !slices.Equal(archs, []string{runtime.GOARCH}) {
+			t.arch = arch
+			if !slices.Equal(archs, []string{runtime.GOARCH}) {
 				t.label += "/" + arch
 			}
 			targets = append(targets, &t)
@@ -99,7 +103,8 @@ func archsFor(sizes []int) (archs []string, err error) {
 			arch = narrowArch()
 		}
 		if arch == "" || bits != 32 && (bits != 64 || arch == narrowArch()) {
-			return nil, settingf("--bits %d: %s/%s runs no such programs; the sizes are 32 and 64", bits, runtime.GOOS, runtime.GOARCH)
+			return nil, settingf("--bits %d: %s/%s runs no such programs; the sizes are 32 and 64",
+				bits, runtime.GOOS, runtime.GOARCH)
 		}
 		if !slices.Contains(archs, arch) {
 			archs = append(archs, arch)
@@ -160,7 +165,8 @@ func inspectRoot(ctx context.Context, folder, dir string) (target, error) {
 		t.version, t.label, t.release = answer[i], answer[i], releaseInVersion.FindString(answer[i])
 	}
 	if !t.since(oldestRelease) {
-		return t, settingf("the experiments need %s or later, and the go command in %s says %q", oldestRelease, folder, strings.Join(answer, " "))
+		return t, settingf("the experiments need %s or later, and the go command in %s says %q",
+			oldestRelease, folder, strings.Join(answer, " "))
 	}
 	return t, nil
 }

@@ -51,5 +51,7 @@ func main() {
 			harness.Report("time", harness.Time(loop)[0])
 		}
 	}
-	harness.Main(map[string]func(){"fresh": measure(fresh), "slice": measure(pooledSlice), "pointer": measure(pooledPointer)})
+	harness.Main(map[string]func(){
+		"fresh": measure(fresh), "slice": measure(pooledSlice), "pointer": measure(pooledPointer),
+	})
 }

@@ -57,7 +57,8 @@ func (d *diver) descend(anchor *byte, bytes uintptr) {
 	if d.hasMoved(anchor) {
 		d.moves = append(d.moves, move{used, d.top, now - d.last})
 	}
-	if d.last = now; used < bytes {
+	d.last = now
+	if used < bytes {
 		d.descend(anchor, bytes)
 	}
 	keep(frame[:])

@@ -71,7 +71,8 @@ func shrink() {
 		if cycles == 0 {
 			harness.Report("size", nearestPowerOfTwo(float64(harness.Memory().StackInuse-before)))
 		}
-		if ask <- true; !<-moved {
+		ask <- true
+		if !<-moved {
 			break
 		}
 		cycles++
