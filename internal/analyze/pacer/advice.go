@@ -12,8 +12,8 @@ const (
 	Worthwhile = 0.03
 	// bytesPerCore is the memory that is taken to be worth one core, as on a cloud's memory-heavy machines.
 	bytesPerCore = 8 << 30
-	// trifle is so little memory that a third of that share pays for it.
-	trifle = 32 * mib
+	// littleMemory is so few bytes that a third of the worthwhile saving pays for them.
+	littleMemory = 32 * mib
 	// budgetHeadroom is the share of a budget that GOMEMLIMIT leaves, as the limit is soft.
 	budgetHeadroom = 0.05
 )
@@ -50,8 +50,8 @@ func Advise(c *model.Capture) (Advice, bool) {
 	return m.Recommend(0), true
 }
 
-// ladder returns the values of GOGC that advice chooses from. Each is half of the one two places on.
-func ladder() []int {
+// Ladder returns the values of GOGC that advice chooses from. Each is about half of the one two places on.
+func Ladder() []int {
 	return []int{25, 35, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400}
 }
 
@@ -77,12 +77,13 @@ func (m *Model) knee(limit int64) Prediction {
 		from = min(from, m.Observed.Percent)
 	}
 	var p Prediction
-	for _, percent := range slices.Concat([]int{from}, slices.DeleteFunc(ladder(), func(p int) bool { return p <= from })) {
+	higher := slices.DeleteFunc(Ladder(), func(percent int) bool { return percent <= from })
+	for _, percent := range append([]int{from}, higher...) {
 		// Both are replays: a run may be cheaper than its setting usually is, which would hide what doubling saves.
 		p = m.Predict(Setting{percent, limit})
 		doubled := m.Predict(Setting{2 * percent, limit})
 		memory, least := doubled.RSS.Value-p.RSS.Value, m.leastSaving()
-		if memory < trifle {
+		if memory < littleMemory {
 			least /= 3
 		}
 		if doubled.Saving-p.Saving < max(least, memory/bytesPerCore*m.seconds) {
@@ -95,23 +96,28 @@ func (m *Model) knee(limit int64) Prediction {
 // Recommend returns the cheapest setting that stays inside a budget of resident
 // bytes. With a budget of zero it returns the knee.
 func (m *Model) Recommend(budget int64) Advice {
-	a := Advice{Verdict: Change, Observed: m.Observed, Busy: m.Busy}
 	run := m.Observed
-	switch candidates := m.Candidates(budget); {
-	case len(candidates) == 0:
+	a := Advice{Verdict: Change, Observed: run, Busy: m.Busy}
+	candidates := m.Candidates(budget)
+	if len(candidates) == 0 {
 		a.Verdict = CannotFit
+		return a
+	}
+	a.Prediction = candidates[0]
+	halvesMemory := a.RSS.Value < run.RSS.Value/2 && a.Saving > -m.leastSaving()
+	switch {
+	case a.Saving >= m.leastSaving() || m.MustChange(budget):
 	case budget > 0:
-		// Even without a gain the limit is worth setting, as it is what keeps the budget.
-		if a.Prediction = candidates[0]; a.Saving < m.leastSaving() && run.RSS.Value <= float64(budget) && !run.Tight {
-			a.Verdict = NoGain
-		}
-	default:
-		a.Prediction = candidates[0]
-		if halvesMemory := a.RSS.Value < run.RSS.Value/2 && a.Saving > -m.leastSaving(); a.Saving < m.leastSaving() && !halvesMemory && !run.Tight {
-			a.Verdict, a.Prediction = NoGain, run
-		}
+		a.Verdict = NoGain // but the limit is worth setting, as it is what keeps the budget
+	case !halvesMemory:
+		a.Verdict, a.Prediction = NoGain, run
 	}
 	return a
+}
+
+// MustChange reports whether the run's own setting is ruled out: its limit is tight, or it breaks a budget above zero.
+func (m *Model) MustChange(budget int64) bool {
+	return m.Observed.Tight || budget > 0 && m.Observed.RSS.Value > float64(budget)
 }
 
 // Candidates returns the settings worth trying, the best first, or none if the program cannot fit the budget.
@@ -121,7 +127,7 @@ func (m *Model) Candidates(budget int64) []Prediction {
 	}
 	var fitting []Prediction
 	limit := m.LimitWithin(budget)
-	for _, percent := range ladder() {
+	for _, percent := range Ladder() {
 		if limit >= m.LeastLimit() {
 			if percent >= 100 {
 				fitting = append(fitting, m.at(Setting{percent, limit}))
@@ -180,8 +186,8 @@ func (m *Model) LimitWithin(budget int64) int64 {
 // LeastBudget returns the smallest budget, in whole MiB, whose limit is not tight.
 func (m *Model) LeastBudget() int64 {
 	budget := m.LeastLimit()
-	for short := int64(1); short > 0; budget += max(short, 0) {
-		short = m.LeastLimit() - m.LimitWithin(budget)
+	for m.LimitWithin(budget) < m.LeastLimit() {
+		budget += m.LeastLimit() - m.LimitWithin(budget)
 	}
 	return budget
 }

@@ -29,10 +29,11 @@ type footprint struct {
 	untouched float64
 }
 
+// footprintOf measures what it can of a capture whose heap reached heapPeak bytes, and assumes the rest.
 func footprintOf(c *model.Capture, heapPeak float64) footprint {
 	var mapped, heap, roots float64
 	for _, cycle := range c.Cycles {
-		s := see(cycle)
+		s := sizesOf(cycle)
 		heap, roots = max(heap, s.end), max(roots, s.roots)
 		if cycle.Memory != nil {
 			mapped = max(mapped, float64(cycle.Memory.Mapped))

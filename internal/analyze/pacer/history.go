@@ -60,17 +60,21 @@ type history struct {
 	doubt float64
 }
 
-// A sight is a cycle's sizes, with the middle of the MiB for those that a log cut short.
-type sight struct{ trigger, end, marked, goal, roots float64 }
+// sizes are those of one cycle, in bytes. Where a log rounded one down to a whole MiB, it is the middle of that MiB.
+type sizes struct {
+	trigger, end float64 // the heap in use as marking began, and as it ended
+	marked, goal float64
+	roots        float64 // stacks and globals
+}
 
-func see(c model.Cycle) sight {
+func sizesOf(c model.Cycle) sizes {
 	exact := func(bytes int64) float64 {
 		if c.Memory == nil && bytes%mib == 0 {
 			return float64(bytes) + mib/2
 		}
 		return float64(bytes)
 	}
-	s := sight{trigger: exact(c.Trigger), end: exact(c.End), marked: exact(c.Live), goal: exact(c.Goal), roots: mib / 4}
+	s := sizes{trigger: exact(c.Trigger), end: exact(c.End), marked: exact(c.Live), goal: exact(c.Goal), roots: mib / 4}
 	s.end = max(s.end, s.trigger)
 	if c.Scan != nil {
 		s.roots = float64(c.Scan.Stacks + c.Scan.Globals)
@@ -83,8 +87,9 @@ func see(c model.Cycle) sight {
 // costOf is in seconds.
 func costOf(c model.Cycle) float64 { return float64(c.Cost()) / 1e9 }
 
+// momentOf returns what a cycle found.
 func momentOf(c model.Cycle) moment {
-	s := see(c)
+	s := sizesOf(c)
 	during := s.end - s.trigger
 	m := moment{
 		seconds: float64(c.Start) / 1e9, live: max(s.marked-during, 0), roots: s.roots,
@@ -96,55 +101,68 @@ func momentOf(c model.Cycle) moment {
 	}
 	// gcControllerState.endCycle and commit.
 	capacity := float64(max(c.Mark*c.Procs, 1))
-	used, idle := min(backgroundShare+float64(c.Assist)/capacity, 0.95), float64(c.Idle)/capacity
+	used := min(backgroundShare+float64(c.Assist)/capacity, 0.95)
+	idle := float64(c.Idle) / capacity
 	m.lead = during * (used + idle) / (1 - used) * (1 - backgroundShare) / backgroundShare / m.size()
 	return m
 }
 
-// historyOf needs at least MinCycles cycles.
+// historyOf reduces a capture, which must have at least MinCycles cycles, to its history.
 func historyOf(c *model.Capture) history {
 	cycles := c.Cycles
-	first, last := cycles[0], cycles[len(cycles)-1]
+	first := cycles[0]
 	whole := first.Number <= 1
 	stopped := c.Totals.Has(metric.LoadRequests) || c.End != nil && (c.End.Running || c.End.Signal != "")
 	h := history{slack: slackOf(cycles), whole: whole, ongoing: !whole || stopped}
 
-	var clock, skipped float64
+	var allocated, skipped float64 // bytes so far, and seconds left out
 	if whole {
 		start := momentOf(first)
 		start.seconds, start.live, start.forced = 0, 0, false
-		h.moments, clock = append(h.moments, start), see(first).trigger
+		h.moments = append(h.moments, start)
+		allocated = sizesOf(first).trigger
 	}
 	for i, cycle := range cycles {
 		if i > 0 {
-			before := see(cycles[i-1])
-			clock += max(before.end-before.trigger+see(cycle).trigger-before.marked-h.slack, 0)
+			before := sizesOf(cycles[i-1])
+			allocated += max(before.end-before.trigger+sizesOf(cycle).trigger-before.marked-h.slack, 0)
 			// Cycles that a log lacks are in none of its totals, so their time is left out too.
 			if steps := float64(cycle.Number - cycles[i-1].Number); steps > 1 {
 				skipped += float64(cycle.Start-cycles[i-1].Start) / 1e9 * (1 - 1/steps)
 			}
 		}
 		m := momentOf(cycle)
-		m.allocated, m.seconds = clock, m.seconds-skipped
+		m.allocated = allocated
+		m.seconds -= skipped
 		h.moments = append(h.moments, m)
 	}
+	h.addEnd(c)
+	return h
+}
 
+// addEnd adds the moment at which the run ended, some time after its last cycle.
+// The live heap goes on growing until then as it did over the last two cycles.
+func (h *history) addEnd(c *model.Capture) {
 	n := len(h.moments)
 	final, previous := h.moments[n-1], h.moments[n-2]
-	steps := 0.5
-	if !whole {
-		steps = 1 // for the part before the first cycle too
+	intervals := 0.5 // between cycles, that the end is supposed to be away
+	if !h.whole {
+		intervals = 1 // for the part before the first cycle too
 	}
-	tail, seconds := steps*(final.allocated-previous.allocated), steps*(final.seconds-previous.seconds)
-	h.doubt = tail
-	if total := c.Totals[metric.AllocBytes]; whole && last.Memory != nil && total.Basis == metric.Counted {
-		tail, h.doubt = see(last).end-see(last).trigger+max(total.Value-float64(last.Memory.Allocated), 0), 0
+	bytes := intervals * (final.allocated - previous.allocated)
+	seconds := intervals * (final.seconds - previous.seconds)
+	h.doubt = bytes
+
+	last, total := c.Cycles[len(c.Cycles)-1], c.Totals[metric.AllocBytes]
+	if h.whole && last.Memory != nil && total.Basis == metric.Counted { // a recording tells it
+		s := sizesOf(last)
+		bytes = s.end - s.trigger + max(total.Value-float64(last.Memory.Allocated), 0)
 		seconds = max(c.Totals.Of(metric.ProcessWall)-final.seconds, 0)
+		h.doubt = 0
 	}
-	end := final.grown(tail, min(h.survival(n-1), h.survival(n-2)))
+	end := final.grown(bytes, min(h.survival(n-1), h.survival(n-2)))
 	end.seconds += seconds
 	h.moments = append(h.moments, end)
-	return h
 }
 
 // slackOf compares the heap's growth between cycles with what was really
@@ -181,10 +199,12 @@ func (h history) withoutStalls() history {
 	for i := range moments {
 		var floating, leads []float64
 		for _, m := range h.moments[max(i-neighbours, 0):min(i+neighbours+1, len(moments))] {
-			floating, leads = append(floating, m.floating/m.size()), append(leads, m.lead)
+			floating = append(floating, m.floating/m.size())
+			leads = append(leads, m.lead)
 		}
 		m := &moments[i]
-		m.floating, m.lead = min(m.floating, tolerated*rangeOf(floating).Value*m.size()), min(m.lead, tolerated*rangeOf(leads).Value)
+		m.floating = min(m.floating, tolerated*rangeOf(floating).Value*m.size())
+		m.lead = min(m.lead, tolerated*rangeOf(leads).Value)
 	}
 	h.moments = moments
 	return h

@@ -10,7 +10,7 @@ import (
 // each to a whole MiB, so the true sizes are within half a MiB.
 type clue struct {
 	goal, marked, roots float64
-	first               bool
+	first               bool // the process's first cycle, which has none before it
 	// old says that Go 1.17 or earlier printed it. That raised a goal to a MiB above the trigger, and had no limit.
 	old bool
 }
@@ -84,10 +84,10 @@ func cluesOf(cycles []model.Cycle) (clues []clue) {
 		switch {
 		case c.Goal == 0 || i > 100 && i%stride != 0: // the first cycles tell the most, as the heap is growing
 		case c.Number == 1:
-			clues = append(clues, clue{goal: see(c).goal, first: true, old: old})
+			clues = append(clues, clue{goal: sizesOf(c).goal, first: true, old: old})
 		case i > 0 && cycles[i-1].Number == c.Number-1:
-			before := see(cycles[i-1])
-			clues = append(clues, clue{goal: see(c).goal, marked: before.marked, roots: before.roots, old: old})
+			before := sizesOf(cycles[i-1])
+			clues = append(clues, clue{goal: sizesOf(c).goal, marked: before.marked, roots: before.roots, old: old})
 		}
 	}
 	return clues
@@ -96,7 +96,10 @@ func cluesOf(cycles []model.Cycle) (clues []clue) {
 // likeliest returns the first GOGC that explains the most clues, and their share.
 func likeliest(clues []clue, explains func(clue, int) bool) (percent int, share float64) {
 	candidates := []int{100, Off}
-	for _, series := range []struct{ step, last int }{{100, 2000}, {50, 1000}, {25, 300}, {10, 1000}, {5, 200}, {1, 100}, {200, 10000}} {
+	// Round numbers come first.
+	for _, series := range []struct{ step, last int }{
+		{100, 2000}, {50, 1000}, {25, 300}, {10, 1000}, {5, 200}, {1, 100}, {200, 10000},
+	} {
 		for p := series.step; p <= series.last; p += series.step {
 			candidates = append(candidates, p)
 		}
@@ -109,8 +112,8 @@ func likeliest(clues []clue, explains func(clue, int) bool) (percent int, share 
 				count++
 			}
 		}
-		if count /= float64(len(clues)); count > share {
-			percent, share = candidate, count
+		if explained := count / float64(len(clues)); explained > share {
+			percent, share = candidate, explained
 		}
 	}
 	return percent, share

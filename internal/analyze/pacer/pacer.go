@@ -1,6 +1,10 @@
-// Package pacer predicts a program's GC under other settings, by replaying the
-// runtime's pacer over the live heap that one run's cycles saw, and chooses a
-// setting. It is pure: no files, network or clock. docs/tune.md gives its errors.
+// Package pacer predicts a program's GC under other settings, and chooses a setting,
+// for tune, fleet and the rules about the GC. It is pure: no files, network or clock.
+//
+// [New] reduces one run's cycles to a history of the live heap, which no setting
+// changes (history.go). [Model.Predict] replays the runtime's pacer over that history
+// (replay.go) and turns the heap's size into the process's (footprint.go).
+// [Model.Recommend] chooses among such predictions (advice.go). docs/tune.md gives the errors.
 package pacer
 
 import (
@@ -50,7 +54,8 @@ type Model struct {
 	Busy bool
 
 	footprint
-	// replays returns the outcomes of a GOGC under a ceiling on the heap goal: one for each way that the run may have gone.
+	// replays returns the outcomes of a GOGC under a ceiling on the heap goal:
+	// one for each way that the run may have gone.
 	replays func(percent int, ceiling float64) []outcome
 	seconds float64 // that the run took
 	ongoing bool    // the run is a stretch of a longer life
@@ -61,7 +66,7 @@ type Range struct{ Value, Low, High float64 }
 
 func exactly(value float64) Range { return Range{value, value, value} }
 
-// rangeOf has the median as its value.
+// rangeOf sorts values and returns their range. Its value is their middle one, or the higher of two.
 func rangeOf(values []float64) Range {
 	slices.Sort(values)
 	return Range{values[len(values)/2], values[0], values[len(values)-1]}
@@ -78,7 +83,8 @@ func (r Range) through(f func(float64) float64) Range { return Range{f(r.Value),
 // A Prediction is a run under one setting. Sizes are bytes and times are seconds.
 type Prediction struct {
 	Setting
-	// Tight says that the limit is too near the live heap for the replay to hold. Only the observed run then has figures.
+	// Tight says that the limit is too near the live heap for the replay to hold.
+	// Only the observed run then has figures.
 	Tight bool
 	// Unbounded says that the heap would grow for as long as the process lives, so there are no figures.
 	Unbounded bool
@@ -122,44 +128,66 @@ func New(c *model.Capture, ranWith Setting) (*Model, error) {
 		return nil, fmt.Errorf("%w: %d, and the model needs %d", ErrFewCycles, len(c.Cycles), MinCycles)
 	}
 	h := historyOf(c)
-	var cost, heap, marked, forced float64
+	var cost, heap float64
 	for _, cycle := range c.Cycles {
-		s := see(cycle)
-		cost, heap, marked = cost+costOf(cycle), max(heap, s.end), max(marked, s.marked)
-		if cycle.Forced {
-			forced++
-		}
+		cost += costOf(cycle)
+		heap = max(heap, sizesOf(cycle).end)
 	}
 	heap = max(heap, c.Totals.Of(metric.GCHeapMax))
 	cycles := cmp.Or(c.Totals.Of(metric.GCCycles), float64(len(c.Cycles)))
 	// The totals also cover cycles whose records were lost, and the history only those that were kept.
-	lost := cycles / float64(len(c.Cycles))
-	// A cycle that stalled marks all that was allocated meanwhile, which a limit would have held back.
-	if marked = min(marked, roomy*h.liveMax()+2*mib); lost > 1 {
-		marked = max(marked, c.Totals.Of(metric.GCLiveMax))
-	}
-	first, end := h.moments[0], h.moments[len(h.moments)-1]
-	m := &Model{footprint: footprintOf(c, heap), Live: max(marked, end.live), seconds: max(end.seconds-first.seconds, 0) * lost, ongoing: h.ongoing}
-	m.reachable, m.LiveBound = h.liveMax(), max(m.Live, h.withPeaks(func() float64 { return 1 }).liveMax())
+	scale := cycles / float64(len(c.Cycles))
+	seconds := max(h.moments[len(h.moments)-1].seconds-h.moments[0].seconds, 0) * scale
+
+	m := &Model{footprint: footprintOf(c, heap), seconds: seconds, ongoing: h.ongoing}
+	m.setLive(c, h)
 
 	cpu, queued := c.Totals.Of(metric.ProcessCPU), c.Totals.Of(metric.ProcessQueued)
-	total := cmp.Or(c.Totals.Of(metric.GCCPU), cost)
-	if m.Busy = c.Totals.Busy() || cpu > 0 && total > cpu || cpu == 0 && stalled(c.Cycles); m.Busy && cpu > 0 {
-		total = min(total*cpu/(cpu+queued), 0.8*cpu)
+	gcCPU := cmp.Or(c.Totals.Of(metric.GCCPU), cost)
+	m.Busy = c.Totals.Busy() || cpu > 0 && gcCPU > cpu || cpu == 0 && stalled(c.Cycles)
+	if m.Busy && cpu > 0 {
+		gcCPU = min(gcCPU*cpu/(cpu+queued), 0.8*cpu)
 	}
-	m.observe(Prediction{Setting: ranWith, Cycles: exactly(cycles), GCCPU: exactly(total), Heap: exactly(heap), CPU: cpu})
+	m.observe(Prediction{Setting: ranWith, Cycles: exactly(cycles), GCCPU: exactly(gcCPU), Heap: exactly(heap), CPU: cpu})
 
 	n := min(max(20_000/len(c.Cycles), 1), 21) // many cycles even out chance by themselves
-	e := ensemble{h.variants(n), lost, total / max(cost, 1e-9)}
+	e := ensemble{variants: h.variants(n), cycleScale: scale, costScale: gcCPU / max(cost, 1e-9)}
 	m.replays = e.replay
-	// Make the replay of the run's own setting agree with the run. With few cycles
-	// a mismatch is chance, not bias, and forced cycles are replayed exactly.
-	correction := 1.0
-	if again := m.Predict(ranWith); !again.Tight && len(c.Cycles) >= 3*FirmCycles && forced < cycles/10 {
-		correction = min(max(cycles/again.Cycles.Value, 0.8), 1.25)
-	}
+	correction := m.correction(c.Cycles)
 	m.replays = ensemble{h.withoutStalls().variants(n), correction * e.cycleScale, correction * e.costScale}.replay
 	return m, nil
+}
+
+// setLive works out how large the live heap got.
+func (m *Model) setLive(c *model.Capture, h history) {
+	var marked float64
+	for _, cycle := range c.Cycles {
+		marked = max(marked, sizesOf(cycle).marked)
+	}
+	m.reachable = h.liveMax()
+	// A cycle that stalled marks all that was allocated meanwhile, which a limit would have held back.
+	marked = min(marked, roomy*m.reachable+2*mib)
+	if c.Totals.Of(metric.GCCycles) > float64(len(c.Cycles)) { // a cycle whose record was lost may have marked more
+		marked = max(marked, c.Totals.Of(metric.GCLiveMax))
+	}
+	m.Live = max(marked, h.moments[len(h.moments)-1].live)
+	m.LiveBound = max(m.Live, h.withPeaks(func() float64 { return 1 }).liveMax())
+}
+
+// correction returns the factor that makes the replay of the run's own setting agree with the run.
+// With few cycles a mismatch is chance, not bias, and forced cycles are replayed exactly.
+func (m *Model) correction(cycles []model.Cycle) float64 {
+	var forced float64
+	for _, c := range cycles {
+		if c.Forced {
+			forced++
+		}
+	}
+	run, again := m.Observed, m.Predict(m.Observed.Setting)
+	if again.Tight || len(cycles) < 3*FirmCycles || forced >= run.Cycles.Value/10 {
+		return 1
+	}
+	return min(max(run.Cycles.Value/again.Cycles.Value, 0.8), 1.25)
 }
 
 // stalled is a log's only sign of a busy host: stopping the world takes
@@ -174,8 +202,10 @@ func stalled(cycles []model.Cycle) bool {
 	return slow > max(0.15*float64(len(cycles)), 1)
 }
 
+// observe completes the figures of the run itself, and keeps them.
 func (m *Model) observe(run Prediction) {
-	run.Tight, run.RSS = m.isTight(run.Limit), run.Heap.through(m.resident)
+	run.Tight = m.isTight(run.Limit)
+	run.RSS = run.Heap.through(m.resident)
 	m.Observed = run
 }
 
@@ -201,11 +231,15 @@ func (m *Model) Predict(s Setting) Prediction {
 	var cycles, costs, peaks []float64
 	var bound float64
 	for _, o := range m.replays(s.Percent, m.ceiling(s.Limit)) {
-		cycles, costs, peaks, bound = append(cycles, o.cycles), append(costs, o.cost), append(peaks, o.peak), max(bound, o.bound)
+		cycles = append(cycles, o.cycles)
+		costs = append(costs, o.cost)
+		peaks = append(peaks, o.peak)
+		bound = max(bound, o.bound)
 	}
-	p.Cycles, p.GCCPU, p.Heap = rangeOf(cycles), rangeOf(costs), rangeOf(peaks)
+	p.Cycles = rangeOf(cycles).widened(0, 1)
+	p.GCCPU = rangeOf(costs).widened(costDoubt, 0)
+	p.Heap = rangeOf(peaks).widened(heapDoubt, 0)
 	p.Heap.High = max(p.Heap.High, bound)
-	p.Cycles, p.GCCPU, p.Heap = p.Cycles.widened(0, 1), p.GCCPU.widened(costDoubt, 0), p.Heap.widened(heapDoubt, 0)
 	p.RSS = p.Heap.through(m.resident)
 	p.Unsure = min(p.Cycles.Value, m.Observed.Cycles.Value) < FirmCycles || m.Spiky()
 

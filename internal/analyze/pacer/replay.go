@@ -27,7 +27,8 @@ type outcome struct {
 	bound        float64 // what the heap may have reached, where the end of the run is not known
 }
 
-// An ensemble is the ways in which a run may have gone, with the factors that make their replays add up to the run's totals.
+// An ensemble is the ways in which a run may have gone, with the factors
+// that make their replays add up to the run's totals.
 type ensemble struct {
 	variants              []history
 	cycleScale, costScale float64
@@ -37,7 +38,8 @@ func (e ensemble) replay(percent int, ceiling float64) (outcomes []outcome) {
 	rng := rand.New(rand.NewPCG(2, 2)) // the same input always gives the same prediction
 	for _, h := range e.variants {
 		o := h.replay(percent, ceiling, rng)
-		o.cycles, o.cost = o.cycles*e.cycleScale, o.cost*e.costScale
+		o.cycles *= e.cycleScale
+		o.cost *= e.costScale
 		outcomes = append(outcomes, o)
 	}
 	return outcomes
@@ -55,11 +57,14 @@ type replay struct {
 	leads  [5]float64 // the pacer heeds the longest of its last five runways
 }
 
+// replay runs the pacer from cycle to cycle until the history ends.
 func (h history) replay(percent int, ceiling float64, rng *rand.Rand) (o outcome) {
 	r := replay{history: h, percent: percent, ceiling: ceiling, next: 1, now: h.moments[0]}
 	share := 1.0 // of the first cycle's room that lies within the history
 	if !h.whole {
-		r.marked, r.leads[0], share = r.now.live+r.now.floating, r.now.lead, rng.Float64()
+		r.marked = r.now.live + r.now.floating
+		r.leads[0] = r.now.lead
+		share = rng.Float64()
 	}
 	for ; ; share = 1 {
 		trigger, goal := r.pace()
@@ -78,7 +83,8 @@ func (h history) replay(percent int, ceiling float64, rng *rand.Rand) (o outcome
 			if r.ongoing {
 				heap = next
 			}
-			o.peak, o.bound = max(o.peak, heap), min(heap+r.doubt, next)
+			o.peak = max(o.peak, heap)
+			o.bound = min(heap+r.doubt, next)
 			return o
 		}
 		o.cycles++
@@ -102,6 +108,7 @@ func (r *replay) pace() (trigger, goal float64) {
 	return min(max(goal-slices.Max(r.leads[:])*r.now.size(), earliest), latest), goal
 }
 
+// percentGoal returns the heap goal that GOGC alone sets.
 func percentGoal(marked, roots float64, percent int) float64 {
 	ratio := float64(percent) / 100
 	return max(marked+(marked+roots)*ratio, heapMinimum*ratio)
@@ -121,7 +128,8 @@ func (r *replay) advance(allocated float64) bool {
 			r.now = a.towards(b, share)
 			return true
 		}
-		if r.now = b; b.forced {
+		r.now = b
+		if b.forced {
 			r.next++
 			return true
 		}

@@ -52,7 +52,8 @@ func (s Setting) String() string {
 
 // ParseGOGC reads a whole percentage, or off.
 func ParseGOGC(text string) (int, error) {
-	if text = strings.TrimSpace(text); text == "off" {
+	text = strings.TrimSpace(text)
+	if text == "off" {
 		return Off, nil
 	}
 	percent, err := strconv.Atoi(text)

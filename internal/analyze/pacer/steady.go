@@ -25,7 +25,9 @@ func (s Steady) Model() *Model {
 	if s.RSS > 0 {
 		m.fit(s.RSS, s.Goal)
 	}
-	m.observe(Prediction{Setting: s.Setting, Cycles: exactly(s.Cycles), GCCPU: exactly(s.GCCPU), Heap: exactly(s.Goal), CPU: s.CPU})
+	m.observe(Prediction{
+		Setting: s.Setting, Cycles: exactly(s.Cycles), GCCPU: exactly(s.GCCPU), Heap: exactly(s.Goal), CPU: s.CPU,
+	})
 
 	paced := func(goal float64) float64 { return s.Allocated / max(goal-s.Marked, 64<<10) }
 	scale, forced := 1.0, 0.0
