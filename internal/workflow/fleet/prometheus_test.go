@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -18,6 +19,8 @@ import (
 )
 
 const mib = 1 << 20
+
+var live = flag.Bool("live", false, "also have Prometheus scrape real processes")
 
 func needPrometheus(t *testing.T) {
 	t.Helper()
@@ -89,6 +92,9 @@ func startService(t *testing.T, executable, gogc string, args ...string) string 
 }
 
 func TestScrapedProcesses(t *testing.T) {
+	if !*live {
+		t.Skip("pass -live")
+	}
 	needPrometheus(t)
 	dir := t.TempDir()
 	executable := filepath.Join(dir, "service")
