@@ -13,6 +13,9 @@ type LogFacts struct {
 	Busy  *Window `json:"busy,omitempty"`  // the shortest with nine tenths of the allocation
 	Worst *Window `json:"worst,omitempty"` // where the GC's share was largest
 
+	// Earlier stands for the cycles before those that the capture keeps. Only the page's charts use it.
+	Earlier Outline `json:"-"`
+
 	Inits []Init   `json:"inits,omitempty"` // slowest first
 	Moves []Resize `json:"moves,omitempty"`
 	// Fields explain the line, if there was only one.

@@ -17,6 +17,7 @@ type collector struct {
 	pauses      map[int64]int64 // how many of each length; the runtime prints few lengths
 	timeline    timeline
 	kept        []model.Cycle // the latest
+	earlier     model.Outline // those before kept
 
 	overshoots        int64
 	overMax, overGoal int64
@@ -82,10 +83,12 @@ func (g *collector) append(later *collector) {
 	if g.totals.Cycles == 0 {
 		g.first, g.pauses, g.fewestPs = later.first, map[int64]int64{}, later.fewestPs
 	}
-	g.last, g.kept = later.last, append(g.kept, later.kept...)
-	if int64(len(later.kept)) < later.totals.Cycles {
-		g.kept = later.kept // those before are not the latest
+	if len(later.earlier.Waypoints) > 0 { // so the cycles that g keeps are not the latest
+		g.earlier.Add(g.kept...)
+		g.earlier.Append(later.earlier)
+		g.kept = nil
 	}
+	g.last, g.kept = later.last, append(g.kept, later.kept...)
 	g.totals.Merge(later.totals)
 	for length, n := range later.pauses {
 		g.pauses[length] += n
@@ -101,9 +104,11 @@ func (g *collector) append(later *collector) {
 
 // fit forgets the oldest cycles, and the timeline's detail, beyond some number of each.
 func (g *collector) fit(rows int) {
-	if len(g.kept) > rows {
-		g.kept = slices.Delete(g.kept, 0, len(g.kept)-rows)
+	if drop := len(g.kept) - rows; drop > 0 {
+		g.earlier.Add(g.kept[:drop]...)
+		g.kept = slices.Delete(g.kept, 0, drop)
 	}
+	g.earlier.Fit(rows/2, nil)
 	if cap(g.kept) > 4*rows {
 		g.kept = slices.Clone(g.kept)
 	}
@@ -138,6 +143,7 @@ func (g *collector) put(set metric.Set, facts *model.LogFacts) {
 		return
 	}
 	facts.FirstCycle, facts.LastCycle, facts.OvershotGoal = g.first.Number, g.last.Number, g.overGoal
+	facts.Earlier = g.earlier
 	g.totals.Put(set)
 	if g.totals.PauseMax == 0 { // the clock was too coarse to see them
 		delete(set, metric.GCPauseTotal)
@@ -172,7 +178,9 @@ func (g *collector) putWindows(set metric.Set, facts *model.LogFacts) {
 		return
 	}
 	all := sum(stretches)
-	set.Put(metric.AllocBytes, all.allocated, metric.Modelled)
+	if all.allocated > 0 { // a heap under a MiB is printed as 0, which says nothing of allocation
+		set.Put(metric.AllocBytes, all.allocated, metric.Modelled)
+	}
 	if all.covered <= 0 || all.capacity <= 0 {
 		return
 	}
@@ -195,7 +203,9 @@ func newWindow(s stretch) *model.Window {
 	w.Metrics.Nanos(metric.LogCovered, s.covered)
 	w.Metrics.Put(metric.GCShare, s.share(), metric.Counted)
 	w.Metrics.Put(metric.GCRate, float64(s.intervals)/seconds, metric.Counted)
-	w.Metrics.Put(metric.AllocRate, s.allocated/seconds, metric.Modelled)
+	if s.allocated > 0 {
+		w.Metrics.Put(metric.AllocRate, s.allocated/seconds, metric.Modelled)
+	}
 	return w
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -73,6 +74,8 @@ var lines = []struct {
 		figures{metric.GCCycles: 1, metric.GCPauseMax: 55e-6}},
 	{"the GC off", "gc 1 @0.023s 0%: 0.051+1.6+0.002 ms clock, 0.10+0/0.37/2.0+0.005 ms cpu, 0->0->0 MB, 17592186044415 MB goal, 2 P (forced)",
 		figures{metric.GCCycles: 1, metric.GCOvershoots: absent}},
+	{"a heap under a MiB", "gc 1 @0.023s 0%: 0.051+1.6+0.002 ms clock, 0.10+0/0.37/2.0+0.005 ms cpu, 0->0->0 MB, 4 MB goal, 2 P (forced)",
+		figures{metric.GCCycles: 1, metric.AllocBytes: absent, metric.AllocRate: absent}},
 	{"a coarse clock", "gc 7 @1.000s 0%: 0+0+0 ms clock, 0+0/0/0+0 ms cpu, 4->4->0 MB, 5 MB goal, 8 P\ngc 8 @1.000s 0%: 0+0+0 ms clock, 0+0/0/0+0 ms cpu, 4->4->0 MB, 5 MB goal, 8 P",
 		figures{metric.GCCycles: 2, metric.GCPauseMax: absent, metric.GCPauseP50: absent, metric.GCRate: absent, metric.AllocBytes: 4 * mib}},
 	{"a start that wrapped round", "gc 1 @18446744073.709s 0%: 0.10+1.0+0.10 ms clock, 0.20+0/1.0/0+0.20 ms cpu, 4->4->1 MB, 5 MB goal, 2 P\n" +
@@ -170,7 +173,10 @@ func TestALongLogKeepsFewCyclesAndExactTotals(t *testing.T) {
 		if len(c.Cycles) != MaxKept || c.Cycles[MaxKept-1].Number != n+1 || c.End.LostCycles != n-MaxKept || len(c.Series) > mostStretches {
 			t.Errorf("%d cycles and %d points are kept, and %d lost", len(c.Cycles), len(c.Series), c.End.LostCycles)
 		}
-		if diff := cmp.Diff(forwards.Log, c.Log); diff != "" {
+		if len(c.Log.Earlier.Waypoints) == 0 {
+			t.Error("nothing stands for the cycles that were dropped")
+		}
+		if diff := cmp.Diff(forwards.Log, c.Log, cmpopts.IgnoreTypes(model.Outline{})); diff != "" {
 			t.Errorf("newest first:\n%s", diff)
 		}
 	}

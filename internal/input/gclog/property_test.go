@@ -56,7 +56,7 @@ func sameAsClean(lines []writes, cycles []model.Cycle, files ...file) error {
 	}
 	if err == nil {
 		figures := func(c *model.Capture, cycles []model.Cycle) []any { return []any{cycles, c.Totals, c.Log, c.Limits} }
-		if diff := cmp.Diff(figures(clean[0], cycles), figures(got[0], got[0].Cycles), cmpopts.EquateApprox(1e-9, 1e-9)); diff != "" {
+		if diff := cmp.Diff(figures(clean[0], cycles), figures(got[0], got[0].Cycles), cmpopts.EquateApprox(1e-9, 1e-9), cmpopts.IgnoreTypes(model.Outline{})); diff != "" {
 			err = fmt.Errorf("-want +got:\n%s", diff)
 		}
 	}

@@ -116,7 +116,7 @@ func (s *sorter) fit() {
 		total := 0
 		for _, p := range s.processes {
 			p.gc.fit(s.rows)
-			total += len(p.gc.kept) + len(p.gc.timeline.stretches)
+			total += len(p.gc.kept) + len(p.gc.earlier.Waypoints) + len(p.gc.timeline.stretches)
 		}
 		if total <= mostRows || s.rows/2 < fewestRows {
 			return
