@@ -1,11 +1,10 @@
-// Package bill works out, from a capture, what the runtime cost and at which
-// lines. It is pure: no files, network or clock.
+// Package bill is the first step from a recording to a report. It turns each capture
+// into a subject: what the runtime cost in all, and at which lines. Package rule
+// then advises on that. It is pure: no files, network or clock.
 package bill
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -22,7 +21,7 @@ func Report(rec *model.Recording) *report.Report {
 	return r
 }
 
-// A biller builds one subject.
+// A biller builds the subject of one capture.
 type biller struct {
 	*model.Capture
 	subject *report.Subject
@@ -30,6 +29,7 @@ type biller struct {
 	sites   map[siteKey]*report.Site
 }
 
+// A siteKey tells a site from the others: by its kind, the positions of two frames and, for some kinds, an ID.
 type siteKey struct {
 	kind      report.SiteKind
 	at, yours string
@@ -58,20 +58,28 @@ func Subject(c *model.Capture) *report.Subject {
 	b.addGoroutines()
 	b.addSightings()
 	b.addPools()
+	b.addEvents()
 	b.addSwitches()
 	b.addAssists()
 	b.addCPU()
 	b.addLog()
-	if m := b.subject.Metrics; m.Has(metric.LoadRequests) && !m.Has(metric.LoadRequestsPerGC) && m.Of(metric.GCCycles) > 0 {
-		m.Put(metric.LoadRequestsPerGC, m.Of(metric.LoadRequests)/m.Of(metric.GCCycles), m[metric.LoadRequests].Basis)
-	}
+	b.addRequestsPerGC()
 	b.dropUnseen()
 	b.subject.Caveats = caveats(c, b.subject.Metrics)
 	slices.SortFunc(b.subject.Sites, compareSites)
 	return b.subject
 }
 
-func (b *biller) yours(stack model.Stack) *report.Location {
+func (b *biller) addRequestsPerGC() {
+	m := b.subject.Metrics
+	requests, loaded := m[metric.LoadRequests]
+	if cycles := m.Of(metric.GCCycles); loaded && cycles > 0 && !m.Has(metric.LoadRequestsPerGC) {
+		m.Put(metric.LoadRequestsPerGC, requests.Value/cycles, requests.Basis)
+	}
+}
+
+// yoursIn returns the place of a stack's nearest frame in the user's code, or nil.
+func yoursIn(stack model.Stack) *report.Location {
 	if f, ok := stack.Yours(); ok {
 		return new(report.LocationOf(f))
 	}
@@ -86,10 +94,11 @@ func (b *biller) site(kind report.SiteKind, at model.Frame, stack model.Stack, i
 	}
 	if b.sites[key] == nil {
 		s := &report.Site{
-			Kind: kind, At: report.LocationOf(at), Yours: b.yours(stack),
+			Kind: kind, At: report.LocationOf(at), Yours: yoursIn(stack),
 			Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}, Margins: report.Values{},
 		}
-		b.sites[key], b.subject.Sites = s, append(b.subject.Sites, s)
+		b.sites[key] = s
+		b.subject.Sites = append(b.subject.Sites, s)
 	}
 	return b.sites[key]
 }
@@ -135,7 +144,8 @@ func add(name metric.Name, value float64, basis metric.Basis, sites ...*report.S
 
 // raise sets a counted value of a site, if it is more than it was.
 func raise(s *report.Site, name metric.Name, value int64) {
-	s.Values[name], s.Basis[name] = max(s.Values[name], float64(value)), metric.Counted
+	s.Values[name] = max(s.Values[name], float64(value))
+	s.Basis[name] = metric.Counted
 }
 
 // total adds to a counted metric of the subject.
@@ -163,45 +173,4 @@ func (b *biller) dropUnseen() {
 		}
 	}
 	b.subject.Sites = slices.DeleteFunc(b.subject.Sites, func(s *report.Site) bool { return len(s.Values) == 0 })
-}
-
-// shareMargin returns how far a share of n samples may be off: the distance to
-// the farther end of Wilson's interval, which stays honest near 0 and 1.
-func shareMargin(share, n float64) float64 {
-	share = min(max(share, 0), 1)
-	k := metric.Z95 * metric.Z95 / n
-	centre := (share + k/2) / (1 + k)
-	return math.Abs(centre-share) + metric.Z95*math.Sqrt(share*(1-share)/n+k/(4*n))/(1+k)
-}
-
-// compareSites groups sites by kind and puts the dearest first.
-func compareSites(a, b *report.Site) int {
-	kinds := []report.SiteKind{report.LineSite, report.AllocSite, report.GoroutineSite, report.PoolSite, report.HandoffSite}
-	if a.Kind != b.Kind {
-		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
-	}
-	for _, name := range rankedBy(a.Kind) {
-		if c := cmp.Compare(b.Values[name], a.Values[name]); c != 0 {
-			return c
-		}
-	}
-	return cmp.Or(compareLocations(&a.At, &b.At), compareLocations(a.Owner(), b.Owner()), cmp.Compare(a.Name, b.Name))
-}
-
-func rankedBy(kind report.SiteKind) []metric.Name {
-	switch kind {
-	case report.LineSite:
-		return []metric.Name{metric.TollTotal, metric.AllocBytes, metric.StackCopied, metric.SchedHandoffs, metric.PoolMisses, metric.OwnCPU}
-	case report.AllocSite:
-		return []metric.Name{metric.AllocBytes, metric.AllocLiveBytes}
-	case report.GoroutineSite:
-		return []metric.Name{metric.StackCopied, metric.GoroutineBytes, metric.GoroutinePeak, metric.GoroutineAlive, metric.GoroutineCreated}
-	case report.PoolSite:
-		return []metric.Name{metric.PoolMisses, metric.PoolGets}
-	}
-	return []metric.Name{metric.SchedHandoffs}
-}
-
-func compareLocations(a, b *report.Location) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }

@@ -1,6 +1,7 @@
 package bill
 
 import (
+	"math"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -28,8 +29,35 @@ func (b *biller) addCPU() {
 		metrics.Put(metric.ProcessCPU, nanos/1e9, metric.Sampled)
 	}
 	cpu := metrics.Of(metric.ProcessCPU)
+	parts := b.chargeLines(cpu, nanos)
 
-	parts, unowned := map[metric.Name]float64{}, map[metric.Name]float64{}
+	// put sets a metric in seconds if whole is the CPU time, or as a share if whole is 1.
+	put := func(name metric.Name, seconds, whole float64) {
+		share := seconds / cpu
+		margin := shareMargin(share, samples)
+		metrics[name] = metric.Value{Value: share * whole, Unit: name.Unit(), Basis: metric.Sampled, Margin: margin * whole}
+	}
+	var toll float64
+	for _, part := range metric.Parts() {
+		put(part, parts[part], cpu)
+		toll += parts[part]
+	}
+	toll = min(toll, cpu) // against rounding
+	put(metric.TollTotal, toll, cpu)
+	put(metric.TollShare, toll, 1)
+	put(metric.OwnCPU, parts[metric.OwnCPU], cpu)
+	put(metric.OwnShare, parts[metric.OwnCPU], 1)
+	put(metric.ProbeCPU, parts[metric.ProbeCPU], cpu)
+	for _, line := range b.subject.SitesOf(report.LineSite) {
+		sumLine(line, cpu, samples)
+	}
+}
+
+// chargeLines charges each sample to a line, and returns the seconds of each part.
+// The samples' nanos are scaled so as to add up to cpu seconds.
+func (b *biller) chargeLines(cpu, nanos float64) (parts map[metric.Name]float64) {
+	parts = map[metric.Name]float64{}
+	unowned := map[metric.Name]float64{} // spent away from the program's goroutines
 	var unownedHandoffs float64
 	partOf := NewClassifier(b.Capture)
 	for _, s := range b.CPU {
@@ -52,24 +80,7 @@ func (b *biller) addCPU() {
 	}
 	b.shareOutGC(unowned)
 	b.shareOutScheduler(unowned[metric.TollScheduler], unownedHandoffs)
-
-	sampled := func(name metric.Name, seconds, scale float64) {
-		metrics[name] = metric.Value{Value: seconds / cpu * scale, Unit: name.Unit(), Basis: metric.Sampled, Margin: shareMargin(seconds/cpu, samples) * scale}
-	}
-	var toll float64
-	for _, part := range metric.Parts() {
-		sampled(part, parts[part], cpu)
-		toll += parts[part]
-	}
-	toll = min(toll, cpu) // against rounding
-	sampled(metric.TollTotal, toll, cpu)
-	sampled(metric.TollShare, toll, 1)
-	sampled(metric.OwnCPU, parts[metric.OwnCPU], cpu)
-	sampled(metric.OwnShare, parts[metric.OwnCPU], 1)
-	sampled(metric.ProbeCPU, parts[metric.ProbeCPU], cpu)
-	for _, line := range b.subject.SitesOf(report.LineSite) {
-		sumLine(line, cpu, samples)
-	}
+	return parts
 }
 
 func (b *biller) cpuPayer(part metric.Name, s model.Sample) *report.Site {
@@ -85,6 +96,7 @@ func backgroundParts() []metric.Name {
 	return []metric.Name{metric.TollGCMark, metric.TollGCIdle, metric.TollGCSweep}
 }
 
+// sumLine gives a line its total toll, and its shares of the CPU time.
 func sumLine(line *report.Site, cpu, samples float64) {
 	line.Add(metric.TollTotal, 0, metric.Sampled)
 	for _, part := range metric.Parts() {
@@ -93,81 +105,19 @@ func sumLine(line *report.Site, cpu, samples float64) {
 		}
 	}
 	line.Add(metric.OwnCPU, 0, metric.Sampled)
-	for share, seconds := range map[metric.Name]metric.Name{metric.TollShare: metric.TollTotal, metric.OwnShare: metric.OwnCPU} {
+	addShare := func(share, seconds metric.Name) {
 		line.Add(share, line.Values[seconds]/cpu, line.Basis[seconds])
 		line.Margins[share] = shareMargin(line.Values[share], samples)
 	}
+	addShare(metric.TollShare, metric.TollTotal)
+	addShare(metric.OwnShare, metric.OwnCPU)
 }
 
-// A claim is a line's weight in sharing out a cost. A nil line stands for code that is not the user's.
-type claim struct {
-	line   *report.Site
-	weight float64
-}
-
-func shareOut(part metric.Name, seconds float64, claims []claim) {
-	var sum float64
-	for _, c := range claims {
-		sum += c.weight
-	}
-	for _, c := range claims {
-		if seconds > 0 && c.weight > 0 {
-			add(part, seconds*c.weight/sum, metric.Modelled, c.line)
-		}
-	}
-}
-
-// shareOutGC charges background marking and sweeping to what makes cycles
-// happen: forced cycles to the lines that forced them, and the rest to lines
-// by the bytes that they allocated.
-func (b *biller) shareOutGC(unowned map[metric.Name]float64) {
-	var byBytes []claim
-	for _, a := range b.Allocs {
-		byBytes = append(byBytes, claim{b.payer(a.Sample), float64(a.Bytes)})
-	}
-	byBytes = append(byBytes, claim{weight: unsampled(b.Capture)})
-	byCalls, forced := b.claims(b.ForcedGCs), ForcedShare(b.Cycles)
-	for _, part := range backgroundParts() {
-		shareOut(part, unowned[part]*forced, byCalls)
-		shareOut(part, unowned[part]*(1-forced), byBytes)
-	}
-}
-
-// ForcedShare returns the share of the GC's time that went to forced cycles.
-func ForcedShare(cycles []model.Cycle) float64 {
-	var forced, all float64
-	for _, c := range cycles {
-		cost := float64(c.Cost())
-		if all += cost; c.Forced {
-			forced += cost
-		}
-	}
-	if all == 0 {
-		return 0
-	}
-	return forced / all
-}
-
-// shareOutScheduler charges the scheduler's time between goroutines to the
-// lines at which they stopped, by their switches; and that of hand-offs to the
-// lines that waited.
-func (b *biller) shareOutScheduler(switching, handingOff float64) {
-	shareOut(metric.TollScheduler, switching, b.claims(b.Resumes))
-	shareOut(metric.TollScheduler, handingOff, b.claims(b.Handoffs))
-}
-
-// waiter is payer for a line at which a goroutine chose to wait.
-func (b *biller) waiter(s model.Sample) *report.Site {
-	if wasStopped(s.Stack) {
-		return nil
-	}
-	return b.payer(s)
-}
-
-// claims weighs lines by their counts of some events.
-func (b *biller) claims(events []model.Timed) (claims []claim) {
-	for _, e := range events {
-		claims = append(claims, claim{b.waiter(e.Sample), float64(e.Count)})
-	}
-	return claims
+// shareMargin returns how far a share of n samples may be off: the distance to
+// the farther end of Wilson's interval, which stays honest near 0 and 1.
+func shareMargin(share, n float64) float64 {
+	share = min(max(share, 0), 1)
+	k := metric.Z95 * metric.Z95 / n
+	centre := (share + k/2) / (1 + k)
+	return math.Abs(centre-share) + metric.Z95*math.Sqrt(share*(1-share)/n+k/(4*n))/(1+k)
 }

@@ -8,6 +8,7 @@ import (
 	"gotoll/internal/core/report"
 )
 
+// addAllocs charges sampled allocations to their call sites and to the user's lines.
 func (b *biller) addAllocs() {
 	var liveBytes, liveObjects float64
 	variance := map[*report.Site]float64{} // of alloc.bytes
@@ -36,23 +37,6 @@ func (b *biller) addAllocs() {
 	if b.HasLive && len(b.Allocs) > 0 {
 		b.subject.Metrics.Put(metric.AllocLiveBytes, liveBytes, metric.Sampled)
 		b.subject.Metrics.Put(metric.AllocLiveObjects, liveObjects, metric.Sampled)
-	}
-}
-
-func (b *biller) addAssists() {
-	if !b.Has(model.ProbeGC) {
-		return
-	}
-	for _, a := range b.Assists {
-		add(metric.GCAssistTime, float64(a.Nanos)/1e9, metric.Counted, b.payer(a.Sample))
-	}
-	b.startTotals(metric.GCAssistWait)
-	for _, w := range b.AssistWaits {
-		add(metric.GCAssistWait, float64(w.Nanos)/1e9, metric.Counted, b.payer(w.Sample))
-		b.total(metric.GCAssistWait, float64(w.Nanos)/1e9)
-	}
-	for _, f := range b.ForcedGCs {
-		count(metric.GCForced, f.Count, b.payer(f.Sample))
 	}
 }
 

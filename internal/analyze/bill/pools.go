@@ -17,6 +17,7 @@ func poolCounts(p model.Pool) map[metric.Name]int64 {
 	}
 }
 
+// addPools makes a site of each pool, and charges its misses to the lines that called Get.
 func (b *biller) addPools() {
 	if !b.Has(model.ProbePool) {
 		return
@@ -25,20 +26,23 @@ func (b *biller) addPools() {
 		b.startTotals(name)
 	}
 	sites := map[int64]*report.Site{}
+	var largest int64
 	for _, p := range b.Pools {
 		var at model.Frame
 		if len(p.Stack) > 0 {
 			at = p.Stack[0]
 		}
 		s := b.site(report.PoolSite, at, p.Stack, p.ID)
-		s.Name, sites[p.ID] = p.Name, s
+		s.Name = p.Name
+		sites[p.ID] = s
 		for name, n := range poolCounts(p) {
 			b.total(name, float64(n))
 			count(name, n, s)
 		}
 		if p.ItemMax > 0 {
 			raise(s, metric.PoolItemMax, p.ItemMax)
-			b.subject.Metrics.Count(metric.PoolItemMax, max(p.ItemMax, int64(b.subject.Metrics.Of(metric.PoolItemMax))))
+			largest = max(largest, p.ItemMax)
+			b.subject.Metrics.Count(metric.PoolItemMax, largest)
 		}
 	}
 	for _, put := range b.Puts {
@@ -46,16 +50,17 @@ func (b *biller) addPools() {
 			s.ItemSizes = append(s.ItemSizes, report.ItemSize{UpTo: put.Size, Count: put.Count})
 		}
 	}
+	callers := callerIndex{}
 	for _, miss := range b.Misses {
 		count(metric.PoolMisses, miss.Count, b.payer(miss.Sample))
 		if s := sites[miss.Pool]; s != nil {
-			s.Misses = b.addCaller(s.Misses, miss)
+			callers.add(&s.Misses, miss)
 		}
 	}
 	for _, put := range b.LargePuts {
 		// Only the puts of the largest class of item.
 		if s := sites[put.Pool]; s != nil && float64(put.Size) >= s.Values[metric.PoolItemMax] {
-			s.LargePuts = b.addCaller(s.LargePuts, put)
+			callers.add(&s.LargePuts, put)
 		}
 	}
 	for _, s := range sites {
@@ -63,16 +68,24 @@ func (b *biller) addPools() {
 	}
 }
 
-func (b *biller) addCaller(callers []report.Caller, call model.PoolCall) []report.Caller {
+// A callerIndex finds a place in the lists of callers that are being built.
+type callerIndex map[callerKey]int
+
+type callerKey struct {
+	list      *[]report.Caller
+	at, yours model.Frame
+}
+
+// add counts calls in a list, which has one entry for each place.
+func (index callerIndex) add(list *[]report.Caller, call model.PoolCall) {
 	if len(call.Stack) == 0 {
-		return callers
+		return
 	}
-	c := report.Caller{At: report.LocationOf(call.Stack[0]), Yours: b.yours(call.Stack), Count: call.Count}
-	for i, other := range callers {
-		if other.At == c.At && (other.Yours == c.Yours || other.Yours != nil && c.Yours != nil && *other.Yours == *c.Yours) {
-			callers[i].Count += c.Count
-			return callers
-		}
+	key := callerKey{list: list, at: call.Stack[0]}
+	key.yours, _ = call.Stack.Yours()
+	if _, listed := index[key]; !listed {
+		index[key] = len(*list)
+		*list = append(*list, report.Caller{At: report.LocationOf(key.at), Yours: yoursIn(call.Stack)})
 	}
-	return append(callers, c)
+	(*list)[index[key]].Count += call.Count
 }

@@ -20,24 +20,27 @@ func (b *biller) addSightings() {
 		if s == nil {
 			continue
 		}
-		for name, n := range map[metric.Name]int64{metric.GoroutineLocked: seen.Locked, metric.GoroutineLeaked: seen.Leaked} {
-			if b.Totals.Has(name) {
-				count(name, n, s)
-			}
+		if b.Totals.Has(metric.GoroutineLocked) {
+			count(metric.GoroutineLocked, seen.Locked, s)
+		}
+		if b.Totals.Has(metric.GoroutineLeaked) {
+			count(metric.GoroutineLeaked, seen.Leaked, s)
 		}
 		if seen.Count == 0 {
 			continue // a leak that another input has counted
 		}
-		state := report.State{State: seen.State, Yours: b.yours(seen.Stack)}
+		state := report.State{State: seen.State, Yours: yoursIn(seen.Stack)}
 		if at, ok := seen.Stack.Caller(); ok {
 			state.At = new(report.LocationOf(at))
 		}
 		k := key{s, seen.State, position(state.At), position(state.Yours)}
 		if _, ok := index[k]; !ok {
-			index[k], s.States = len(s.States), append(s.States, state)
+			index[k] = len(s.States)
+			s.States = append(s.States, state)
 		}
 		sum := &s.States[index[k]]
-		sum.Count, sum.Minutes = sum.Count+seen.Count, max(sum.Minutes, seen.Minutes)
+		sum.Count += seen.Count
+		sum.Minutes = max(sum.Minutes, seen.Minutes)
 	}
 	for _, s := range b.subject.SitesOf(report.GoroutineSite) {
 		slices.SortStableFunc(s.States, func(a, b report.State) int { return cmp.Compare(b.Count, a.Count) })

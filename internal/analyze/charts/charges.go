@@ -23,8 +23,8 @@ func Charge(r *report.Report, rec *model.Recording) {
 	}
 }
 
-// Charges lists by call stack those of a capture's metrics that are known. CPU time
-// is sorted and scaled as in the bill, but stays at the stack that spent it.
+// Charges lists by call stack the views of model.EventKinds whose metrics are known. CPU
+// time is sorted and scaled as in the bill, but stays at the stack that spent it.
 func Charges(c *model.Capture, known metric.Set) (charges []report.Charge) {
 	add := func(stack model.Stack, name metric.Name, value float64) {
 		if value > 0 && known.Has(name) {
@@ -39,33 +39,25 @@ func Charges(c *model.Capture, known metric.Set) (charges []report.Charge) {
 	for _, s := range c.CPU {
 		add(s.Stack, partOf(s.Stack), known.Of(metric.ProcessCPU)*float64(s.Nanos)/nanos)
 	}
-	for _, a := range c.Allocs {
-		add(a.Stack, metric.AllocBytes, float64(a.Bytes))
-		add(a.Stack, metric.AllocObjects, float64(a.Objects))
-		add(a.Stack, metric.AllocLiveBytes, float64(a.LiveBytes))
-	}
-	starters := map[int64]model.Stack{}
+
+	starters := map[int64]model.Stack{} // the user's line of each go statement
 	for _, g := range c.Goroutines {
-		if g.Owner != model.OwnerRuntime {
-			add(g.Stack, metric.GoroutineCreated, float64(g.Created))
-		}
 		if yours, ok := g.Stack.Yours(); ok && g.Owner == "" {
 			starters[g.ID] = model.Stack{yours}
 		}
 	}
-	for _, m := range c.Moves {
-		if m.To > m.From {
-			// The go statement is the line to change, so it stands as the outermost call.
-			stack := slices.Concat(m.Stack, starters[m.Go])
-			add(stack, metric.StackGrowths, float64(m.Count))
-			add(stack, metric.StackCopied, float64(m.Copied))
+	for _, kind := range model.EventKinds() {
+		for row := range model.Rows(kind.List(c)) {
+			stack := *row.Stack
+			if kind.UnderGo {
+				stack = slices.Concat(stack, starters[row.Sample().Go])
+			}
+			for _, column := range row.Values {
+				if slices.ContainsFunc(kind.Views, func(v model.View) bool { return v.Metric == column.Metric }) {
+					add(stack, column.Metric, column.Amount())
+				}
+			}
 		}
-	}
-	for _, miss := range c.Misses {
-		add(miss.Stack, metric.PoolMisses, float64(miss.Count))
-	}
-	for _, h := range c.Handoffs {
-		add(h.Stack, metric.SchedHandoffs, float64(h.Count))
 	}
 	return charges
 }

@@ -1,7 +1,7 @@
 package charts
 
 import (
-	"cmp"
+	queue "container/heap"
 	"slices"
 
 	"gotoll/internal/analyze/bill"
@@ -10,115 +10,142 @@ import (
 	"gotoll/internal/core/report"
 )
 
-// A node is a call while its tree grows.
-type node struct {
-	step
-	value   float64
-	callees []*node
-}
-
-// A step tells a call from its caller's other callees.
-type step struct {
-	frame model.Frame
-	part  metric.Name
-}
-
-type edge struct {
-	caller *node
-	step
-}
-
-// flames builds a tree of at most limit calls for each kind of cost that has charges.
+// flames builds a tree of at most limit calls for each of model.Flames that has charges.
 func flames(charges []report.Charge, limit int) map[metric.Name]*report.Flame {
 	cpu := append(metric.Parts(), metric.OwnCPU, metric.ProbeCPU)
 	all := map[metric.Name]*report.Flame{}
-	for _, kind := range []struct {
-		name, part metric.Name
-		basis      metric.Basis
-	}{
-		{metric.ProcessCPU, "", metric.Sampled},
-		{metric.AllocBytes, metric.TollAlloc, metric.Sampled},
-		{metric.AllocLiveBytes, metric.TollGCMark, metric.Sampled},
-		{metric.StackGrowths, metric.TollStack, metric.Counted},
-		{metric.PoolMisses, metric.TollPool, metric.Counted},
-	} {
-		t := tree{nodes: map[edge]*node{}}
-		for _, c := range charges {
-			switch {
-			case c.Metric == kind.name:
-				// Such a stack may end at the call that the runtime served, which then shows the part.
-				t.add(c, kind.part, max(bill.RuntimeDepth(c.Stack), 1))
-			case kind.name != metric.ProcessCPU || !slices.Contains(cpu, c.Metric):
-			case c.Metric == metric.OwnCPU:
-				t.add(c, "", 0)
-			default:
-				t.add(c, c.Metric, max(bill.RuntimeDepth(c.Stack), 1))
+	for _, view := range model.Flames() {
+		root := new(node)
+		for i := range charges {
+			switch c := &charges[i]; {
+			case c.Metric == view.Metric:
+				root.add(newPath(c, view.Part))
+			case view.Metric == metric.ProcessCPU && c.Metric == metric.OwnCPU:
+				root.add(newPath(c, ""))
+			case view.Metric == metric.ProcessCPU && slices.Contains(cpu, c.Metric):
+				root.add(newPath(c, c.Metric))
 			}
 		}
-		if t.root.value > 0 {
-			all[kind.name] = t.flame(kind.basis, limit)
+		if root.value > 0 {
+			flame := &report.Flame{Basis: view.Basis, Least: root.grow(limit)}
+			flame.Calls = root.list(nil, 0)
+			all[view.Metric] = flame
 		}
 	}
 	return all
 }
 
-type tree struct {
-	root  node
-	nodes map[edge]*node
+// A step tells a call from its caller's other callees. A function that works for two
+// parts of the toll is two steps, so that a colour's width is that part's cost.
+type step struct {
+	frame model.Frame
+	part  metric.Name
 }
 
-// add charges a stack, whose innermost depth frames belong to a part of the toll. A function that
-// works for two parts gets a node for each, so that a colour's width is that part's cost.
-func (t *tree) add(c report.Charge, part metric.Name, depth int) {
-	at := &t.root
-	at.value += c.Value
-	for i, f := range slices.Backward(c.Stack) {
-		if i > 0 && (f.Function == "runtime.goexit" || f.Function == "runtime.main") {
+// A path is a charge on its way down the tree, from its outermost call to its innermost.
+type path struct {
+	*report.Charge
+	left    int         // the frames that it has yet to pass
+	part    metric.Name // of the toll
+	runtime int         // how many of the innermost frames work for that part
+}
+
+func newPath(c *report.Charge, part metric.Name) *path {
+	// A stack may end at the call that the runtime served, which then shows the part.
+	return &path{c, len(c.Stack), part, max(bill.RuntimeDepth(c.Stack), 1)}
+}
+
+// next passes a call, and returns false if none is left.
+func (p *path) next() (step, bool) {
+	for p.left > 0 {
+		p.left--
+		s := step{frame: p.Stack[p.left]}
+		if p.left > 0 && (s.frame.Function == "runtime.goexit" || s.frame.Function == "runtime.main") {
 			continue // every goroutine has them
 		}
-		e := edge{at, step{frame: f}}
-		if !f.Yours {
-			e.frame.Line = 0
+		if !s.frame.Yours {
+			s.frame.Line = 0
+			if p.left < p.runtime {
+				s.part = p.part
+			}
 		}
-		if i < depth && !f.Yours {
-			e.part = part
+		return s, true
+	}
+	return step{}, false
+}
+
+// A node is a call in a tree that is being built.
+type node struct {
+	step
+	value   float64
+	paths   []*path // those through it, until they are divided among its callees
+	caller  *node
+	callees []*node // widest first
+	serial  int     // in order of making, to settle ties
+}
+
+func (n *node) add(p *path) {
+	n.value += p.Value
+	n.paths = append(n.paths, p)
+}
+
+// grow gives a root its limit widest descendants. Taking the widest first means that no time
+// or memory goes to the rest. It returns the value under which calls were left out, or zero.
+func (n *node) grow(limit int) (least float64) {
+	var waiting widestFirst
+	made := 0
+	for taken := 0; ; taken++ {
+		callees := map[step]*node{}
+		var found []*node
+		for _, p := range n.paths {
+			s, ok := p.next()
+			if !ok {
+				continue
+			}
+			if callees[s] == nil {
+				made++
+				callees[s] = &node{step: s, caller: n, serial: made}
+				found = append(found, callees[s])
+			}
+			callees[s].add(p)
 		}
-		next := t.nodes[e]
-		if next == nil {
-			next = &node{step: e.step}
-			t.nodes[e], at.callees = next, append(at.callees, next)
+		n.paths = nil
+		for _, callee := range found {
+			queue.Push(&waiting, callee)
 		}
-		at = next
-		at.value += c.Value
+		if len(waiting) == 0 {
+			return 0
+		}
+		if taken == limit {
+			return n.value
+		}
+		n = queue.Pop(&waiting).(*node)
+		n.caller.callees = append(n.caller.callees, n)
 	}
 }
 
-// flame lists the widest calls. None is wider than its caller, so they make a tree.
-func (t *tree) flame(basis metric.Basis, limit int) *report.Flame {
-	f := &report.Flame{Basis: basis}
-	ties := len(t.nodes) // how many calls of just the least value there is room for
-	if len(t.nodes) > limit {
-		values := make([]float64, 0, len(t.nodes))
-		for _, n := range t.nodes {
-			values = append(values, n.value)
-		}
-		slices.SortFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
-		f.Least = values[limit-1]
-		ties = limit - slices.Index(values, f.Least)
+// list appends a node and its descendants in preorder.
+func (n *node) list(calls []report.Call, depth int) []report.Call {
+	calls = append(calls, report.Call{Frame: n.frame, Depth: depth, Value: n.value, Part: n.part})
+	for _, callee := range n.callees {
+		calls = callee.list(calls, depth+1)
 	}
-	var list func(n *node, depth int)
-	list = func(n *node, depth int) {
-		f.Calls = append(f.Calls, report.Call{Frame: n.frame, Depth: depth, Value: n.value, Part: n.part})
-		slices.SortStableFunc(n.callees, func(a, b *node) int { return cmp.Compare(b.value, a.value) })
-		for _, callee := range n.callees {
-			if callee.value == f.Least {
-				ties--
-			}
-			if callee.value > f.Least || callee.value == f.Least && ties >= 0 {
-				list(callee, depth+1)
-			}
-		}
-	}
-	list(&t.root, 0)
-	return f
+	return calls
+}
+
+// widestFirst is a heap of the nodes whose callers are in the tree.
+type widestFirst []*node
+
+func (h widestFirst) Len() int      { return len(h) }
+func (h widestFirst) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *widestFirst) Push(n any)   { *h = append(*h, n.(*node)) }
+
+func (h widestFirst) Less(i, j int) bool {
+	return h[i].value > h[j].value || h[i].value == h[j].value && h[i].serial < h[j].serial
+}
+
+func (h *widestFirst) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
 }

@@ -45,6 +45,8 @@ type Value struct {
 	Basis Basis   `json:"basis"`
 	// Margin is how far a sampled value may be off, at 95% confidence, in its unit.
 	Margin float64 `json:"margin,omitempty"`
+	// AtLeast marks a lower bound: some events were not counted, so the true value may be higher.
+	AtLeast bool `json:"at_least,omitempty"`
 }
 
 // Z95 is the normal quantile for 95% confidence.

@@ -2,6 +2,48 @@ package model
 
 import "gotoll/internal/core/metric"
 
+// A Cycle is one garbage collection. Times are ns and sizes are bytes; the
+// pointer fields are those that only some inputs give.
+type Cycle struct {
+	Number int64 `json:"number"`
+	Start  int64 `json:"start_ns"` // from the start of the process
+	Pause1 int64 `json:"pause1_ns"`
+	Mark   int64 `json:"mark_ns"`
+	Pause2 int64 `json:"pause2_ns"`
+
+	Assist     int64 `json:"assist_ns"`
+	Background int64 `json:"background_ns"`
+	Idle       int64 `json:"idle_ns"`
+
+	Trigger int64 `json:"trigger_bytes"` // heap in use at the start
+	End     int64 `json:"end_bytes"`     // and at the end of marking
+	Live    int64 `json:"live_bytes"`
+	Goal    int64 `json:"goal_bytes,omitempty"` // none when the GC is off
+
+	Scan    *Scan   `json:"scan,omitempty"`
+	Roots   *int64  `json:"root_bytes,omitempty"` // stacks and globals scanned, as gctrace prints them
+	Memory  *Memory `json:"memory,omitempty"`
+	Procs   int64   `json:"procs"`
+	Forced  bool    `json:"forced,omitempty"`
+	Limited *bool   `json:"limited,omitempty"`
+}
+
+// Cost is the cycle's part of gc.cpu, in ns.
+func (c Cycle) Cost() int64 { return c.Assist + c.Background + c.Idle + c.Pause1 + c.Pause2 }
+
+// Scan is the bytes that a cycle searched for pointers.
+type Scan struct {
+	Heap    int64 `json:"heap_bytes"`
+	Stacks  int64 `json:"stack_bytes"`
+	Globals int64 `json:"global_bytes"`
+}
+
+// Memory is the runtime's account at the end of a cycle.
+type Memory struct {
+	Allocated int64 `json:"allocated_bytes"` // since the process began
+	Mapped    int64 `json:"mapped_bytes"`    // what GOMEMLIMIT is compared with
+}
+
 // GCTotals sums GC cycles. Times are ns and sizes are bytes.
 type GCTotals struct {
 	Cycles, Forced           int64

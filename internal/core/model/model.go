@@ -1,5 +1,6 @@
-// Package model holds what was observed. It knows no input and no output:
-// observers and sources fill it, recordings keep it, and analyses read it.
+// Package model holds what was observed of a program. The packages under measure
+// and input fill it, a recording stores it, and those under analyze read it.
+// It does no input or output itself.
 package model
 
 import (
@@ -8,7 +9,7 @@ import (
 	"gotoll/internal/core/metric"
 )
 
-// A Recording is everything observed by one command.
+// A Recording is everything that one gotoll command observed.
 type Recording struct {
 	Command  []string // gotoll's arguments that name the workload, such as run ./cmd/app
 	Captures []*Capture
@@ -90,9 +91,11 @@ type Info struct {
 	Inputs []Input `json:"inputs,omitempty"`
 	// Unseen are metrics that come with its probes, but that its inputs cannot give, unless as Totals.
 	Unseen []metric.Name `json:"unseen,omitempty"`
+	// Unread counts the goroutines whose stacks were not understood.
+	Unread UnreadStacks `json:"unread,omitzero"`
 	// Log is set if a runtime's log was among them.
 	Log *LogFacts `json:"log,omitempty"`
-	// Limits are sentences on what the observer could not see, and how to get it.
+	// Limits are sentences for the user on what could not be measured, and how to get it.
 	Limits []string `json:"limits,omitempty"`
 	// Totals are those that cannot be had by adding up the samples.
 	Totals metric.Set `json:"totals"`
@@ -113,169 +116,11 @@ type End struct {
 	Status  *int   `json:"status,omitempty"`
 	Signal  string `json:"signal,omitempty"`
 	Running bool   `json:"running,omitempty"` // the process outlived the recording
+	// Flushed says whether the process ran its exit hook, which counts the objects in the spans that
+	// its Ps still hold. It is nil where the counts do not reach to the exit, and in older recordings.
+	Flushed *bool `json:"flushed,omitempty"`
 
 	LostEvents int64 `json:"lost_events,omitempty"` // not counted at all
 	LostStacks int64 `json:"lost_stacks,omitempty"` // counted, without their call stack
 	LostCycles int64 `json:"lost_cycles,omitempty"` // in the totals, without their own record
-}
-
-// A Capture is what was observed of one process or one benchmark.
-type Capture struct {
-	Info
-	End *End // nil if the capture was cut short
-
-	Overflow *Overflow // the crash that a log ends in
-
-	Cycles   []Cycle
-	Series   []Point
-	StackLog []StackStep
-	Latency  []Latency
-	Lanes    []Lanes
-
-	CPU         []Timed
-	Allocs      []Alloc
-	Goroutines  []GoSite
-	Sightings   []Sighting
-	Moves       []Move
-	Handoffs    []Timed
-	Resumes     []Timed // where goroutines had stopped when they were switched to, estimated from samples
-	Assists     []Timed
-	AssistWaits []Timed
-	ForcedGCs   []Timed
-	Pools       []Pool
-	Misses      []PoolCall
-	Puts        []PoolCall // by size, without stacks
-	LargePuts   []PoolCall // where a pool's largest item so far was put
-}
-
-// A Sample is where events happened.
-type Sample struct {
-	Stack Stack
-	Go    int64 // ID of the goroutine's GoSite; zero if none or unknown
-}
-
-// Timed counts events and the time that they took.
-type Timed struct {
-	Sample
-	Count, Nanos int64
-}
-
-// An Alloc estimates the allocations at a stack from Samples sampled objects.
-type Alloc struct {
-	Sample
-	Samples                int64
-	Objects, Bytes         int64
-	LiveObjects, LiveBytes int64
-	Pointers               int64 // 1 if the objects are known to hold pointers, which the GC must follow
-}
-
-// Variance returns that of Bytes. Each sample stands for Bytes/Samples, and was picked with chance Samples/Objects.
-func (a Alloc) Variance() float64 {
-	if a.Samples <= 0 || a.Objects <= a.Samples {
-		return 0
-	}
-	return float64(a.Bytes) * float64(a.Bytes) / float64(a.Samples) * (1 - float64(a.Samples)/float64(a.Objects))
-}
-
-// A Move counts copies of stacks from one size to another, in bytes. A shrink has no Stack.
-type Move struct {
-	Sample
-	From, To      int64
-	Count, Copied int64
-}
-
-// Owners of goroutines, other than the program's go statements.
-const (
-	OwnerMain    = "main"
-	OwnerRuntime = "runtime"
-)
-
-// A GoSite is a go statement, reached from one line of the user's. Its stack
-// starts at the statement.
-type GoSite struct {
-	Stack              Stack
-	ID                 int64
-	Owner              string
-	Created, Switches  int64
-	Peak, Alive, Bytes int64
-	StartMin, StartMax int64 // bytes of stack
-
-	Unplaced int64 // 1 if the statement is not known, so that Stack starts in Entry
-	// Entry is the function that its goroutines start in. It serves to match the sites of several inputs, and is not recorded.
-	Entry string
-}
-
-// A Pool is a sync.Pool. Its stack is its New function, if it has one, and
-// then the stack of its first use.
-type Pool struct {
-	Stack                                   Stack
-	ID                                      int64
-	Name                                    string
-	Private, Shared, Stolen, Victim, Misses int64
-	Puts, Dropped, ItemMax                  int64
-}
-
-// Gets returns the calls of Get.
-func (p Pool) Gets() int64 { return p.Private + p.Shared + p.Stolen + p.Victim + p.Misses }
-
-// A PoolCall counts calls on a pool. Size is a power of two that the items do
-// not exceed and are over half of, or zero if there is none to tell.
-type PoolCall struct {
-	Sample
-	Pool, Size, Count int64
-}
-
-// A Cycle is one garbage collection. Times are ns and sizes are bytes; the
-// pointer fields are those that only some observers can see.
-type Cycle struct {
-	Number int64 `json:"number"`
-	Start  int64 `json:"start_ns"` // from the start of the process
-	Pause1 int64 `json:"pause1_ns"`
-	Mark   int64 `json:"mark_ns"`
-	Pause2 int64 `json:"pause2_ns"`
-
-	Assist     int64 `json:"assist_ns"`
-	Background int64 `json:"background_ns"`
-	Idle       int64 `json:"idle_ns"`
-
-	Trigger int64 `json:"trigger_bytes"` // heap in use at the start
-	End     int64 `json:"end_bytes"`     // and at the end of marking
-	Live    int64 `json:"live_bytes"`
-	Goal    int64 `json:"goal_bytes,omitempty"` // none when the GC is off
-
-	Scan    *Scan   `json:"scan,omitempty"`
-	Roots   *int64  `json:"root_bytes,omitempty"` // stacks and globals scanned, as gctrace prints them
-	Memory  *Memory `json:"memory,omitempty"`
-	Procs   int64   `json:"procs"`
-	Forced  bool    `json:"forced,omitempty"`
-	Limited *bool   `json:"limited,omitempty"`
-}
-
-// Cost is the cycle's part of gc.cpu, in ns.
-func (c Cycle) Cost() int64 { return c.Assist + c.Background + c.Idle + c.Pause1 + c.Pause2 }
-
-// Scan is the bytes that a cycle searched for pointers.
-type Scan struct {
-	Heap    int64 `json:"heap_bytes"`
-	Stacks  int64 `json:"stack_bytes"`
-	Globals int64 `json:"global_bytes"`
-}
-
-// Memory is the runtime's account at the end of a cycle.
-type Memory struct {
-	Allocated int64 `json:"allocated_bytes"` // since the process began
-	Mapped    int64 `json:"mapped_bytes"`    // what GOMEMLIMIT is compared with
-}
-
-// A Point is a process's state at one time. A value that is not known is left out.
-type Point struct {
-	At           int64 `json:"at_ns"`
-	CPU          int64 `json:"cpu_ns,omitempty"`
-	RSS          int64 `json:"rss_bytes,omitempty"`
-	Heap         int64 `json:"heap_bytes,omitempty"`
-	AllocBytes   int64 `json:"alloc_bytes,omitempty"`
-	AllocObjects int64 `json:"alloc_objects,omitempty"`
-	Cycles       int64 `json:"cycles,omitempty"`
-	Goroutines   int64 `json:"goroutines,omitempty"`
-	StackBytes   int64 `json:"stack_bytes,omitempty"`
 }

@@ -65,3 +65,11 @@ func (s Stack) Caller() (Frame, bool) {
 	}
 	return outermost, outermost != Frame{}
 }
+
+// OutsidePool returns the stack from the call of a sync.Pool's method outwards.
+func (s Stack) OutsidePool() Stack {
+	for len(s) > 0 && s[0].InPool() {
+		s = s[1:]
+	}
+	return s
+}

@@ -1,5 +1,18 @@
 package model
 
+// A Point is a process's state at one time. A value that is not known is left out.
+type Point struct {
+	At           int64 `json:"at_ns"`
+	CPU          int64 `json:"cpu_ns,omitempty"`
+	RSS          int64 `json:"rss_bytes,omitempty"`
+	Heap         int64 `json:"heap_bytes,omitempty"`
+	AllocBytes   int64 `json:"alloc_bytes,omitempty"`
+	AllocObjects int64 `json:"alloc_objects,omitempty"`
+	Cycles       int64 `json:"cycles,omitempty"`
+	Goroutines   int64 `json:"goroutines,omitempty"`
+	StackBytes   int64 `json:"stack_bytes,omitempty"`
+}
+
 // A Latency sums up the requests of a load that ended in one stretch of time. Times are ns.
 type Latency struct {
 	At       int64 `json:"at_ns"` // the stretch's end, from the start of the process
