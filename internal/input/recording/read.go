@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -9,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
+	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,66 +18,53 @@ import (
 	"gotoll/internal/core/model"
 )
 
-// Limits on decompressed bytes, well above what the probes' tables can fill.
-const (
-	maxMember    = 512 << 20
-	maxRecording = 4 << 30
-)
-
-// ErrNotRecording is the error for a file that is something else.
-var ErrNotRecording = errors.New("not a gotoll recording")
-
-// Open reads a sealed recording, or the folder of one.
-func Open(name string) (*model.Recording, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return read(os.DirFS(name))
-	case info.Mode().IsRegular():
-		return readZip(f, info.Size())
-	}
-	return Read(f)
-}
-
-// Read reads a sealed recording from a stream.
-func Read(r io.Reader) (*model.Recording, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxMember+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxMember {
-		return nil, fmt.Errorf("over %d MiB is too much for a pipe; save it as a file", maxMember>>20)
-	}
-	return readZip(bytes.NewReader(data), int64(len(data)))
-}
-
-func readZip(r io.ReaderAt, size int64) (*model.Recording, error) {
-	archive, err := zip.NewReader(r, size)
-	if err == nil {
-		return read(archive)
-	}
-	var magic [4]byte
-	if r.ReadAt(magic[:], 0); string(magic[:]) == "PK\x03\x04" {
-		return nil, errors.New("the recording is cut off or damaged; copy it again, as a binary file")
-	}
-	return nil, ErrNotRecording
-}
-
-// A reader takes members from a recording, up to a total size.
+// A reader decodes the members of one recording.
 type reader struct {
-	files fs.FS
-	left  int64
+	files  members
+	budget *budget
+	gzip   gzip.Reader
+	buffer [32 << 10]byte
+	// decodeLines are the steps that fill the lists of records, which have been paid for.
+	decodeLines []func() error
 }
 
-func read(files fs.FS) (*model.Recording, error) {
-	r := &reader{files, maxRecording}
+// A stored is a capture with the folder that it is in.
+type stored struct {
+	*model.Capture
+	folder string
+}
+
+// read decodes a recording. Lines of JSON are slow to decode, so they are
+// counted first and decoded last, and a refusal does not wait for them.
+func read(files members, b *budget) (*model.Recording, error) {
+	r := &reader{files: files, budget: b}
+	rec, err := r.header()
+	if err != nil {
+		return nil, err
+	}
+	captures, err := r.captures()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.events(captures); err != nil {
+		return nil, err
+	}
+	for _, decode := range r.decodeLines {
+		if err := decode(); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range captures {
+		rec.Captures = append(rec.Captures, c.Capture)
+	}
+	slices.SortStableFunc(rec.Captures, func(a, b *model.Capture) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Rank, b.Rank))
+	})
+	return rec, nil
+}
+
+// header returns the recording without its captures.
+func (r *reader) header() (*model.Recording, error) {
 	var m manifest
 	err := r.json(manifestMember, &m)
 	_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
@@ -94,99 +80,153 @@ func read(files fs.FS) (*model.Recording, error) {
 	if err := r.json(sourcesMember, &rec.Sources); err != nil {
 		return nil, err
 	}
-	folders, err := fs.ReadDir(files, capturesFolder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, folder := range folders {
-		if !folder.IsDir() {
-			continue
-		}
-		c, err := r.capture(path.Join(capturesFolder, folder.Name()))
-		if err != nil {
-			return nil, err
-		}
-		if c != nil {
-			rec.Captures = append(rec.Captures, c)
-		}
-	}
-	slices.SortStableFunc(rec.Captures, func(a, b *model.Capture) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Rank, b.Rank))
-	})
+	maps.DeleteFunc(rec.Sources, func(_ string, s *model.Source) bool { return s == nil })
+	typeEscapes(rec.Sources)
 	return rec, nil
 }
 
-// capture returns nil for a folder whose writer was killed before it said what it holds.
-func (r *reader) capture(folder string) (*model.Capture, error) {
-	c := new(model.Capture)
-	if err := r.json(path.Join(folder, infoMember), &c.Info); err != nil || c.Kind == "" {
-		return nil, err
+// captures reads the description of each capture, and pays for its lists of records.
+func (r *reader) captures() ([]stored, error) {
+	var captures []stored
+	for _, name := range slices.Sorted(maps.Keys(r.files)) {
+		folder := path.Dir(name)
+		if path.Base(name) != infoMember || path.Dir(folder) != capturesFolder {
+			continue
+		}
+		if err := r.budget.hold(captureCost); err != nil {
+			return nil, r.budget.explain(folder, err)
+		}
+		c := new(model.Capture)
+		if err := r.json(name, &c.Info); err != nil {
+			return nil, err
+		}
+		if c.Kind == "" {
+			continue
+		}
+		if c.Totals == nil {
+			c.Totals = metric.Set{}
+		}
+		if err := r.json(path.Join(folder, endMember), &c.End); err != nil {
+			return nil, err
+		}
+		for _, m := range lineMembers(c) {
+			if err := r.countLines(path.Join(folder, m.name), m); err != nil {
+				return nil, err
+			}
+		}
+		captures = append(captures, stored{c, folder})
 	}
-	if c.Totals == nil {
-		c.Totals = metric.Set{}
-	}
-	errs := []error{
-		r.json(path.Join(folder, endMember), &c.End),
-		r.member(path.Join(folder, cyclesMember), lines(&c.Cycles)),
-		r.member(path.Join(folder, seriesMember), lines(&c.Series)),
-		r.member(path.Join(folder, stackLogMember), lines(&c.StackLog)),
-		r.member(path.Join(folder, latencyMember), lines(&c.Latency)),
-		r.member(path.Join(folder, lanesMember), lines(&c.Lanes)),
-	}
-	for _, t := range tables(c) {
-		errs = append(errs, r.member(path.Join(folder, t.member), t.read))
-	}
-	return c, cmp.Or(errs...)
+	return captures, nil
 }
 
-func (r *reader) json(name string, value any) error {
-	return r.member(name, func(data []byte) error { return json.Unmarshal(data, value) })
+func (r *reader) countLines(name string, m lineMember) error {
+	return r.member(name, func(content io.Reader) error {
+		counter := &lineCounter{lineMember: m, budget: r.budget}
+		work := r.budget.work
+		_, err := io.CopyBuffer(counter, content, r.buffer[:])
+		spent := work - r.budget.work
+		r.decodeLines = append(r.decodeLines, func() error {
+			r.budget.work += spent // the second reading is of the same bytes
+			return r.member(name, func(content io.Reader) error { return m.read(content, counter.rows) })
+		})
+		return err
+	})
 }
 
-func lines[T any](items *[]T) func([]byte) error {
-	return func(data []byte) error {
-		for d := json.NewDecoder(bytes.NewReader(data)); d.More(); {
-			var item T
-			if err := d.Decode(&item); err != nil {
+// events reads the profiles of every capture. The probes' tables can hold more frames than fit in the
+// budget. Then every event is still read, but with only the frames by which the bill places it.
+func (r *reader) events(captures []stored) error {
+	memory := r.budget.memory
+	err := r.profiles(captures, false)
+	if !errors.Is(err, errMemory) {
+		return err
+	}
+	for _, c := range captures {
+		for _, kind := range model.EventKinds() {
+			kind.List(c.Capture).Reset(0)
+		}
+	}
+	runtime.GC() // or both readings would be in memory at once
+	r.budget.memory = memory
+	return r.profiles(captures, true)
+}
+
+func (r *reader) profiles(captures []stored, shorten bool) error {
+	kinds := model.EventKinds()
+	for _, c := range captures {
+		d := &eventDecoder{wire: wire{budget: r.budget}, shorten: shorten, sites: map[site]bool{}}
+		for _, kind := range kinds {
+			err := r.whole(path.Join(c.folder, kind.Name+profileSuffix), func(data []byte) error {
+				return d.decode(data, kind, kind.List(c.Capture))
+			})
+			if err != nil {
 				return err
 			}
-			*items = append(*items, item)
 		}
-		return nil
-	}
-}
-
-// member passes a member's bytes to decode. One that is absent is no error.
-func (r *reader) member(name string, decode func([]byte) error) error {
-	data, err := r.bytes(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil {
-		err = decode(data)
-	}
-	if err != nil {
-		return fmt.Errorf("the recording is damaged at %q (%w); copy or record it again", name, err)
+		if d.shortened {
+			c.Limit("The recording's call stacks take over %d MiB, so their outer calls are left out of flame graphs, "+
+				"profiles and the lists of large frames. Totals and lines are complete. Raise %s to see every call.",
+				r.budget.limit>>20, limitVar)
+		}
 	}
 	return nil
 }
 
-func (r *reader) bytes(name string) ([]byte, error) {
-	f, err := r.files.Open(name)
+// json decodes a member that is one JSON document.
+func (r *reader) json(name string, value any) error {
+	return r.whole(name, func(data []byte) error {
+		// Every value of a list or an object follows one of these signs.
+		var elements int
+		for _, sign := range []string{",", "[", "{"} {
+			elements += bytes.Count(data, []byte(sign))
+		}
+		if err := r.budget.hold(int64(elements)*elementCost + int64(len(data))*textCost); err != nil {
+			return err
+		}
+		return json.Unmarshal(data, value)
+	})
+}
+
+// whole passes all of a member's bytes to decode.
+func (r *reader) whole(name string, decode func([]byte) error) error {
+	return r.member(name, func(content io.Reader) error {
+		data, err := io.ReadAll(io.LimitReader(content, r.budget.maxMember()+1))
+		if err != nil {
+			return err
+		}
+		size := int64(len(data))
+		if size > r.budget.maxMember() {
+			return errWork
+		}
+		if err := r.budget.hold(size); err != nil {
+			return err
+		}
+		defer r.budget.hold(-size)
+		return decode(data)
+	})
+}
+
+// member passes a member's unpacked content to use. One that is absent is no error.
+func (r *reader) member(name string, use func(io.Reader) error) error {
+	open := r.files[name]
+	if open == nil {
+		return nil
+	}
+	f, err := open()
 	if err != nil {
-		return nil, err
+		return r.budget.explain(name, err)
 	}
 	defer f.Close()
-	var content io.Reader = f
+	content := paidReader{f, r.budget}
 	if strings.HasSuffix(name, ".gz") {
-		if content, err = gzip.NewReader(f); err != nil {
-			return nil, err
+		if err := r.gzip.Reset(content); err != nil {
+			return r.budget.explain(name, err)
 		}
+		r.gzip.Multistream(false)
+		content = paidReader{&r.gzip, r.budget}
 	}
-	limit := min(r.left, maxMember)
-	data, err := io.ReadAll(io.LimitReader(content, limit+1))
-	if r.left -= int64(len(data)); int64(len(data)) > limit {
-		return nil, fmt.Errorf("it unpacks to over %d MiB, or the whole to over %d GiB", maxMember>>20, maxRecording>>30)
+	if err := use(content); err != nil {
+		return r.budget.explain(name, err)
 	}
-	return data, err
+	return nil
 }

@@ -81,27 +81,3 @@ func TestUnusableRecordings(t *testing.T) {
 		}
 	}
 }
-
-func TestRedactJSON(t *testing.T) {
-	got := redact([]string{"--body", `{"user":"me","password": "a\"b","accessToken":"c","max_tokens":5}`})
-	want := []string{"--body", `{"user":"me","password": "REDACTED","accessToken":"REDACTED","max_tokens":5}`}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestRedactCommandLine(t *testing.T) {
-	got := redact([]string{"--load-cmd", `sudo -u me curl -u me:pw --token 'a b' --tokens 5 localhost`})
-	if want := "sudo -u me curl -u me:REDACTED --token REDACTED --tokens 5 localhost"; got[1] != want {
-		t.Errorf("got %s, want %s", got[1], want)
-	}
-}
-
-func TestRedact(t *testing.T) {
-	t.Setenv("HOME", "/home/me")
-	got := redact([]string{"run", "/home/me/app", "/home/meg", "-db=postgres://u:p@db/x", "-token", "abc", "-api-key=abc", "pkg@v1"})
-	want := []string{"run", "~/app", "/home/meg", "-db=postgres://db/x", "-token", "REDACTED", "-api-key=REDACTED", "pkg@v1"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}

@@ -1,5 +1,6 @@
-// Package recording keeps a model.Recording on disk: as a folder while
-// observers add to it, and as a zip file once it is sealed.
+// Package recording keeps a model.Recording on disk: as a folder while a program is
+// measured, and as a zip file once it is sealed. Every report of a run is made from a
+// recording that was read back, so a live report and a later one cannot differ.
 package recording
 
 import (
@@ -22,19 +23,17 @@ import (
 // Format changes only when the meaning of something already stored does.
 const Format = 1
 
+// The members of a recording. A capture also has those of lineMembers, and a profile for each of model.EventKinds.
 const (
 	manifestMember = "manifest.json"
 	sourcesMember  = "sources.json"
 	capturesFolder = "captures"
 	infoMember     = "capture.json"
-	cyclesMember   = "gc.jsonl"
-	seriesMember   = "series.jsonl"
-	stackLogMember = "stack-log.jsonl"
-	latencyMember  = "latency.jsonl"
-	lanesMember    = "lanes.jsonl"
 	endMember      = "end.json"
+	profileSuffix  = ".pb.gz"
 )
 
+// A manifest marks a zip file as a recording, and says what made it.
 type manifest struct {
 	Format  int      `json:"format"`
 	Gotoll  string   `json:"gotoll"`
@@ -49,7 +48,7 @@ func Create(path string, command []string) (Dir, error) {
 	if err := os.MkdirAll(filepath.Join(path, capturesFolder), 0o700); err != nil {
 		return "", err
 	}
-	m := manifest{Format: Format, Gotoll: Version(), Command: redact(command)}
+	m := manifest{Format: Format, Gotoll: Version(), Command: Redact(command)}
 	return Dir(path), writeJSON(filepath.Join(path, manifestMember), m)
 }
 
@@ -91,22 +90,25 @@ func (d Dir) newCaptureFolder() (string, error) {
 	}
 }
 
+// writeCapture writes the description after the data, since a reader skips a folder that has none.
 func writeCapture(folder string, c *model.Capture) error {
-	for _, t := range tables(c) {
-		if t.length > 0 {
-			if err := writeFile(filepath.Join(folder, t.member), t.write); err != nil {
-				return err
-			}
+	for _, kind := range model.EventKinds() {
+		list := kind.List(c)
+		if list.Len() == 0 {
+			continue
+		}
+		write := func(w io.Writer) error { return writeProfile(w, list) }
+		if err := writeFile(filepath.Join(folder, kind.Name+profileSuffix), write); err != nil {
+			return err
 		}
 	}
-	if err := cmp.Or(
-		writeLines(filepath.Join(folder, cyclesMember), c.Cycles),
-		writeLines(filepath.Join(folder, seriesMember), c.Series),
-		writeLines(filepath.Join(folder, stackLogMember), c.StackLog),
-		writeLines(filepath.Join(folder, latencyMember), c.Latency),
-		writeLines(filepath.Join(folder, lanesMember), c.Lanes),
-	); err != nil {
-		return err
+	for _, m := range lineMembers(c) {
+		if m.length == 0 {
+			continue
+		}
+		if err := writeFile(filepath.Join(folder, m.name), m.write); err != nil {
+			return err
+		}
 	}
 	if err := writeJSON(filepath.Join(folder, infoMember), c.Info); err != nil || c.End == nil {
 		return err
@@ -160,21 +162,6 @@ func writeJSON(path string, value any) error {
 	})
 }
 
-func writeLines[T any](path string, items []T) error {
-	if len(items) == 0 {
-		return nil
-	}
-	return writeFile(path, func(w io.Writer) error {
-		e := json.NewEncoder(w)
-		for i := range items {
-			if err := e.Encode(&items[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
 // writeFile leaves a whole file or none.
 func writeFile(path string, fill func(io.Writer) error) error {
 	f, err := os.Create(path)
@@ -182,7 +169,8 @@ func writeFile(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	w := bufio.NewWriter(f)
-	if err = fill(w); err == nil {
+	err = fill(w)
+	if err == nil {
 		err = w.Flush()
 	}
 	if closeErr := f.Close(); err == nil {
