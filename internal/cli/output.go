@@ -130,6 +130,9 @@ func checkWritable(flag, path string) error {
 	if path == "" {
 		return nil
 	}
+	if err := checkReplaceable(flag, path); err != nil {
+		return err
+	}
 	if err := scratch.CheckWritable(path); err != nil {
 		return usagef("--%s %s cannot be written: %w; choose another path", flag, path, err)
 	}
