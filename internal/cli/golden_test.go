@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"encoding/json"
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -19,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "write the golden files")
 
-// views are the sections of each golden file, named by the flags that give them.
+// views are the sections of each golden file, named by the flags that give them. JSON is last.
 var views = []string{"--format text", "--format text --all", "--format markdown", "--format json"}
 
 // A golden file starts with a command line, and has a section for each view of its result.
@@ -37,35 +39,54 @@ func TestGoldenReports(t *testing.T) {
 				t.Fatal(err)
 			}
 			command := strings.Fields(string(archive.Comment))[1:]
-			checkGolden(t, path, archive.Comment, func(flags []string) { Main(slices.Concat(command, flags), nil, io.Discard, t.Output()) })
+			checkGolden(t, path, archive.Comment, views, func(flags []string) {
+				Main(slices.Concat(command, flags), nil, io.Discard, t.Output())
+			})
 		})
 	}
 }
 
-// The results of the commands that need a live program or server are made up.
+// The commands that need a live program or server have made-up results, and real ones that were saved as
+// JSON. The name of such a file starts with its kind.
 func TestGoldenResults(t *testing.T) {
 	for name, result := range fixture.Results("") {
-		if _, stored := result.(*report.Report); stored {
-			continue
+		if _, stored := result.(*report.Report); !stored {
+			checkResult(t, name, result, views)
 		}
-		t.Run(name, func(t *testing.T) {
-			checkGolden(t, filepath.Join("testdata/results", name+".txtar"), nil, func(args []string) {
-				flags := flag.NewFlagSet(name, flag.PanicOnError)
-				out := newOutput(flags, Streams{}, toStdout)
-				flags.Parse(args)
-				if err := out.show(result); err != nil {
-					t.Fatal(err)
-				}
-			})
-		})
 	}
+	saved, _ := filepath.Glob("testdata/results/*.json")
+	for _, path := range saved {
+		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		kind, _, _ := strings.Cut(name, "-")
+		result := map[string]any{
+			"proof": new(report.Proof), "fixes": new(report.Fixes), "tuning": new(report.Tuning), "lab": new(report.Lab),
+		}[kind]
+		data, err := os.ReadFile(path)
+		if err := errors.Join(err, json.Unmarshal(data, result)); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		checkResult(t, name, result, views[:len(views)-1])
+	}
+}
+
+func checkResult(t *testing.T, name string, result any, views []string) {
+	t.Run(name, func(t *testing.T) {
+		checkGolden(t, filepath.Join("testdata/results", name+".txtar"), nil, views, func(args []string) {
+			flags := flag.NewFlagSet(name, flag.PanicOnError)
+			out := newOutput(flags, Streams{}, toStdout)
+			flags.Parse(args)
+			if err := out.show(result); err != nil {
+				t.Fatal(err)
+			}
+		})
+	})
 }
 
 // deepLineBreak matches the line breaks inside a metric, site or finding, so that a golden file has one line for each.
 var deepLineBreak = regexp.MustCompile(`\n {9,}|\n {8}([}\]])`)
 
 // checkGolden compares a golden file with what write makes of the flags of each view.
-func checkGolden(t *testing.T, path string, comment []byte, write func(flags []string)) {
+func checkGolden(t *testing.T, path string, comment []byte, views []string, write func(flags []string)) {
 	archive := &txtar.Archive{Comment: comment}
 	for _, view := range views {
 		out := filepath.Join(t.TempDir(), "out")
