@@ -1,8 +1,9 @@
 package e2e
 
 import (
-	"cmp"
+	"flag"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,72 +12,58 @@ import (
 	"gotoll/internal/core/report"
 )
 
-const rulesDir = "testdata/rules"
+// The rules are tested in their own package, on stored recordings of the program in rulesDir.
+const (
+	rulesDir   = "testdata/rules"
+	storedRuns = "../internal/fixture/testdata/rules"
+)
 
-// findings runs a case, and once more if the result is not the expected one: findings rest on samples, which a stall of the machine can bend.
-func findings(t *testing.T, expected func([]report.Finding) bool, args ...string) []report.Finding {
-	if all := runCase(t, args); expected(all) {
-		return all
-	}
-	return runCase(t, args)
-}
+var recordRules = flag.Bool("record-rules", false, "make the stored recordings of the rules' faults again")
 
-func runCase(t *testing.T, args []string) []report.Finding {
-	cmd, result := prepare(t, rulesDir, "run", append([]string{"."}, args...)...)
-	if args[0] == "gc-long-pause" {
-		cmd.Env = append(os.Environ(), "GODEBUG=asyncpreemptoff=1")
+// TestRecordRules makes the stored recordings again, or those that -run picks. Use a quiet machine:
+//
+//	go test ./e2e -run 'RecordRules/pool-misses' -record-rules
+//	go test ./internal/analyze/rule
+//	go test ./internal/cli -run Golden -update
+//
+// To add one, give the program its fault and create an empty NAME.toll, or NAME-near.toll for the near miss.
+func TestRecordRules(t *testing.T) {
+	if !*recordRules {
+		t.Skip("pass -record-rules")
 	}
-	cmd.Run()
-	all := result().Findings
-	for _, f := range all {
-		t.Logf("%s %v: %s\n%s %s\n%s\n%s", f.Rule, f.At, f.Cost, f.Summary, f.Why, f.Action, f.Try)
-	}
-	return all
-}
-
-func TestRulesFireFirstAndSpareNearMisses(t *testing.T) {
-	rules := map[string]string{"zeroing": "large-local", "concatenation": "growing-container"}
-	for _, r := range rule.All() {
-		rules[r.ID] = r.ID
-	}
-	says := map[string]string{
-		"hot-allocation": "because it is returned", "loop-invariant": "package variable", "growing-container": "with a capacity of `n`",
-		"large-local": "at most 64 KiB", "concatenation": "strings.Builder", "stack-growth": "inside main.descend",
-		"pool-misses": "one pool for the life", "scheduler-churn": "on a channel", "gc-small-heap": "Set GOGC=", "gc-headroom": "Set GOGC=", "gc-limit-thrash": "GOMEMLIMIT=",
-	}
-	for fault, id := range rules {
-		t.Run(fault, func(t *testing.T) {
-			first := func(all []report.Finding) bool { return len(all) > 0 && all[0].Rule == id }
-			all := findings(t, first, fault)
-			if !first(all) {
-				t.Fatal("the rule is not the first to fire")
+	dir, _ := filepath.Abs(storedRuns)
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.toll"))
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".toll")
+		t.Run(name, func(t *testing.T) {
+			fault, near := strings.CutSuffix(name, "-near")
+			cmd := command(rulesDir, "gotoll", "run", "--record", path, ".", fault)
+			if near {
+				cmd.Args = append(cmd.Args, "near")
 			}
-			f, line := all[0], ""
-			if !slices.Contains([]string{"gc-small-heap", "gc-headroom", "gc-long-pause", "gc-limit-thrash"}, id) {
-				line = marked(t, rulesDir, fault) + " @" + fault
+			if fault == "gc-long-pause" {
+				cmd.Env = append(os.Environ(), "GODEBUG=asyncpreemptoff=1")
 			}
-			if at := cmp.Or(f.At, new(report.Location)); line != "" && (!strings.HasPrefix(line, at.Position()+" ") || !strings.HasSuffix(at.Source, "@"+fault)) || line == "" && f.At != nil {
-				t.Errorf("it is at %v, want %q", f.At, line)
-			}
-			if f.Cost == "" || f.Action == "" || !strings.Contains(f.Try, "run . "+fault) || !strings.Contains(f.Summary+f.Why+f.Action, says[fault]) {
-				t.Errorf("it lacks a cost, an action, a command or the words %q", says[fault])
-			}
-			if slices.ContainsFunc(all[1:], func(other report.Finding) bool { return f.At != nil && other.At != nil && *other.At == *f.At }) {
-				t.Error("one line has two findings")
-			}
-			quiet := func(all []report.Finding) bool {
-				return !slices.ContainsFunc(all, func(f report.Finding) bool { return f.Rule == id })
-			}
-			if !quiet(findings(t, quiet, fault, "near")) {
-				t.Error("the rule fires for the near miss")
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
 			}
 		})
 	}
 }
 
-func TestHealthyProgramIsToldSo(t *testing.T) {
-	out, err := command(rulesDir, "gotoll", "run", ".", "healthy").CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "\nNothing is worth changing.\n") {
-		t.Errorf("%v\n%s", err, out)
+// This rule goes by counts alone, so its finding does not depend on the machine or on chance.
+func TestALiveRunGetsItsFinding(t *testing.T) {
+	m := measure(t, rulesDir, "run", ".", "goroutine-pileup")
+	i := slices.IndexFunc(m.Findings, func(f report.Finding) bool { return f.Rule == rule.GoroutinePileup })
+	if i < 0 {
+		t.Fatalf("the findings are %+v", m.Findings)
+	}
+	f := m.Findings[i]
+	if f.At.Position() != marked(t, rulesDir, "goroutine-pileup") || f.Remedy != "end-goroutine" {
+		t.Errorf("the finding is %s at %+v", f.Remedy, f.At)
+	}
+	want := slices.Concat([]string{"gotoll", "prove", "--base", "HEAD", "run"}, emulated(), []string{".", "goroutine-pileup"})
+	if !slices.Equal(f.Command, want) {
+		t.Errorf("the command is %q, want %q", f.Command, want)
 	}
 }

@@ -1,63 +1,85 @@
 package rule
 
 import (
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 
-	"gotoll/internal/analyze/pacer"
 	"gotoll/internal/analyze/stats"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/unit"
 )
 
-// What the rules on collection share.
+const pacerMechanism = "The runtime starts a GC cycle so that marking ends as the heap reaches its goal. The goal is the live heap " +
+	"plus GOGC percent of it. It is at least 4 MiB, and is lowered if it would pass GOMEMLIMIT. "
 
-const pacerMechanism = "The pacer starts a cycle so that marking ends as the heap reaches its goal: the live heap plus GOGC percent, at least 4 MiB, " +
-	"and less if GOMEMLIMIT is near. "
+const (
+	// leastCPU is the CPU time, in seconds, under which a process's share of GC means little.
+	leastCPU = 0.1
+	// leastCycles is how many cycles it takes to tell their share of the cores from their timing alone.
+	leastCycles = 5
+)
 
-// cycleShare returns the share of the CPU that some time of each cycle takes.
-// With CPU samples, it is its part of what they give the collector. Without,
-// it is of the process's CPU time, or else of all its cores while it was busy.
+// cycleShare returns the share of the CPU that some time of each cycle takes, or zero if that cannot be told.
+// With CPU samples, it is that time's part of what they give the collector. Without,
+// it is a share of the process's CPU time, or else of all its cores while it was busy.
 func (e *evidence) cycleShare(nanos func(model.Cycle) int64) float64 {
 	var part, whole float64
-	var gaps []int64
-	for i, c := range e.Cycles {
-		if part, whole = part+float64(nanos(c)), whole+float64(c.Cost()); i > 0 {
-			gaps = append(gaps, (c.Start-e.Cycles[i-1].Start)*c.Procs/max(c.Number-e.Cycles[i-1].Number, 1))
-		}
+	for _, c := range e.Cycles {
+		part += float64(nanos(c))
+		whole += float64(c.Cost())
 	}
+	cpu, cpuKnown := e.metrics[metric.ProcessCPU]
 	switch {
 	case whole == 0:
 		return 0
-	case e.hasCPU() && e.m.Of(metric.CPUSamples) >= fewSamples:
-		return e.whole(append(collection(), metric.TollWriteBarrier)...) * part / whole
-	case e.m.Of(metric.ProcessCPU) >= 0.1 && int(e.m.Of(metric.GCCycles)) == len(e.Cycles):
-		return min(part/1e9/e.m.Of(metric.ProcessCPU), 1)
-	case len(gaps) >= 4 && e.m.Has(metric.GCShareBusy) && !e.m.Has(metric.ProcessCPU):
-		return e.m.Of(metric.GCShareBusy) * part / whole // the figure that heads a log's report
-	case len(gaps) < 4 || e.m.Has(metric.ProcessCPU) && e.m.Of(metric.ProcessCPU) < 0.1:
+	case e.hasCPU() && e.total(metric.CPUSamples) >= fewSamples:
+		return e.wholeShare(collection(metric.TollWriteBarrier)...) * part / whole
+	case cpuKnown && cpu.Value < leastCPU:
 		return 0
+	case cpuKnown && int(e.total(metric.GCCycles)) == len(e.Cycles):
+		return min(part/1e9/cpu.Value, 1)
+	case len(e.Cycles) < leastCycles:
+		return 0
+	case !cpuKnown && e.metrics.Has(metric.GCShareBusy):
+		return e.total(metric.GCShareBusy) * part / whole // the figure that heads a log's report
+	}
+	return min(part/max(e.busyNanos(), 1), 1)
+}
+
+// shareOfCycles returns the share of the CPU that the cycles that pass a test take.
+func (e *evidence) shareOfCycles(test func(model.Cycle) bool) float64 {
+	return e.cycleShare(func(c model.Cycle) int64 {
+		if !test(c) {
+			return 0
+		}
+		return c.Cost()
+	})
+}
+
+// busyNanos returns the time of all cores between cycles. A gap counts for at most ten usual ones, as the rest is idleness.
+func (e *evidence) busyNanos() (busy float64) {
+	var gaps []int64
+	for i, c := range e.Cycles[1:] {
+		before := e.Cycles[i]
+		gaps = append(gaps, (c.Start-before.Start)*c.Procs/max(c.Number-before.Number, 1))
 	}
 	slices.Sort(gaps)
-	var busy float64
 	for _, gap := range gaps {
-		busy += float64(min(gap, 10*gaps[len(gaps)/2])) // a longer gap is idleness
+		busy += float64(min(gap, 10*gaps[len(gaps)/2]))
 	}
-	return min(part/max(busy, 1), 1)
+	return busy
 }
 
 // costsCycles gives a finding a share from cycleShare as its cost.
 func (e *evidence) costsCycles(f *finding, share float64) {
-	if f.costsCPU(share, metric.Modelled); !e.m.Has(metric.ProcessCPU) {
-		f.Cost = strings.Replace(f.Cost, "of CPU", "of all cores", 1)
+	f.costsCPU(share, metric.Modelled)
+	if !e.metrics.Has(metric.ProcessCPU) {
+		f.Cost = unit.Figure(share, metric.Ratio, metric.Modelled) + " of all cores"
 	}
-	f.takeTotals(e.m, metric.GCCycles, metric.GCLiveMax)
+	f.takeTotals(e.metrics, metric.GCCycles, metric.GCLiveMax)
 }
 
-// median returns the middle one of some figure of the cycles, of which there must be one.
+// median returns the median of some figure of the cycles, of which there must be one.
 func (e *evidence) median(figure func(model.Cycle) int64) float64 {
 	return stats.MedianOf(e.Cycles, figure)
 }
@@ -79,18 +101,4 @@ func (e *evidence) pace() string {
 		gaps = append(gaps, float64(e.Cycles[i].Start-e.Cycles[i-1].Start))
 	}
 	return "every " + unit.Seconds(stats.Median(gaps)/1e9)
-}
-
-// adviseSetting quotes the model's setting and what it would save.
-func (e *evidence) adviseSetting(f *finding, a pacer.Advice) {
-	f.Action = fmt.Sprintf("Set %s: %s cycles in place of %s", a.Setting, unit.Figure(math.Round(a.Cycles.Value), metric.Count, metric.Modelled), unit.Count(e.m.Of(metric.GCCycles)))
-	if a.Observed.CPU > 0 && !a.Busy {
-		f.Action += fmt.Sprintf(" and ~%s less CPU", unit.Percent(a.Saving/a.Observed.CPU))
-	} else if !a.Busy {
-		f.Action += fmt.Sprintf(" and ~%s less CPU", unit.Seconds(a.Saving))
-	}
-	f.Action += fmt.Sprintf(", for ~%s of memory at the peak. `gotoll tune` weighs other settings.", unit.Bytes(a.RSS.Value))
-	if f.Try = e.trySetting(strings.Fields(a.Setting.String())...); e.GCInCode {
-		f.Action, f.Try = f.Action+" The program calls debug.SetGCPercent, so change that call.", ""
-	}
 }

@@ -2,101 +2,181 @@ package rule
 
 import (
 	"fmt"
+	"math"
+	"strings"
 
 	"gotoll/internal/analyze/pacer"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
 
+// The three rules here advise a setting of the GC, from the model that gotoll tune uses.
+
+// A betterSetting is the model's advice for a subject. It is advice to change only if its verdict says so.
+type betterSetting struct {
+	pacer.Advice
+	cycles float64 // that the subject ran
+	inCode bool    // the program sets GOGC itself
+}
+
+func (e *evidence) betterSetting() betterSetting {
+	advice, _ := pacer.Advise(e.Capture) // without a verdict if there are too few cycles
+	return betterSetting{advice, e.total(metric.GCCycles), e.GCInCode}
+}
+
+// settingRemedy returns a remedy that quotes the model's setting, and what it would save, where the model has one.
+func settingRemedy(id report.RemedyID, when, advice string) remedies[betterSetting] {
+	return remedies[betterSetting]{{id: id, when: when, advice: advice, detail: betterSetting.words, next: betterSetting.step}}
+}
+
+func (s betterSetting) words() string {
+	if s.Verdict != pacer.Change {
+		return ""
+	}
+	var saving string
+	switch {
+	case s.Busy: // the CPU figures are not to be quoted
+	case s.Observed.CPU > 0:
+		saving = " and ~" + unit.Percent(s.Saving/s.Observed.CPU) + " less CPU"
+	default:
+		saving = " and ~" + unit.Seconds(s.Saving) + " less CPU"
+	}
+	cycles := unit.Figure(math.Round(s.Cycles.Value), metric.Count, metric.Modelled)
+	words := fmt.Sprintf("Set %s: %s cycles in place of %s%s, for ~%s of memory at the peak. `gotoll tune` weighs other settings.",
+		s.Setting, cycles, unit.Count(s.cycles), saving, unit.Bytes(s.RSS.Value))
+	if s.inCode {
+		words += " The program calls debug.SetGCPercent, so change that call."
+	}
+	return words
+}
+
+func (s betterSetting) step() step {
+	if s.Verdict != pacer.Change || s.inCode {
+		return step{kind: proveEdit}
+	}
+	return step{proveSettings, strings.Fields(s.Setting.String())}
+}
+
 func gcSmallHeap() Rule {
 	return Rule{
-		ID: "gc-small-heap", Fires: "a tiny heap is collected too often",
+		ID: GCSmallHeap, Fires: "a tiny heap is collected too often",
 		Help: Help{
-			Mechanism: pacerMechanism + "With a few MiB live, a busy program reaches that goal hundreds of times a second. Each cycle has fixed costs: " +
-				"two pauses, waking workers, scanning stacks and globals, emptying pools and caches. A few more MiB buy most of that back.",
-			Threshold: "There are 20 cycles with at most 32 MiB live, collection takes 5% of the CPU, and the model of `gotoll tune` finds a better setting. " +
-				"It does not fire for a benchmark, whose heap is not its program's, or for a program that keeps changing its GOGC.",
-			Before: "./server", After: "GOGC=800 ./server",
+			Mechanism: pacerMechanism + "With a few MiB live, a busy program reaches that goal hundreds of times a second. Each cycle " +
+				"has fixed costs: two pauses, waking the workers, scanning stacks and globals, and emptying pools and caches. " +
+				"A few more MiB of heap remove most of those cycles.",
+			Threshold: "There are 20 cycles with at most 32 MiB live, collection takes 5% of the CPU, and the model of `gotoll tune` " +
+				"finds a better setting. It does not fire for a benchmark, whose heap is not that of the real program, " +
+				"or for a program that keeps changing its GOGC.",
+			Before: "./server", After: "GOGC=800 ./server", InShell: true,
 			Leave: "When memory is scarcer than CPU, or the heap is far larger in production than in this run.",
 		},
-		lacks: needsCycles, find: findSmallHeap,
+		Remedies: smallHeapRemedies().describe(),
+		needs:    []need{needCycles}, find: findSmallHeap,
 	}
 }
 
+func smallHeapRemedies() remedies[betterSetting] {
+	return settingRemedy("heap-floor", "A small heap is collected too often.",
+		"Let the heap grow further before each cycle, with the GOGC that the finding gives.")
+}
+
 func (e *evidence) hasSmallHeap() bool {
-	return len(e.Cycles) >= 20 && e.median(func(c model.Cycle) int64 { return c.Trigger }) <= 64<<20 && e.median(live) <= 32<<20
+	trigger := func(c model.Cycle) int64 { return c.Trigger }
+	return len(e.Cycles) >= 20 && e.median(trigger) <= 64<<20 && e.median(live) <= 32<<20
 }
 
 func findSmallHeap(e *evidence) []finding {
 	if !e.hasSmallHeap() {
 		return nil
 	}
-	return e.higherGOGC(0.05, 0, 0.6, "Only %s is live, so the GC runs %s.")
+	f, ok := e.higherGOGC(0.05, 0, smallHeapRemedies())
+	if !ok {
+		return nil
+	}
+	f.stake *= 0.6
+	f.say("Only %s is live, so the GC runs %s.", e.liveHeap(), e.pace())
+	return []finding{f}
 }
 
 func gcHeadroom() Rule {
 	return Rule{
-		ID: "gc-headroom", Fires: "more memory would spare much of the collection",
+		ID: GCHeadroom, Fires: "more memory would spare much of the collection",
 		Help: Help{
-			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room halves the cost. A batch program that builds " +
-				"up its data pays as well: it marks all of that again each time the heap doubles.",
+			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room between the live heap " +
+				"and the goal halves the cost. A batch program that builds up its data pays as well: the GC marks all of that data " +
+				"again each time the heap doubles.",
 			Threshold: "Collection takes 15% of the CPU, by CPU samples, and the model of `gotoll tune` finds a setting that saves 8%. " +
-				"It does not fire for a benchmark, for a program that keeps changing its GOGC, or where `gc-small-heap` or another rule explains the cost.",
-			Before: "./indexer", After: "GOGC=300 ./indexer",
-			Leave: "When memory is scarcer than CPU, or the input can be far larger than in this run. Then give `gotoll tune` a budget with --memory.",
+				"It does not fire for a benchmark, for a program that keeps changing its GOGC, or where `gc-small-heap` or another " +
+				"rule explains the cost.",
+			Before: "./indexer", After: "GOGC=300 ./indexer", InShell: true,
+			Leave: "When memory is scarcer than CPU, or the input can be far larger than in this run. " +
+				"Then give `gotoll tune` a budget with --memory.",
 		},
-		lacks: needsCycles, find: findHeadroom,
+		Remedies: headroomRemedies().describe(),
+		needs:    []need{needCycles}, find: findHeadroom,
 	}
+}
+
+func headroomRemedies() remedies[betterSetting] {
+	return settingRemedy("raise-gogc", "The heap is not small, but more memory would save much CPU.",
+		"Set the higher GOGC that the finding gives.")
 }
 
 func findHeadroom(e *evidence) []finding {
-	if len(e.Cycles) < 4 || e.hasSmallHeap() || e.m.Of(metric.CPUSamples) < fewSamples {
+	if len(e.Cycles) < 4 || e.hasSmallHeap() || e.total(metric.CPUSamples) < fewSamples {
 		return nil
 	}
-	return e.higherGOGC(0.15, 0.08, 0.4, "The GC runs %[2]s, and usually finds %[1]s live.")
+	f, ok := e.higherGOGC(0.15, 0.08, headroomRemedies())
+	if !ok {
+		return nil
+	}
+	f.stake *= 0.4
+	f.say("The GC runs %s, and usually finds %s live.", e.pace(), e.liveHeap())
+	return []finding{f}
 }
 
-// higherGOGC advises the model's setting, if cycles take at least a share of the CPU and it saves at least
-// another. Only the cycles that it spares are at stake, at a discount for the memory. summary takes the live heap and the pace.
-func (e *evidence) higherGOGC(leastShare, leastSaving, discount float64, summary string) []finding {
-	share := e.cycleShare(func(c model.Cycle) int64 {
-		if c.Forced {
-			return 0
-		}
-		return c.Cost()
-	})
+// higherGOGC starts a finding that advises the model's setting, if cycles take at least one share
+// of the CPU and the setting saves at least another. Only the cycles that it spares are at stake.
+func (e *evidence) higherGOGC(leastShare, leastSaving float64, remedy remedies[betterSetting]) (finding, bool) {
+	share := e.shareOfCycles(func(c model.Cycle) bool { return !c.Forced })
 	if e.gcExplained || e.GCVaried || e.Kind == model.Benchmark || share < leastShare {
-		return nil
+		return finding{}, false
 	}
-	advice, ok := pacer.Advise(e.Capture)
-	if !ok || advice.Verdict != pacer.Change || advice.Saving <= 0 {
-		return nil
+	better := e.betterSetting()
+	if better.Verdict != pacer.Change || better.Saving <= 0 || better.Saving < leastSaving*better.Observed.CPU {
+		return finding{}, false
 	}
-	spared := 1 - advice.Cycles.Value/advice.Observed.Cycles.Value
-	if spared < 0.3 || advice.Saving < leastSaving*advice.Observed.CPU {
-		return nil
+	spared := 1 - better.Cycles.Value/better.Observed.Cycles.Value
+	if spared < 0.3 {
+		return finding{}, false
 	}
-	f := newFinding(nil, discount*share*spared)
+	f := newFinding(nil, share*spared)
 	e.costsCycles(&f, share)
-	f.Summary = fmt.Sprintf(summary, e.liveHeap(), e.pace())
-	e.adviseSetting(&f, advice)
-	return []finding{f}
+	remedy.advise(&f, better)
+	return f, true
 }
 
 func gcLimitThrash() Rule {
 	return Rule{
-		ID: "gc-limit-thrash", Fires: "a memory limit makes cycles run back to back",
+		ID: GCLimitThrash, Fires: "a memory limit makes cycles run back to back",
 		Help: Help{
-			Mechanism: pacerMechanism + "As the live heap nears the limit, the room between the two shrinks to nothing, and each cycle marks the whole " +
-				"heap to free almost none of it. The runtime caps the GC at about half of the CPU and then lets the heap pass the limit. " +
-				"The program does not crash, but crawls.",
-			Threshold: "The limit leaves under half of the live heap as room, in 10 cycles or more, and collection takes 15% of the CPU.",
-			Before:    "GOMEMLIMIT=100MiB ./server # with 95 MiB live", After: "GOMEMLIMIT=200MiB ./server",
+			Mechanism: pacerMechanism + "As the live heap nears the limit, the room between the two shrinks to nothing, and each cycle " +
+				"marks the whole heap to free almost none of it. The runtime caps the GC at about half of the CPU and then lets the " +
+				"heap pass the limit. The program does not crash, but it becomes very slow.",
+			Threshold: "The limit leaves under half of the live heap as room, in 10 cycles or more, and those take 15% of the CPU.",
+			Before:    "GOMEMLIMIT=100MiB ./server # with 95 MiB live", After: "GOMEMLIMIT=200MiB ./server", InShell: true,
 			Leave: "When it is a short spike, and the limit is what keeps the process from being killed.",
 		},
-		lacks: needsCycles, find: findThrash,
+		Remedies: thrashRemedies().describe(),
+		needs:    []need{needCycles}, find: findThrash,
 	}
+}
+
+func thrashRemedies() remedies[betterSetting] {
+	return settingRemedy("raise-memory-limit", "The live heap is near GOMEMLIMIT, or over it.",
+		"Raise GOMEMLIMIT to twice the live heap, or keep less live.")
 }
 
 func findThrash(e *evidence) []finding {
@@ -104,38 +184,41 @@ func findThrash(e *evidence) []finding {
 		return nil
 	}
 	setting, inferred := pacer.SettingOf(e.Capture)
-	squeezed := map[int64]bool{}
-	for i := 1; i < len(e.Cycles) && setting.Limit > 0; i++ {
-		// With a low GOGC the room is small by choice.
-		room := 0.5
-		if setting.Percent != pacer.Off {
-			room = min(room, float64(setting.Percent)/200)
-		}
-		if c, before := e.Cycles[i], e.Cycles[i-1]; !c.Forced && c.Goal > 0 && float64(c.Goal) < max(float64(before.Live)*(1+room), 1<<20) {
-			squeezed[c.Number] = true
-		}
-	}
-	share := e.cycleShare(func(c model.Cycle) int64 {
-		if squeezed[c.Number] {
-			return c.Cost()
-		}
-		return 0
-	})
+	squeezed := squeezedCycles(e.Cycles, setting)
+	share := e.shareOfCycles(func(c model.Cycle) bool { return squeezed[c.Number] })
 	if len(squeezed) < 10 || share < 0.15 {
 		return nil
 	}
+
 	e.gcExplained, e.thrashing = true, true
 	f := newFinding(nil, share)
 	e.costsCycles(&f, share)
-	f.takeTotals(e.m, metric.GCLimited)
-	limit := "GOMEMLIMIT is " + unit.Bytes(float64(setting.Limit))
+	f.takeTotals(e.metrics, metric.GCLimited)
+	limit := "GOMEMLIMIT is "
 	if inferred {
-		limit = "The goals show a memory limit of ~" + unit.Bytes(float64(setting.Limit))
+		limit = "The goals show a memory limit of ~"
 	}
-	f.Summary = fmt.Sprintf("%s, and up to %s is live, so %s ran with almost nothing to free.", limit, unit.Bytes(e.m.Of(metric.GCLiveMax)), unit.Counted(float64(len(squeezed)), "cycle"))
-	f.Action = "Raise GOMEMLIMIT to twice the live heap, or keep less live."
-	if advice, ok := pacer.Advise(e.Capture); ok && advice.Verdict == pacer.Change {
-		e.adviseSetting(&f, advice)
-	}
+	f.say("%s%s, and up to %s is live, so %s ran with almost nothing to free.", limit, unit.Bytes(float64(setting.Limit)),
+		unit.Bytes(e.total(metric.GCLiveMax)), unit.Counted(float64(len(squeezed)), "cycle"))
+	thrashRemedies().advise(&f, e.betterSetting())
 	return []finding{f}
+}
+
+// squeezedCycles returns the numbers of the cycles whose goal a memory limit held close to the live heap.
+func squeezedCycles(cycles []model.Cycle, setting pacer.Setting) map[int64]bool {
+	if setting.Limit == 0 {
+		return nil
+	}
+	room := 0.5 // as a share of the live heap
+	if setting.Percent != pacer.Off {
+		room = min(room, float64(setting.Percent)/200) // with a low GOGC the room is small by choice
+	}
+	squeezed := map[int64]bool{}
+	for i, c := range cycles[1:] {
+		roomy := max(float64(cycles[i].Live)*(1+room), 1<<20)
+		if !c.Forced && c.Goal > 0 && float64(c.Goal) < roomy {
+			squeezed[c.Number] = true
+		}
+	}
+	return squeezed
 }

@@ -13,109 +13,252 @@ import (
 
 func growingContainer() Rule {
 	return Rule{
-		ID: "growing-container", Fires: "a slice, map, buffer or string is grown again and again",
+		ID: GrowingContainer, Fires: "a slice, map, buffer or string is grown again and again",
 		Help: Help{
-			Mechanism: "When a slice is full, append allocates a larger array and copies everything over: twice the size up to 256 elements, " +
-				"then nearer a quarter more. A large slice built from nothing thus allocates about five times its final size. A map rehashes its " +
-				"entries into a larger table, and buffers grow as slices do. A string cannot grow at all, so s += x copies the whole of it each time.",
-			Threshold: "Regrowing takes 3% of the CPU, and makes half of the line's bytes. In a library a fifth will do, of a call whose allocation takes 5%.",
-			Before:    "var names []string\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
-			After:     "names := make([]string, 0, len(users))\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
-			Leave:     "When the final size is usually far below the only bound that you know: the spare room then costs more than the copies.",
+			Mechanism: "When a slice is full, append allocates a larger array and copies everything over. The new array has twice the " +
+				"size up to 256 elements, and beyond that nearer a quarter more. A large slice built from nothing thus allocates " +
+				"about five times its final size. A map rehashes its entries into a larger table, and buffers grow as slices do. " +
+				"A string cannot grow at all, so s += x copies the whole of it each time.",
+			Threshold: "Growing takes 3% of the CPU, and makes half of the bytes that the line allocates. Inside a library a fifth of " +
+				"the bytes is enough, if all of the call's allocation takes 5% of the CPU.",
+			Before: "var names []string\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
+			After:  "names := make([]string, 0, len(users))\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
+			Leave:  "When the final size is usually far below the only bound that you know: the spare room then costs more than the copies.",
 		},
-		lacks: needsSites, find: findGrowth,
-		edits: []report.Edit{report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditReserve, report.EditRegrow},
+		Remedies: slices.Concat(containerRemedies().describe(), dependencyRemedies().describe(), libraryAllocationRemedies().describe()),
+		needs:    []need{needStacks}, find: findGrowth,
+		edits: []report.Edit{
+			report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
+			report.EditStringBuilder, report.EditReserve, report.EditRegrow,
+		},
 	}
 }
 
-// regrows reports whether a stack is in making a container larger.
-func regrows(s model.Stack) bool {
-	return under("runtime.growslice", "bytes.growSlice", "bytes.(*Buffer).grow", "internal/runtime/maps.(*table).rehash",
-		"internal/runtime/maps.(*Map).growToTable", "runtime.hashGrow", "runtime.growWork")(s) && !under("slices.Clone", "slices.Grow", "bytes.Clone", "bytes.(*Buffer).Grow")(s)
-}
-
-// growth returns a test for the stacks on which a line regrows something, and what it grows if that is known.
-func (e *evidence) growth(line *report.Site) (func(model.Stack) bool, model.Growth) {
-	grows := e.facts(line.At).Grows
-	if i := slices.IndexFunc(grows, func(g model.Growth) bool { return g.Kind == model.ContainerString }); i >= 0 {
-		return under("runtime.concatstring"), grows[i]
-	}
-	if len(grows) == 0 {
-		return regrows, model.Growth{}
-	}
-	return regrows, grows[len(grows)-1]
-}
-
-func findGrowth(e *evidence) (found []finding) {
-	for _, line := range e.open() {
-		test, grown := e.growth(line)
-		stack, _ := e.heaviest(line, test, site)
-		if stack == nil {
-			continue
-		}
-		c, whole := e.costAt(line, func(s model.Stack) bool { return test(s) && site(s) == site(stack) }), e.costAt(line, always)
-		part := c.toll / max(whole.toll, 1e-9)
-		if whole.bytes > 0 {
-			part = c.bytes / whole.bytes
-		}
-		// A buffer that the user passed in is theirs to size, whichever library writes to it.
-		inBuffer := under("bytes.(*Buffer).", "strings.(*Builder).")(stack)
-		own := callee(stack) == "" || grown.Name != "" && inBuffer
-		l, known := pull(allocationLevers(), stack)
-		// A slice or buffer that has only ever one size is made once, and not regrown. A large map's tables are all alike.
-		madeOnce := own && e.onlyCopies(line) || kindOf(stack) != "map" && e.oneSize(line, test, 0.95)
-		// A library's dear call is better told by what it regrows, even if that part alone is small.
-		stake := e.stake(c, worthwhile)
-		if stake == 0 && !own && e.stake(whole, hotShare) > 0 {
-			stake = worthwhile
-		}
-		if stake == 0 || part < 0.2 || part < 0.5 && (own || known && !inBuffer) || madeOnce {
-			continue
-		}
-		f := e.explain(line.At, stake)
-		if e.costs(&f, c); own {
-			e.adviseSize(&f, c, grown, stack)
-		} else {
-			f.Summary = fmt.Sprintf("%s regrows a %s at %s, which allocates %s", spelt(callee(stack)), kindOf(stack), e.blame(&f, stack), e.amount(c))
-			if f.Summary += "."; part < 0.9 && e.hasCPU() {
-				f.Summary += fmt.Sprintf(" All of the call's allocation takes ~%s of the CPU.", unit.Percent(whole.toll))
-			}
-			if f.Action = l.action; !known {
-				f.Action = "The edit is in that dependency: a capacity for the " + kindOf(stack) + ". On your side, make fewer calls, or reuse the value that holds it."
-			}
-		}
-		found = append(found, f)
-	}
-	return found
-}
-
-// onlyCopies reports whether a line's append makes a new slice and grows none, as append([]T(nil), s...) does.
-func (e *evidence) onlyCopies(line *report.Site) bool {
-	facts := e.facts(line.At)
-	return len(facts.Grows) == 0 && slices.ContainsFunc(facts.Calls, func(c model.Call) bool { return c.Kind == model.CallAppend })
-}
-
-func kindOf(stack model.Stack) string {
-	switch {
-	case under("bytes.(*Buffer).", "strings.(*Builder).")(stack):
-		return "buffer"
-	case under("runtime.growslice")(stack):
-		return "slice"
-	case under("runtime.concatstring")(stack):
-		return "string"
-	}
-	return "map"
+// A container is one of the user's own that a line keeps growing.
+type container struct {
+	model.Growth                     // what the source says of it; zero if that is not known
+	kind         model.ContainerKind // what the stacks show it to be
+	bound        string              // the most trips of the loop that fills it, as Go; "" if not known
+	bytes        int64               // the size that it was measured to reach; zero if not known
 }
 
 // largeSlice is a size in bytes at which append has long stopped doubling.
 const largeSlice = 64 << 10
 
+func containerRemedies() remedies[container] {
+	return remedies[container]{{
+		id: "use-builder", when: "A string is added to in a loop.",
+		applies: func(c container) bool { return c.Kind == model.ContainerString },
+		advice:  "Build it in a strings.Builder.",
+		edits:   []report.Edit{report.EditStringBuilder}, next: container.step,
+	}, {
+		id: "double-slice", when: "A slice grows to 64 KiB or more, and no loop bounds its length.",
+		applies: func(c container) bool {
+			return c.kind == model.ContainerSlice && c.bytes >= largeSlice && c.bound == ""
+		},
+		advice: "Make it with its final capacity, double it when it is full, or reuse it with [:0].",
+		detail: func(c container) string {
+			return fmt.Sprintf("It reaches ≈%s, and append grows a large slice by only a quarter. "+
+				"Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(c.bytes)))
+		},
+		edits: []report.Edit{report.EditRegrow}, next: container.step,
+	}, {
+		id: "raise-capacity", when: "The container is given a capacity, and outgrows it.",
+		applies: func(c container) bool { return c.Presized },
+		advice:  "Raise its capacity to the usual final size.",
+		detail: func(c container) string {
+			return fmt.Sprintf("The capacity that it gets %s is too small; raise it to the usual final size.", c.where())
+		},
+	}, {
+		id: "presize-buffer", when: "A bytes.Buffer or strings.Builder grows from nothing.",
+		applies: func(c container) bool { return c.kind == model.ContainerBuffer },
+		advice:  "Call Grow with the final length first, or keep the buffer and Reset it.",
+		detail: func(c container) string {
+			return fmt.Sprintf("Call Grow with the final length %s, or keep the buffer and Reset it.", c.where())
+		},
+		edits: []report.Edit{report.EditPresizeBuffer, report.EditReserve}, next: container.step,
+	}, {
+		id: "presize-map", when: "A map grows from nothing.",
+		applies: func(c container) bool { return c.kind == model.ContainerMap },
+		advice:  "Pass its final size to make, or keep the map and clear it.",
+		detail: func(c container) string {
+			return fmt.Sprintf("Pass %s to make %s, or keep the map and clear it.", c.size(), c.where())
+		},
+		edits: []report.Edit{report.EditPresizeMap}, next: container.step,
+	}, {
+		id: "presize-slice", when: "A slice grows from nothing.",
+		advice: "Make it with its final capacity, or keep the slice and cut it back with [:0].",
+		detail: func(c container) string {
+			return fmt.Sprintf("Make it %s with a capacity of %s, or keep the slice and cut it back with [:0].", c.where(), c.size())
+		},
+		edits: []report.Edit{report.EditPresizeSlice, report.EditReserve, report.EditRegrow}, next: container.step,
+	}}
+}
+
+// step offers gotoll fix for a local variable, and for any slice whose size was measured.
+func (c container) step() step {
+	measured := c.kind == model.ContainerSlice && c.Name != "" && c.bytes > 0
+	return fixIf((c.Local || measured) && !c.Presized)
+}
+
+// where words the place at which to give it a capacity.
+func (c container) where() string {
+	if c.Local && c.DeclLine > 0 {
+		return fmt.Sprint("at line ", c.DeclLine)
+	}
+	return "at the start"
+}
+
+// size words the capacity to give it.
+func (c container) size() string {
+	switch {
+	case c.bound != "":
+		return "`" + c.bound + "`"
+	case c.bytes > 0:
+		return "its usual final size (≈" + unit.Bytes(float64(c.bytes)) + ")"
+	}
+	return "its usual final size"
+}
+
+// dependencyRemedies are for a container inside a library that has no remedy of its own.
+func dependencyRemedies() remedies[model.ContainerKind] {
+	advice := func(kind model.ContainerKind) string {
+		return "The edit is in that dependency: a capacity for the " + string(kind) +
+			". On your side, make fewer calls, or reuse the value that holds it."
+	}
+	return remedies[model.ContainerKind]{{
+		id: "presize-in-dependency", when: "A library grows a container of its own, and gotoll knows no option of that library's against it.",
+		advice: advice("container"), detail: advice,
+	}}
+}
+
+func findGrowth(e *evidence) (found []finding) {
+	for _, line := range e.unexplained() {
+		if f, ok := e.growthAt(line); ok {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// growthAt returns the finding for the call site at which a line regrows most.
+func (e *evidence) growthAt(line *report.Site) (finding, bool) {
+	regrowth, grown := e.growth(line)
+	stack, _ := e.heaviest(line, regrowth, callSite)
+	if stack == nil {
+		return finding{}, false
+	}
+	c := e.costAt(line, func(s model.Stack) bool { return regrowth(s) && callSite(s) == callSite(stack) })
+	whole := e.costAt(line, anyStack)
+	part := c.toll / max(whole.toll, 1e-9)
+	if whole.bytes > 0 {
+		part = c.bytes / whole.bytes
+	}
+	kind := kindOf(stack)
+	// A buffer that the user passed in is theirs to size, whichever library writes to it.
+	own := direct(stack) || grown.Name != "" && kind == model.ContainerBuffer
+	// A slice or buffer that only ever has one size is made once, and not regrown. A large map's tables are all alike.
+	madeOnce := own && e.onlyCopies(line) || kind != model.ContainerMap && e.oneSizeShare(line, regrowth) > 0.95
+
+	// For a library's call, what it regrows is the best lead even if that is a small part, unless it has a known remedy.
+	_, known := libraryAllocationRemedies().choose(stack)
+	leastPart := 0.2
+	if own || known && kind != model.ContainerBuffer {
+		leastPart = 0.5
+	}
+	stake := e.stake(c, worthwhile)
+	if stake == 0 && !own && e.stake(whole, hotShare) > 0 {
+		stake = worthwhile
+	}
+	if stake == 0 || part < leastPart || madeOnce {
+		return finding{}, false
+	}
+
+	f := e.explain(line.At, stake)
+	e.costs(&f, c)
+	if own {
+		e.adviseContainer(&f, line, c, grown, stack)
+		return f, true
+	}
+	f.say("%s regrows a %s at %s, which allocates %s.", shortName(callee(stack)), kind, e.blame(&f, stack), e.amount(c))
+	if part < 0.9 && e.hasCPU() {
+		f.say("All of the call's allocation takes ~%s of the CPU.", unit.Percent(whole.toll))
+	}
+	if !libraryAllocationRemedies().advise(&f, stack) {
+		dependencyRemedies().advise(&f, kind)
+	}
+	f.next = step{kind: proveEdit} // the container is out of an edit's reach
+	return f, true
+}
+
+// adviseContainer is for a container of the user's own, which regrows on a stack.
+func (e *evidence) adviseContainer(f *finding, line *report.Site, c cost, grown model.Growth, stack model.Stack) {
+	own := container{Growth: grown, kind: kindOf(stack), bytes: e.usualEnd(line, stack)}
+	if loop := e.facts(line.At).Loop; loop != nil {
+		own.bound = loop.Bound
+	}
+	f.EditBytes = own.bytes
+	f.take(line, metric.AllocLiveBytes)
+	switch {
+	case grown.Kind == model.ContainerString:
+		f.say("Each addition to the string `%s` copies all of it, which allocates %s.", grown.Name, e.amount(c))
+	case grown.Name != "":
+		f.say("`%s` outgrows its memory and is copied again and again, which allocates %s.", grown.Name, e.amount(c))
+	default:
+		f.say("A %s outgrows its memory and is copied again and again, which allocates %s.", own.kind, e.amount(c))
+	}
+	containerRemedies().advise(f, own)
+}
+
+// regrows reports whether a stack is in making a container larger, and not in sizing or cloning one.
+func regrows(s model.Stack) bool {
+	grows := under("runtime.growslice", "bytes.growSlice", "bytes.(*Buffer).grow", "runtime.hashGrow", "runtime.growWork",
+		"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*Map).growToTable")
+	onPurpose := under("slices.Clone", "slices.Grow", "bytes.Clone", "bytes.(*Buffer).Grow")
+	return grows(s) && !onPurpose(s)
+}
+
+// growth returns a test for the stacks on which a line regrows something, and what it grows if that is known.
+func (e *evidence) growth(line *report.Site) (stackTest, model.Growth) {
+	var last model.Growth
+	for _, g := range e.facts(line.At).Grows {
+		if g.Kind == model.ContainerString {
+			return under("runtime.concatstring"), g
+		}
+		last = g
+	}
+	return regrows, last
+}
+
+// onlyCopies reports whether a line's append makes a new slice and grows none, as append([]T(nil), s...) does.
+func (e *evidence) onlyCopies(line *report.Site) bool {
+	facts := e.facts(line.At)
+	appends := slices.ContainsFunc(facts.Calls, func(c model.Call) bool { return c.Kind == model.CallAppend })
+	return appends && len(facts.Grows) == 0
+}
+
+// kindOf returns what a stack regrows. A strings.Builder counts as a buffer.
+func kindOf(stack model.Stack) model.ContainerKind {
+	switch {
+	case under("bytes.(*Buffer).", "strings.(*Builder).")(stack):
+		return model.ContainerBuffer
+	case under("runtime.growslice")(stack):
+		return model.ContainerSlice
+	case under("runtime.concatstring")(stack):
+		return model.ContainerString
+	}
+	return model.ContainerMap
+}
+
 // usualEnd returns the size that the slices or buffers that regrow on a stack reach,
 // or zero if no one size stands for them. Where a few large ones make most of the bytes, it is theirs.
-func (e *evidence) usualEnd(position string, stack model.Stack) int64 {
+func (e *evidence) usualEnd(line *report.Site, stack model.Stack) int64 {
+	if kindOf(stack) == model.ContainerMap {
+		return 0
+	}
 	reaching, samples := map[int64]int64{}, map[int64]int64{}
-	for _, a := range e.allocs[position] {
-		if a.Objects > 0 && regrows(a.Stack) && site(a.Stack) == site(stack) && kindOf(stack) != "map" {
+	for _, a := range e.allocs[line.At.Position()] {
+		if a.Objects > 0 && regrows(a.Stack) && callSite(a.Stack) == callSite(stack) {
 			reaching[objectSize(a)] += a.Objects
 			samples[objectSize(a)] += a.Samples
 		}
@@ -125,7 +268,9 @@ func (e *evidence) usualEnd(position string, stack model.Stack) int64 {
 	usual := usualLargest(often)
 	var all, upToUsual, large, largest int64 // bytes
 	for size, n := range reaching {
-		if all, largest = all+size*n, max(largest, size); size <= usual {
+		all += size * n
+		largest = max(largest, size)
+		if size <= usual {
 			upToUsual += size * n
 		} else if size >= largeSlice {
 			large += size * n
@@ -138,43 +283,4 @@ func (e *evidence) usualEnd(position string, stack model.Stack) int64 {
 		return 0
 	}
 	return usual
-}
-
-// adviseSize is for a container of the user's own.
-func (e *evidence) adviseSize(f *finding, c cost, grown model.Growth, stack model.Stack) {
-	name, size, where := "`"+grown.Name+"`", "its usual final size", "at the start"
-	if grown.Name == "" {
-		name = "A " + kindOf(stack)
-	}
-	if f.EditBytes = e.usualEnd(f.At.Position(), stack); f.EditBytes > 0 {
-		size += " (≈" + unit.Bytes(float64(f.EditBytes)) + ")"
-	}
-	loop := e.facts(*f.At).Loop
-	bounded := loop != nil && loop.Bound != ""
-	if bounded {
-		size = "`" + loop.Bound + "`"
-	}
-	if grown.DeclLine > 0 && grown.Local {
-		where = fmt.Sprint("at line ", grown.DeclLine)
-	}
-	f.Summary = fmt.Sprintf("%s outgrows its memory and is copied again and again, which allocates %s.", name, e.amount(c))
-	f.take(e.lines[f.At.Position()], metric.AllocLiveBytes)
-	if (grown.Local || kindOf(stack) == "slice" && grown.Name != "" && f.EditBytes > 0) && !grown.Presized {
-		f.Try = e.tryFix()
-	}
-	switch {
-	case grown.Kind == model.ContainerString:
-		f.Summary = fmt.Sprintf("Each addition to the string %s copies all of it, which allocates %s.", name, e.amount(c))
-		f.Action = "Build it in a strings.Builder."
-	case kindOf(stack) == "slice" && f.EditBytes >= largeSlice && !bounded:
-		f.Action = fmt.Sprintf("It reaches ≈%s, and append grows a large slice by only a quarter. Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(f.EditBytes)))
-	case grown.Presized:
-		f.Action = fmt.Sprintf("The capacity that it gets %s is too small; raise it to the usual final size.", where)
-	case kindOf(stack) == "buffer":
-		f.Action = fmt.Sprintf("Call Grow with the final length %s, or keep the buffer and Reset it.", where)
-	case kindOf(stack) == "map":
-		f.Action = fmt.Sprintf("Pass %s to make %s, or keep the map and clear it.", size, where)
-	default:
-		f.Action = fmt.Sprintf("Make it %[2]s with a capacity of %[1]s, or keep the slice and cut it back with [:0].", size, where)
-	}
 }

@@ -1,7 +1,7 @@
 package rule
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"gotoll/internal/core/model"
@@ -11,118 +11,183 @@ import (
 
 func hotAllocation() Rule {
 	return Rule{
-		ID: "hot-allocation", Fires: "a line allocates much, and no other rule knows better",
+		ID: HotAllocation, Fires: "a line allocates much, and no other rule knows better",
 		Help: Help{
-			Mechanism: "A value goes on the heap when the compiler cannot prove that it dies with its function, or does not know its size. " +
-				"Each such value costs a call to the allocator, which finds a slot and zeroes it. It then costs again, as the bytes allocated " +
-				"set how often the collector runs. The finding quotes the compiler's reason, or names the library's line that allocates.",
-			Threshold: "The line's allocations, with their part of the GC, take 5% of the CPU. Without CPU samples: 10% of the bytes, and 32 MiB.",
-			Before:    "for _, id := range ids {\n\tw.WriteString(fmt.Sprint(id))\n}",
-			After:     "var buf []byte\nfor _, id := range ids {\n\tbuf = strconv.AppendInt(buf[:0], id, 10)\n\tw.Write(buf)\n}",
-			Leave:     "When the values are the program's product and must outlive the call, as a parser's tree does. Then try `gotoll tune`.",
+			Mechanism: "A value goes on the heap when the compiler cannot prove that it dies with its function, or does not know its " +
+				"size. Each such value costs a call to the allocator, which finds a slot and zeroes it. It costs again later, as " +
+				"the allocation rate sets how often the collector runs. The finding quotes the compiler's reason, or names the " +
+				"library's line that allocates.",
+			Threshold: "The line's allocations, with their part of the GC, take 5% of the CPU. " +
+				"Without CPU samples, they must be 10% of all bytes allocated, and 32 MiB.",
+			Before: "for _, id := range ids {\n\tw.WriteString(fmt.Sprint(id))\n}",
+			After:  "var buf []byte\nfor _, id := range ids {\n\tbuf = strconv.AppendInt(buf[:0], id, 10)\n\tw.Write(buf)\n}",
+			Leave: "When the values are what the program is there to produce and must outlive the call, as a parser's tree does. " +
+				"Then try `gotoll tune`.",
 		},
-		lacks: needsSites, find: findHotAllocations,
-		edits: []report.Edit{report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditStrconv, report.EditModernize},
+		Remedies: slices.Concat(allocationRemedies().describe(), callRemedies().describe(), libraryAllocationRemedies().describe()),
+		needs:    []need{needStacks}, find: findHotAllocations,
+		edits: []report.Edit{
+			report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
+			report.EditStringBuilder, report.EditStrconv, report.EditModernize,
+		},
 	}
+}
+
+// An allocation is what a line mostly allocates by itself, through no library.
+type allocation struct {
+	stack  model.Stack
+	escape model.Escape // the compiler's account of it; zero if there is none
+}
+
+// in reports whether it is made by one of some functions of the runtime.
+func (a allocation) in(prefixes ...string) bool { return under(prefixes...)(a.stack) }
+
+func allocationRemedies() remedies[allocation] {
+	in := func(prefixes ...string) func(allocation) bool {
+		return func(a allocation) bool { return a.in(prefixes...) }
+	}
+	return remedies[allocation]{{
+		id: "reuse-goroutines", when: "The memory is that of new goroutines.", applies: in("runtime.newproc"),
+		advice: "Each new goroutine needs memory: keep a few workers alive, and send them the work.",
+	}, {
+		id: "append-result", when: "Bytes are converted to a string that the function returns.",
+		applies: func(a allocation) bool {
+			return a.in("runtime.slicebytetostring") && a.escape.Cause == model.CauseReturned
+		},
+		advice: "The string is the function's result. Offer its hot callers a form that appends to a []byte of theirs.",
+	}, {
+		id: "avoid-conversion", when: "The line converts between a string and bytes or runes.",
+		applies: in("runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring"),
+		advice:  "The conversion copies. Keep the data in one form throughout, or convert only the part that must be kept.",
+	}, {
+		id: "append-pieces", when: "The line joins strings with +.", applies: in("runtime.concatstring"),
+		advice: "Append the pieces to a []byte or strings.Builder that you keep, or write them out one by one.",
+	}, {
+		id: "guard-log-call", when: "Values are passed as interfaces to a Debug or Trace function.",
+		applies: func(a allocation) bool {
+			logs := strings.Contains(a.escape.Callee, ".Debug") || strings.Contains(a.escape.Callee, ".Trace")
+			return logs && a.escape.Cause == model.CauseInterface
+		},
+		advice: "The arguments are copied even when the logger drops the message. Make the call only if its level is on.",
+	}, {
+		id: "avoid-boxing", when: "A value is put in an interface.",
+		applies: func(a allocation) bool { return a.in("runtime.convT") || a.escape.Cause == model.CauseInterface },
+		advice: "Putting a value in an interface copies it to the heap. " +
+			"Use its own type, a type parameter, or a pointer to a value that you keep.",
+	}, {
+		id: "reuse-channel", when: "The line makes channels.", applies: in("runtime.makechan"),
+		advice: "Make the channel once and reuse it, or pass the result without one.",
+	}, {
+		id: "reuse-map", when: "The line makes or fills maps.",
+		applies: in("runtime.makemap", "runtime.mapassign", "internal/runtime/maps."),
+		advice:  "Keep one map and clear it between uses; for a few keys, a slice is cheaper.",
+	}, {
+		id: "reuse-slice", when: "The line appends to slices that are full or nil.", applies: in("runtime.growslice"),
+		advice: "Append to a slice that you keep, cut back with s[:0], or make it once at its full size.",
+	}, {
+		id: "reuse-buffer", when: "The line makes slices.",
+		applies: func(a allocation) bool {
+			return a.in("runtime.makeslice") || a.escape.Cause == model.CauseVariableSize
+		},
+		advice: "Reuse the memory: take a buffer from the caller or a sync.Pool, or cut many small slices from one large one.",
+	}, {
+		id: "avoid-closure", when: "A function literal escapes.",
+		applies: func(a allocation) bool { return a.escape.Kind == model.EscapeClosure },
+		advice:  "The function literal and what it uses are allocated each time. Make it once, or pass the values as arguments.",
+	}, {
+		id: "return-value", when: "The function returns a pointer to the value.",
+		applies: func(a allocation) bool { return a.escape.Cause == model.CauseReturned },
+		advice:  "Return the value and not a pointer to it, let the caller pass in the memory, or take many at once from one slice.",
+	}, {
+		id: "allocate-in-bulk", when: "The line allocates many objects for any other reason.",
+		advice: "Allocate many at once in a slice and hand out its elements, or reuse one value; " +
+			"if it need not outlive the call, keep pointers to it from being stored.",
+	}}
+}
+
+// callRemedies go by the name of a library's function, where the library has no remedy of its own.
+func callRemedies() remedies[string] {
+	const advice = "Call it less often, keep its result where the input repeats, or see if its package has a form that reuses memory."
+	return remedies[string]{{
+		id: "call-less", when: "A library's function allocates, and gotoll knows no option of that library's against it.",
+		advice: advice,
+		detail: func(function string) string {
+			return "The allocations are inside " + shortName(function) + ". " + advice
+		},
+	}}
 }
 
 // hotShare is above worthwhile, as this rule's advice is the least sure to pay.
 const hotShare = 0.05
 
 func findHotAllocations(e *evidence) (found []finding) {
-	for _, line := range e.open() {
-		c := e.costAt(line, always)
-		stack, _ := e.heaviest(line, always, callee)
-		if stake := e.stake(c, hotShare); stake > 0 && stack != nil {
-			f := e.explain(line.At, stake)
-			if e.costs(&f, c); callee(stack) == "" {
-				e.adviseOwn(&f, c, stack)
-			} else {
-				e.adviseCall(&f, line, c, callee(stack))
-			}
-			found = append(found, f)
+	for _, line := range e.unexplained() {
+		c := e.costAt(line, anyStack)
+		stake := e.stake(c, hotShare)
+		stack, _ := e.heaviest(line, anyStack, callee)
+		if stake == 0 || stack == nil {
+			continue
 		}
+		f := e.explain(line.At, stake)
+		e.costs(&f, c)
+		if direct(stack) {
+			e.adviseAllocation(&f, c, stack)
+		} else {
+			e.adviseCall(&f, line, c, callee(stack))
+		}
+		found = append(found, f)
 	}
 	return found
 }
 
-// adviseCall is for a line whose allocations are in a library.
+// adviseCall is for a line whose allocations are mostly inside one function of a library.
 func (e *evidence) adviseCall(f *finding, line *report.Site, c cost, function string) {
-	called := func(s model.Stack) bool { return callee(s) == function }
-	stack, share := e.heaviest(line, called, site)
-	f.Summary = fmt.Sprintf("The line allocates %s, %s of it in %s, at %s.", e.amount(c), most(share), spelt(function), e.blame(f, stack))
-	if share < 0.5 {
-		f.Summary = fmt.Sprintf("The line allocates %s in %s; the largest part, ≈%s, at %s.", e.amount(c), spelt(function), unit.Percent(share), e.blame(f, stack))
+	inCall := func(s model.Stack) bool { return callee(s) == function }
+	stack, share := e.heaviest(line, inCall, callSite)
+	name, at := shortName(function), e.blame(f, stack)
+	switch {
+	case share > 0.95:
+		f.say("The line allocates %s, all of it in %s, at %s.", e.amount(c), name, at)
+	case share >= 0.5:
+		f.say("The line allocates %s, most of it in %s, at %s.", e.amount(c), name, at)
+	default:
+		f.say("The line allocates %s in %s; the largest part, ≈%s, at %s.", e.amount(c), name, unit.Percent(share), at)
 	}
-	// The lever that answers most of the call's allocations, which need not be the largest site's.
-	stack, share = e.heaviest(line, called, func(s model.Stack) string {
-		l, _ := pull(allocationLevers(), s)
-		return l.action
+
+	// The remedy that answers most of the call's allocations need not be that of its largest site.
+	known := libraryAllocationRemedies()
+	stack, share = e.heaviest(line, inCall, func(s model.Stack) string {
+		r, _ := known.choose(s)
+		return string(r.id)
 	})
-	l, known := pull(allocationLevers(), stack)
-	if f.Action = l.action; !known || share < 0.3 {
-		f.Action = fmt.Sprintf("The allocations are inside %s. Call it less often, keep its result where the input repeats, or see if its package has a form that reuses memory.", spelt(function))
-	} else if l.editable {
-		f.Try = e.tryFix()
+	if share < 0.3 || !known.advise(f, stack) {
+		callRemedies().advise(f, function)
 	}
 }
 
-func most(share float64) string {
-	if share > 0.95 {
-		return "all"
-	}
-	return "most"
-}
-
-// adviseOwn is for a line that allocates by itself.
-func (e *evidence) adviseOwn(f *finding, c cost, stack model.Stack) {
-	f.Summary = fmt.Sprintf("The line allocates %s.", e.amount(c))
-	var escape model.Escape
-	for _, candidate := range e.facts(*f.At).Escapes {
+// adviseAllocation is for a line that allocates by itself.
+func (e *evidence) adviseAllocation(f *finding, c cost, stack model.Stack) {
+	f.say("The line allocates %s.", e.amount(c))
+	a := allocation{stack: stack}
+	for _, escape := range e.facts(*f.At).Escapes {
 		// An inlined callee's values are charged to its own line.
-		if candidate.Inlined == "" && (escape.Subject == "" || answers(candidate, stack)) {
-			escape, f.Why = candidate, strings.ReplaceAll(candidate.Reason, "go.shape.", "")+"."
+		if escape.Inlined == "" && (a.escape.Subject == "" || a.isLike(escape)) {
+			a.escape = escape
+			f.Why = strings.ReplaceAll(escape.Reason, "go.shape.", "") + "."
 		}
 	}
-	switch is := func(prefixes ...string) bool { return under(prefixes...)(stack) }; {
-	case is("runtime.newproc"):
-		f.Action = "Each new goroutine needs memory: keep a few workers alive, and send them the work."
-	case is("runtime.slicebytetostring") && strings.Contains(escape.Reason, "is returned"):
-		f.Action = "The string is the function's result. Offer its hot callers a form that appends to a []byte of theirs."
-	case is("runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring"):
-		f.Action = "The conversion copies. Keep the data in one form throughout, or convert only the part that must be kept."
-	case is("runtime.concatstring"):
-		f.Action = "Append the pieces to a []byte or strings.Builder that you keep, or write them out one by one."
-	case strings.Contains(escape.Reason, "as an interface") && (strings.Contains(escape.Reason, ".Debug") || strings.Contains(escape.Reason, ".Trace")):
-		f.Action = "The arguments are copied even when the logger drops the message. Make the call only if its level is on."
-	case is("runtime.convT") || strings.Contains(escape.Reason, "as an interface"):
-		f.Action = "Putting a value in an interface copies it to the heap. Use its own type, a type parameter, or a pointer to a value that you keep."
-	case is("runtime.makechan"):
-		f.Action = "Make the channel once and reuse it, or pass the result without one."
-	case is("runtime.makemap", "runtime.mapassign", "internal/runtime/maps."):
-		f.Action = "Keep one map and clear it between uses; for a few keys, a slice is cheaper."
-	case is("runtime.growslice"):
-		f.Action = "Append to a slice that you keep, cut back with s[:0], or make it once at its full size."
-	case is("runtime.makeslice") || escape.SizeNotConstant:
-		f.Action = "Reuse the memory: take a buffer from the caller or a sync.Pool, or cut many small slices from one large one."
-	case strings.Contains(escape.Subject, "func"):
-		f.Action = "The function literal and what it uses are allocated each time. Make it once, or pass the values as arguments."
-	case strings.Contains(escape.Reason, "is returned"):
-		f.Action = "Return the value and not a pointer to it, let the caller pass in the memory, or take many at once from one slice."
-	default:
-		f.Action = "Allocate many at once in a slice and hand out its elements, or reuse one value; if it need not outlive the call, keep pointers to it from being stored."
-	}
+	allocationRemedies().advise(f, a)
 }
 
-// answers reports whether an escape is of the kind of value that a stack allocates.
-func answers(escape model.Escape, stack model.Stack) bool {
+// isLike reports whether an escape is of the kind of value that is allocated.
+func (a allocation) isLike(escape model.Escape) bool {
 	switch {
-	case under("runtime.makeslice", "runtime.makemap")(stack):
-		return strings.HasPrefix(escape.Subject, "make(")
-	case under("runtime.growslice")(stack):
-		return strings.HasPrefix(escape.Subject, "append(")
-	case under("runtime.convT")(stack):
-		return strings.Contains(escape.Reason, "as an interface")
+	case a.in("runtime.makeslice", "runtime.makemap"):
+		return escape.Kind == model.EscapeMake
+	case a.in("runtime.growslice"):
+		return escape.Kind == model.EscapeAppend
+	case a.in("runtime.convT"):
+		return escape.Cause == model.CauseInterface
 	}
-	return hasPrefix(escape.Subject, "&", "new(")
+	return escape.Kind == model.EscapeNew
 }

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -12,79 +11,116 @@ import (
 
 func loopInvariant() Rule {
 	return Rule{
-		ID: "loop-invariant", Fires: "a loop repeats an allocating call whose result cannot change",
+		ID: LoopInvariant, Fires: "a loop repeats an allocating call whose result cannot change",
 		Help: Help{
-			Mechanism: "The compiler does not move calls out of loops, as it cannot know that they are pure. A call such as regexp.MustCompile or " +
-				"strings.ToLower is done again on each trip, and allocates its result again. The call's own work goes too when it is moved, " +
-				"so the saving is often several times the toll. The same holds for a call on stored data that each request converts anew.",
-			Threshold: "The call's toll and own work take 6% of the CPU, and its toll 1%.",
+			Mechanism: "The compiler does not move calls out of loops, as it cannot know that they have no side effects. A call such as " +
+				"regexp.MustCompile or strings.ToLower is made again in each iteration, and allocates its result again. Moving the " +
+				"call saves its own work too, so the saving is often several times the toll. The same holds for a call on stored " +
+				"data that each request converts anew.",
+			Threshold: "The call's toll and its own work together take 6% of the CPU, and its toll alone takes 1%.",
 			Before:    "for _, line := range lines {\n\tif regexp.MustCompile(`^\\d+$`).MatchString(line) {\n\t\tn++\n\t}\n}",
-			After:     "var digits = regexp.MustCompile(`^\\d+$`)\n\nfor _, line := range lines {\n\tif digits.MatchString(line) {\n\t\tn++\n\t}\n}",
-			Leave:     "When the loop changes the result afterwards, or something that gotoll cannot see changes the argument.",
+			After: "var digits = regexp.MustCompile(`^\\d+$`)\n\n" +
+				"for _, line := range lines {\n\tif digits.MatchString(line) {\n\t\tn++\n\t}\n}",
+			Leave: "When the loop changes the result afterwards, or something that gotoll cannot see changes the argument.",
 		},
-		lacks: all(needsSites, needsSource), find: findInvariants,
+		Remedies: invariantRemedies().describe(),
+		needs:    []need{needStacks, needSource}, find: findInvariants,
 		edits: []report.Edit{report.EditHoist},
 	}
 }
 
+func invariantRemedies() remedies[model.Call] {
+	return remedies[model.Call]{{
+		id: "hoist-to-package", when: "The call's arguments are constants.",
+		applies: func(c model.Call) bool { return c.Constant },
+		advice:  "Compute it once, in a package variable.",
+		edits:   []report.Edit{report.EditHoist},
+	}, {
+		id: "hoist-from-loop", when: "The loop is not seen to change the call's arguments.",
+		applies: func(c model.Call) bool { return c.Invariant },
+		advice:  "Compute it once, before the loop.",
+		detail: func(c model.Call) string {
+			if c.Doubt == "" {
+				return ""
+			}
+			return "Compute it once, before the loop, if you know that it cannot change: " + c.Doubt + "."
+		},
+		edits: []report.Edit{report.EditHoist},
+		next:  func(c model.Call) step { return fixIf(c.Doubt == "") },
+	}, {
+		id: "store-result", when: "The call converts an element of stored data that the loop walks.",
+		advice: "Compute it once, where the element is set, and keep the result beside it.",
+		detail: func(c model.Call) string {
+			return "Compute it once, where " + c.Element + " is set, and keep the result beside it."
+		},
+	}}
+}
+
+// leastInvariantToll is the share of the CPU that a call's toll must take, however much its own work does.
 const leastInvariantToll = 0.01
 
 func findInvariants(e *evidence) (found []finding) {
-	for _, line := range e.open() {
-		var call model.Call
-		var c cost
-		for _, candidate := range e.facts(line.At).Calls {
-			if !candidate.Allocates || !candidate.Constant && !candidate.Invariant && candidate.Element == "" || e.outweighed(line, candidate) {
-				continue
-			}
-			if other := e.costAt(line, makes(candidate)); other.toll+other.own > c.toll+c.own {
-				call, c = candidate, other
-			}
-		}
+	for _, line := range e.unexplained() {
+		call, c := e.costliestRepeat(line)
 		if c.toll < leastInvariantToll || !e.matters(c.toll+c.own, 2*worthwhile) {
 			continue
 		}
 		f := e.explain(line.At, c.toll+c.own)
 		e.costs(&f, c)
-		if f.put(metric.OwnShare, c.own, metric.Sampled); c.own >= 0.01 {
+		f.put(metric.OwnShare, c.own, metric.Sampled)
+		if c.own >= 0.01 {
 			f.Cost += ", and ≈" + unit.Percent(c.own) + " in the call itself"
 		}
 		switch loop := e.facts(line.At).Loop; {
 		case call.Constant:
-			f.Summary = fmt.Sprintf("%s always gives the same result, yet allocates %s.", call.Text, e.amount(c))
-			f.Action, f.Try = "Compute it once, in a package variable.", e.tryFix()
+			f.say("%s always gives the same result, yet allocates %s.", call.Text, e.amount(c))
 		case call.Invariant && loop != nil:
-			f.Summary = fmt.Sprintf("%s gives the same result on each trip of the loop at line %d, and allocates %s.", call.Text, loop.Line, e.amount(c))
-			if f.Action, f.Try = "Compute it once, before the loop.", e.tryFix(); call.Doubt != "" {
-				f.Action, f.Try = fmt.Sprintf("Compute it once, before the loop, if you know that it cannot change: %s.", call.Doubt), ""
-			}
+			f.say("%s gives the same result on each trip of the loop at line %d, and allocates %s.", call.Text, loop.Line, e.amount(c))
 		default:
-			f.Summary = fmt.Sprintf("%s converts the stored %s again on each pass, and allocates %s.", call.Text, call.ElementOf, e.amount(c))
-			f.Action = fmt.Sprintf("Compute it once, where %s is set, and keep the result beside it.", call.Element)
+			f.say("%s converts the stored %s again on each pass, and allocates %s.", call.Text, call.ElementOf, e.amount(c))
 		}
+		invariantRemedies().advise(&f, call)
 		found = append(found, f)
 	}
 	return found
 }
 
-// makes returns a test for the stacks of a call.
-func makes(call model.Call) func(model.Stack) bool {
+// costliestRepeat returns the most expensive of a line's allocating calls that repeat work, or zeros.
+func (e *evidence) costliestRepeat(line *report.Site) (costliest model.Call, most cost) {
+	for _, call := range e.facts(line.At).Calls {
+		repeats := isFixed(call) || call.Element != ""
+		if !call.Allocates || !repeats || e.isOutweighed(line, call) {
+			continue
+		}
+		if c := e.costAt(line, inside(call)); c.toll+c.own > most.toll+most.own {
+			costliest, most = call, c
+		}
+	}
+	return costliest, most
+}
+
+// isFixed reports whether a call has the same arguments each time.
+func isFixed(c model.Call) bool { return c.Constant || c.Invariant }
+
+// inside returns a test for the stacks of a call.
+func inside(call model.Call) stackTest {
 	return func(s model.Stack) bool {
-		calls := inner(s)
 		if call.Callee == "strings.NewReplacer" && under("strings.(*Replacer).build")(s) {
 			return true // it builds its tables on first use
 		}
+		calls := inner(s)
 		return len(calls) > 0 && call.Callee != "" && hasPrefix(calls[len(calls)-1].Function, call.Callee)
 	}
 }
 
-// outweighed reports whether another call of the same function on the line is
-// the dear one. Stacks do not tell the two apart, but sizes can: a call whose
+// isOutweighed reports whether another call of the same function on the line is
+// the expensive one. Stacks do not tell the two apart, but sizes can: a call whose
 // arguments do not change allocates the same size each time.
-func (e *evidence) outweighed(line *report.Site, call model.Call) bool {
-	fixed := func(c model.Call) bool { return c.Constant || c.Invariant }
-	if !slices.ContainsFunc(e.facts(line.At).Calls, func(c model.Call) bool { return c.Callee == call.Callee && fixed(c) != fixed(call) }) {
+func (e *evidence) isOutweighed(line *report.Site, call model.Call) bool {
+	isRival := func(other model.Call) bool { return other.Callee == call.Callee && isFixed(other) != isFixed(call) }
+	if !slices.ContainsFunc(e.facts(line.At).Calls, isRival) {
 		return false
 	}
-	return fixed(call) != e.oneSize(line, makes(call), 0.75)
+	looksFixed := e.oneSizeShare(line, inside(call)) > 0.75
+	return looksFixed != isFixed(call)
 }

@@ -1,38 +1,83 @@
 package rule
 
 import (
-	"regexp"
-
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 )
 
-var declares = regexp.MustCompile(`\bvar\b|\bmake\(|\bnew\(|\{\}`)
+// A need is some data without which a rule cannot call a subject clean.
+// It returns "" if the evidence has that data, and else the way to get it.
+type need func(*evidence) string
 
-// NeedFacts returns the lines of a subject whose facts the rules could use. Gathering facts takes time, so they are few.
-func NeedFacts(s *report.Subject) (lines []report.Location) {
-	e := &evidence{m: s.Metrics}
-	for _, line := range s.SitesOf(report.LineSite) {
-		toll, own := e.share(line.Values, append(collection(), metric.TollAlloc)...), line.Values[metric.OwnShare]
-		if e.matters(toll, worthwhile) || e.matters(toll+own, 2*worthwhile) && (toll >= leastInvariantToll || declares.MatchString(line.At.Source)) {
-			lines = append(lines, line.At)
+// lacks returns the way to meet the first of some needs that is not met, or "".
+func (e *evidence) lacks(needs []need) string {
+	for _, need := range needs {
+		if reason := need(e); reason != "" {
+			return reason
 		}
 	}
-	return lines
+	return ""
 }
 
-// NeedsEscapes reports whether the rules could use the compiler's escape analysis
-// of one of those lines, which takes a compilation: it allocates nothing, or
-// a fair part of its allocation is its own and is no regrowth.
-func NeedsEscapes(c *model.Capture, at report.Location) bool {
-	var own, all int64
-	for _, a := range c.Allocs {
-		if owner(a.Stack) == at.Position() {
-			if all += weightOf(a); callee(a.Stack) == "" && !regrows(a.Stack) {
-				own += weightOf(a)
-			}
+// unless returns a reason for skipping a rule, unless its need is met.
+func unless(met bool, reason string) string {
+	if met {
+		return ""
+	}
+	return reason
+}
+
+const withProbes = "it needs probes: give `gotoll run` the program's package"
+
+func needPools(e *evidence) string { return unless(e.Has(model.ProbePool), withProbes) }
+
+func needHandoffs(e *evidence) string { return unless(e.metrics.Has(metric.SchedHandoffs), withProbes) }
+
+func needGoroutines(e *evidence) string {
+	return unless(e.metrics.Has(metric.GoroutineAlive),
+		"it needs goroutines: use `gotoll run` on the program's package, or add a goroutine dump")
+}
+
+func needCPU(e *evidence) string {
+	if !e.Has(model.ProbeCPU) {
+		return "it needs CPU samples: use `gotoll run` on the program's package, or add a CPU profile"
+	}
+	return unless(e.total(metric.CPUSamples) >= fewSamples, "the run was too short: give it a second of CPU or more")
+}
+
+// needStacks is for rules that can go by bytes when there are no CPU samples.
+func needStacks(e *evidence) string {
+	if e.Has(model.ProbeCPU) {
+		return needCPU(e)
+	}
+	return unless(e.Has(model.ProbeAlloc),
+		"it needs call stacks: use `gotoll run` on the program's package, or add a heap profile")
+}
+
+const withSource = "it needs the source, type-checked: give `gotoll run` the program's package, without --no-source"
+
+func needSource(e *evidence) string {
+	for _, at := range NeedFacts(e.subject) {
+		if source := e.sources[at.Position()]; source == nil || source.Facts == nil {
+			return withSource
 		}
 	}
-	return own >= all/5
+	return unless(e.hasCPU(), withProbes)
+}
+
+// needText is for the lines that do much work of their own. Only their text tells whether they need facts.
+func needText(e *evidence) string {
+	for _, line := range e.subject.SitesOf(report.LineSite) {
+		if e.matters(line.Values[metric.OwnShare], 2*worthwhile) && e.sources[line.At.Position()] == nil {
+			return withSource
+		}
+	}
+	return ""
+}
+
+func needCycles(e *evidence) string {
+	hasEach := len(e.Cycles) > 0 || e.total(metric.GCCycles) == 0
+	return unless(e.metrics.Has(metric.GCCycles) && hasEach,
+		"it needs each GC cycle: use `gotoll run`, or add a log made with GODEBUG=gctrace=1")
 }

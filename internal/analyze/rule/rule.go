@@ -1,5 +1,6 @@
-// Package rule turns a bill into advice. It is pure: what it knows of the
-// source was gathered while recording. Each rule is a file, with its explanation.
+// Package rule is the last step of analysis: it reads a subject's bill and gives
+// it findings. Each rule is a file that holds its explanation, its search and its
+// remedies. The package is pure: what it knows of the source was gathered while recording.
 package rule
 
 import (
@@ -10,27 +11,32 @@ import (
 	"gotoll/internal/core/report"
 )
 
-// A Rule finds one kind of cause.
-type Rule struct {
-	ID    string
-	Fires string // completes "It fires when it matters that…"
-	Help
+// The ids of the rules. Users' scripts rely on them.
+const (
+	GCAssist         report.RuleID = "gc-assist"
+	GCForced         report.RuleID = "gc-forced"
+	GCHeadroom       report.RuleID = "gc-headroom"
+	GCLimitThrash    report.RuleID = "gc-limit-thrash"
+	GCLongPause      report.RuleID = "gc-long-pause"
+	GCScanHeavy      report.RuleID = "gc-scan-heavy"
+	GCSmallHeap      report.RuleID = "gc-small-heap"
+	GoroutinePileup  report.RuleID = "goroutine-pileup"
+	GrowingContainer report.RuleID = "growing-container"
+	HeapGrowth       report.RuleID = "heap-growth"
+	HotAllocation    report.RuleID = "hot-allocation"
+	LargeLocal       report.RuleID = "large-local"
+	LockedThread     report.RuleID = "locked-thread"
+	LoopInvariant    report.RuleID = "loop-invariant"
+	PoolBoxing       report.RuleID = "pool-boxing"
+	PoolMisses       report.RuleID = "pool-misses"
+	PoolNoPut        report.RuleID = "pool-no-put"
+	PoolOversized    report.RuleID = "pool-oversized"
+	SchedulerChurn   report.RuleID = "scheduler-churn"
+	StackGrowth      report.RuleID = "stack-growth"
+)
 
-	// lacks says how to get the data that the rule needs, or "" if it has it.
-	lacks func(*evidence) string
-	find  func(*evidence) []finding
-	edits []report.Edit // those that gotoll fix may try for its findings
-}
-
-// Help explains a rule, for `gotoll help` and the manual.
-type Help struct {
-	Mechanism     string // what the runtime does
-	Threshold     string
-	Before, After string // code, or shell commands
-	Leave         string // when to leave it alone
-}
-
-// All returns the rules, the most specific first. A line goes to the first rule that explains it.
+// All returns the rules in the order in which they run, the most specific first.
+// A line goes to the first rule that explains it.
 func All() []Rule {
 	return []Rule{
 		gcForced(), gcLimitThrash(), goroutinePileup(),
@@ -41,10 +47,28 @@ func All() []Rule {
 	}
 }
 
-// A finding has what is at stake: a share of the CPU, or its like for memory and latency.
-type finding struct {
-	report.Finding
-	stake float64
+// A Rule finds one kind of cause. For each subject it ends as fired, clean or skipped.
+type Rule struct {
+	ID    report.RuleID
+	Fires string // what it finds, in a few words
+	Help
+	// Remedies are those that its findings can have.
+	Remedies []Remedy
+
+	needs []need
+	find  func(*evidence) []finding
+	// edits are tried by gotoll fix at each of its findings, beside those of the finding's remedy.
+	// The remedy is chosen from samples, and the code may still fit an edit that they did not suggest.
+	edits []report.Edit
+}
+
+// Help explains a rule, for `gotoll help` and the manual.
+type Help struct {
+	Mechanism     string // what the runtime does
+	Threshold     string // when the rule fires
+	Before, After string // an example of the fault and its repair
+	InShell       bool   // the example is shell commands, and not Go
+	Leave         string // when to leave the fault alone
 }
 
 // Machine is what advice needs to know of the machine on which it is given. The zero value knows nothing.
@@ -58,23 +82,24 @@ type Machine struct {
 // Advise gives each subject of r, the bill of rec, its findings and its skipped rules.
 func Advise(r *report.Report, rec *model.Recording, m Machine) {
 	for i, c := range rec.Captures {
-		apply(r.Subjects[i], c, rec, m)
+		advise(r.Subjects[i], c, rec, m)
 	}
 }
 
-func apply(s *report.Subject, c *model.Capture, rec *model.Recording, m Machine) {
-	e := newEvidence(s, c, rec)
+func advise(s *report.Subject, c *model.Capture, rec *model.Recording, m Machine) {
+	e := newEvidence(s, c, rec.Sources)
+	guide := guide{rec: rec, built: c.Built, Machine: m}
 	var all []finding
 	for _, r := range All() {
+		// A rule may find something in less data than it needs to call a subject clean.
 		found := r.find(e)
-		if reason := r.lacks(e); reason != "" && len(found) == 0 {
+		if reason := e.lacks(r.needs); reason != "" && len(found) == 0 {
 			s.Skipped = append(s.Skipped, report.Skipped{Rule: r.ID, Reason: reason})
 		}
 		for _, f := range found {
-			f.Rule, f.Edits = r.ID, r.edits
-			if f.Try == "" || hasNoEdit(f.Finding, rec, m) {
-				f.Try = e.tryEdit()
-			}
+			f.Rule = r.ID
+			f.Edits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.edits, f.Edits))))
+			guide.addNextStep(&f)
 			all = append(all, f)
 		}
 	}
@@ -82,16 +107,4 @@ func apply(s *report.Subject, c *model.Capture, rec *model.Recording, m Machine)
 	for _, f := range all {
 		s.Findings = append(s.Findings, f.Finding)
 	}
-}
-
-// hasNoEdit reports whether a finding offers gotoll fix, which was seen to have no edit for it.
-func hasNoEdit(f report.Finding, rec *model.Recording, m Machine) bool {
-	if !OffersFix(f) {
-		return false
-	}
-	source := rec.Sources[f.At.Position()]
-	if source != nil && slices.Contains(source.NoEdit, f.Rule) {
-		return true
-	}
-	return m.EditFits != nil && !m.EditFits(f)
 }

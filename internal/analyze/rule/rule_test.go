@@ -1,101 +1,229 @@
-package rule
+package rule_test
 
 import (
-	"flag"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"gotoll/internal/analyze/bill"
+	"gotoll/internal/analyze/rule"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/input/recording"
 )
 
-var update = flag.Bool("update", false, "write docs/rules.md")
+// stored opens a recording of the program in e2e/testdata/rules. e2e/rules_test.go says how to make them again.
+func stored(t *testing.T, name string) *model.Recording {
+	t.Helper()
+	rec, err := recording.Open("../../fixture/testdata/rules/" + name + ".toll")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rec
+}
 
-// The manual's page is made from the rules, as `gotoll help` is.
-func TestManualIsCurrent(t *testing.T) {
-	const path, marker = "../../../docs/rules.md", "<!-- The rest is written by: go test ./internal/analyze/rule -update -->\n"
-	page, _ := os.ReadFile(path)
-	intro, _, _ := strings.Cut(string(page), marker)
-	rules := slices.SortedFunc(slices.Values(All()), func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
-	want := intro + marker + "\n| Rule | Fires when it matters that… |\n|---|---|\n"
-	for _, r := range rules {
-		want += fmt.Sprintf("| [%s](#%[1]s) | %s |\n", r.ID, r.Fires)
+// advisedOn returns the first subject of a recording, with its findings.
+func advisedOn(m rule.Machine, rec *model.Recording) *report.Subject {
+	r := bill.Report(rec)
+	for _, l := range r.Subjects[0].Locations() {
+		l.Quote(rec.Sources)
 	}
-	for _, r := range rules {
-		language := map[bool]string{false: "go", true: "sh"}[strings.Contains(r.Before, "./")]
-		want += fmt.Sprintf("\n## %s\n\n%s\n\nBefore:\n\n```%s\n%s\n```\n\nAfter:\n\n```%[3]s\n%[5]s\n```\n\n**It fires when:** %s\n\n**Leave it alone:** %s\n",
-			r.ID, r.Mechanism, language, r.Before, r.After, r.Threshold, r.Leave)
+	rule.Advise(r, rec, m)
+	return r.Subjects[0]
+}
+
+func advised(rec *model.Recording) *report.Subject { return advisedOn(rule.Machine{}, rec) }
+
+func recordingOf(c *model.Capture) *model.Recording {
+	return &model.Recording{Captures: []*model.Capture{c}}
+}
+
+func findingsOf(s *report.Subject, id report.RuleID) []report.Finding {
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f report.Finding) bool { return f.Rule != id })
+}
+
+// only returns a subject's one finding of a rule.
+func only(t *testing.T, s *report.Subject, id report.RuleID) report.Finding {
+	t.Helper()
+	found := findingsOf(s, id)
+	if len(found) != 1 {
+		t.Fatalf("want one finding of %s, got %+v", id, s.Findings)
 	}
-	if *update {
-		os.WriteFile(path, []byte(want), 0o644)
-	} else if string(page) != want {
-		t.Error("docs/rules.md is out of date; run go test ./internal/analyze/rule -update")
+	return found[0]
+}
+
+// whySkipped returns the reason for which a rule was skipped, or "" if it ran.
+func whySkipped(s *report.Subject, id report.RuleID) string {
+	for _, skipped := range s.Skipped {
+		if skipped.Rule == id {
+			return skipped.Reason
+		}
+	}
+	return ""
+}
+
+// A loss takes some data out of a recording.
+type loss struct {
+	apply  func(*model.Recording)
+	advice string // a part of the way to get it back
+}
+
+var (
+	noCycles = loss{func(r *model.Recording) { r.Captures[0].Cycles = nil }, "GODEBUG=gctrace=1"}
+	noSource = loss{func(r *model.Recording) { r.Sources = nil }, "without --no-source"}
+	tooShort = loss{func(r *model.Recording) {
+		c := r.Captures[0]
+		c.CPU = c.CPU[:1]
+		c.CPU[0].Count = 1
+	}, "a second of CPU"}
+	noPools = loss{func(r *model.Recording) {
+		c := r.Captures[0]
+		c.Probes = slices.DeleteFunc(c.Probes, func(p model.Probe) bool { return p == model.ProbePool })
+	}, "probes"}
+	noScheduler = loss{func(r *model.Recording) {
+		c := r.Captures[0]
+		c.Probes = slices.DeleteFunc(c.Probes, func(p model.Probe) bool { return p == model.ProbeSched })
+	}, "probes"}
+	noGoroutines = loss{func(r *model.Recording) {
+		r.Captures[0].Goroutines = nil
+		delete(r.Captures[0].Totals, metric.GoroutineAlive)
+	}, "a goroutine dump"}
+)
+
+// A fault is a case of the program in e2e/testdata/rules. It has a recording, and so has its near miss.
+type fault struct {
+	name    string
+	rule    report.RuleID
+	remedy  report.RemedyID
+	says    string // a part of the finding's sentences
+	command string // the next step's, before the workload
+	atLine  bool   // the finding is at the line marked @name; otherwise it has no line
+	needs   loss   // without this the rule is skipped
+}
+
+const proveEdit = "prove --base HEAD"
+
+var faults = []fault{
+	{"concatenation", rule.GrowingContainer, "use-builder", "the string `text`", "fix", true, tooShort},
+	{"gc-assist", rule.GCAssist, "allocate-less-here", "This line", "tune", true, noCycles},
+	{"gc-forced", rule.GCForced, "remove-forced-gc", "asked for", proveEdit, true, noCycles},
+	{"gc-headroom", rule.GCHeadroom, "raise-gogc", "Set GOGC=", "prove --env GOGC=", false, noCycles},
+	{"gc-limit-thrash", rule.GCLimitThrash, "raise-memory-limit", "GOMEMLIMIT=", "prove --env GOGC=", false, noCycles},
+	{"gc-long-pause", rule.GCLongPause, "allow-preemption", "over 10 ms", proveEdit, false, noCycles},
+	{"gc-scan-heavy", rule.GCScanHeavy, "drop-pointers", "follow the pointers", "tune", true, noCycles},
+	{"gc-small-heap", rule.GCSmallHeap, "heap-floor", "Set GOGC=", "prove --env GOGC=", false, noCycles},
+	{"goroutine-pileup", rule.GoroutinePileup, "end-goroutine", "3,000 never ended", proveEdit, true, noGoroutines},
+	{"growing-container", rule.GrowingContainer, "presize-slice", "with a capacity of `n`", "fix", true, tooShort},
+	{"heap-growth", rule.HeapGrowth, "bound-container", "still rising", proveEdit, true, noCycles},
+	{"hot-allocation", rule.HotAllocation, "return-value", "because it is returned", proveEdit, true, tooShort},
+	{"large-local", rule.LargeLocal, "reuse-local", "at most 64 KiB", proveEdit, true, noSource},
+	{"locked-thread", rule.LockedThread, "batch-locked-calls", "hand-offs", proveEdit, true, noScheduler},
+	{"loop-invariant", rule.LoopInvariant, "hoist-to-package", "regexp.MustCompile", "fix", true, noSource},
+	{"pool-boxing", rule.PoolBoxing, "pool-pointer", "the []byte", "fix", true, tooShort},
+	{"pool-misses", rule.PoolMisses, "keep-pool", "made anew", proveEdit, true, noPools},
+	{"pool-no-put", rule.PoolNoPut, "put-back", "come back", proveEdit, true, noPools},
+	{"pool-oversized", rule.PoolOversized, "cap-pooled-items", "at most 64 KiB", "fix", true, noPools},
+	{"scheduler-churn", rule.SchedulerChurn, "batch-sends", "on a channel", proveEdit, true, tooShort},
+	{"stack-growth", rule.StackGrowth, "grow-stack-once", "inside main.descend", "fix", true, tooShort},
+	{"zeroing", rule.LargeLocal, "shrink-local", "fits on the stack", proveEdit, true, noSource},
+}
+
+func TestEveryRuleHasAFault(t *testing.T) {
+	for _, r := range rule.All() {
+		if !slices.ContainsFunc(faults, func(f fault) bool { return f.rule == r.ID }) {
+			t.Errorf("%s has none", r.ID)
+		}
+	}
+}
+
+func TestAFaultFiresItsRuleFirst(t *testing.T) {
+	for _, want := range faults {
+		t.Run(want.name, func(t *testing.T) {
+			s := advised(stored(t, want.name))
+			if len(s.Findings) == 0 || s.Findings[0].Rule != want.rule {
+				t.Fatalf("the findings are %+v", s.Findings)
+			}
+			f := s.Findings[0]
+			if f.Remedy != want.remedy {
+				t.Errorf("the remedy is %s, want %s", f.Remedy, want.remedy)
+			}
+			if (f.At != nil) != want.atLine || want.atLine && !strings.HasSuffix(f.At.Source, "@"+want.name) {
+				t.Errorf("it is at %+v", f.At)
+			}
+			if words := f.Summary + f.Why + f.Action; f.Cost == "" || !strings.Contains(words, want.says) {
+				t.Errorf("it costs %q and says %q, want a cost and %q", f.Cost, words, want.says)
+			}
+			command := strings.Join(f.Command, " ")
+			if !strings.HasPrefix(command, "gotoll "+want.command) || !strings.HasSuffix(command, " run . "+want.name) {
+				t.Errorf("the command is %q, want gotoll %s on the workload", command, want.command)
+			}
+			if !strings.HasSuffix(f.Try, command) {
+				t.Errorf("try is %q, and the command %q", f.Try, command)
+			}
+			for _, other := range s.Findings[1:] {
+				if f.At != nil && other.At != nil && *other.At == *f.At {
+					t.Errorf("the line has a second finding, of %s", other.Rule)
+				}
+			}
+		})
+	}
+}
+
+func TestANearMissIsClean(t *testing.T) {
+	for _, want := range faults {
+		t.Run(want.name, func(t *testing.T) {
+			s := advised(stored(t, want.name+"-near"))
+			if reason := whySkipped(s, want.rule); reason != "" {
+				t.Errorf("the rule did not run: %s", reason)
+			}
+			if found := findingsOf(s, want.rule); len(found) > 0 {
+				t.Errorf("the rule fires: %+v", found)
+			}
+		})
+	}
+}
+
+func TestAFaultWithoutItsDataIsSkipped(t *testing.T) {
+	for _, want := range faults {
+		t.Run(want.name, func(t *testing.T) {
+			rec := stored(t, want.name)
+			want.needs.apply(rec)
+			s := advised(rec)
+			if reason := whySkipped(s, want.rule); !strings.Contains(reason, want.needs.advice) {
+				t.Errorf("the reason is %q, want %q in it; the findings are %+v", reason, want.needs.advice, s.Findings)
+			}
+		})
+	}
+}
+
+func TestAHealthyProgramIsCleanForEveryRule(t *testing.T) {
+	if s := advised(stored(t, "healthy")); len(s.Findings)+len(s.Skipped) > 0 {
+		t.Errorf("findings %+v, skipped %+v", s.Findings, s.Skipped)
 	}
 }
 
 func TestRulesWithoutDataSayHowToGetIt(t *testing.T) {
-	c := &model.Capture{}
-	s := bill.Subject(c)
-	if apply(s, c, &model.Recording{}, Machine{}); len(s.Findings) > 0 || len(s.Skipped) != len(All()) {
-		t.Errorf("findings %v, and %d of %d rules skipped", s.Findings, len(s.Skipped), len(All()))
-	}
-	for _, skipped := range s.Skipped {
-		if !strings.Contains(skipped.Reason, "gotoll run") {
-			t.Errorf("%s: %s", skipped.Rule, skipped.Reason)
+	s := advised(recordingOf(&model.Capture{}))
+	for _, r := range rule.All() {
+		if reason := whySkipped(s, r.ID); !strings.Contains(reason, "gotoll run") {
+			t.Errorf("%s: %q", r.ID, reason)
 		}
 	}
 }
 
-// Cycles a second apart, with so many MiB live.
-func TestHeapGrowthShapes(t *testing.T) {
-	for shape, c := range map[string]struct {
-		live  []int64
-		fires bool
-	}{
-		"a steady leak":       {[]int64{100, 110, 120, 130, 140, 150, 160, 170, 180, 190, 200, 210}, true},
-		"a leak under spikes": {[]int64{100, 400, 120, 130, 400, 150, 160, 400, 180, 190, 200, 210}, true},
-		"a cache that filled": {[]int64{10, 40, 70, 100, 130, 160, 190, 200, 200, 201, 200, 201}, false},
-		"one load, half-way":  {[]int64{10, 10, 10, 10, 10, 10, 200, 200, 200, 200, 200, 200}, false},
-		"a spike at the end":  {[]int64{100, 100, 300, 100, 100, 100, 300, 100, 100, 100, 100, 300}, false},
-		"a trifle":            {[]int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, false},
+func TestFixTriesAllEditsOfARule(t *testing.T) {
+	for name, want := range map[string]string{
+		"hot-allocation":    "hoist, modernize, presize-buffer, presize-map, presize-slice, strconv, string-builder",
+		"growing-container": "presize-buffer, presize-map, presize-slice, regrow, reserve, string-builder",
+		"loop-invariant":    "hoist",
+		"pool-boxing":       "pool-pointer",
+		"pool-oversized":    "pool-cap",
+		"stack-growth":      "grow-stack",
+		"gc-forced":         "",
 	} {
-		e := &evidence{Capture: new(model.Capture), subject: bill.Subject(new(model.Capture)), m: metric.Set{}}
-		for i, mib := range c.live {
-			e.Cycles = append(e.Cycles, model.Cycle{Start: int64(i) * 1e9, Live: mib << 20})
+		if got := list(advised(stored(t, name)).Findings[0].Edits); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
-		if fires := len(findHeapGrowth(e)) > 0; fires != c.fires {
-			t.Errorf("%s: fires is %v", shape, fires)
-		}
-	}
-}
-
-func TestCommandsQuoteTheUsersWords(t *testing.T) {
-	e := &evidence{command: []string{"run", ".", "two words", "it's", "$(id)", "-n=1", ""}}
-	if got, want := e.workload(), `run . 'two words' 'it'\''s' '$(id)' -n=1 ''`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestAnEditIsNotProvedOnAnExecutable(t *testing.T) {
-	for built, want := range map[bool]string{true: "run ./app", false: "run ./your/program"} {
-		e := &evidence{Capture: &model.Capture{Info: model.Info{Built: built}}, command: []string{"run", "./app"}}
-		if got := e.tryEdit(); !strings.HasSuffix(got, "--base HEAD "+want) {
-			t.Errorf("built is %v: %s", built, got)
-		}
-	}
-}
-
-// The stack probe can fit a Go release that the goroutine probe does not, and no move then has a go statement.
-func TestStackGrowthWithoutGoStatements(t *testing.T) {
-	stack := model.Stack{{Function: "runtime.copystack", File: "runtime/stack.go"}, {Function: "main.work", File: "main.go", Line: 7, Yours: true}}
-	c := &model.Capture{Info: model.Info{Probes: []model.Probe{model.ProbeCPU, model.ProbeStack}}}
-	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack}, Count: 250, Nanos: 1e9}}
-	s := bill.Subject(c)
-	if apply(s, c, &model.Recording{}, Machine{}); len(s.Findings) != 1 || s.Findings[0].Rule != "stack-growth" {
-		t.Errorf("findings %v", s.Findings)
 	}
 }

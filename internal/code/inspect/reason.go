@@ -45,7 +45,7 @@ func (l *line) escapes() []model.Escape {
 		if call, ok := cur.Node().(*ast.CallExpr); ok && l.isUnreportedMake(call) {
 			text := l.text(call)
 			add(model.Escape{
-				Subject: text, Kind: model.EscapeMake, Cause: model.CauseVariableSize, SizeNotConstant: true,
+				Subject: text, Kind: model.EscapeMake, Cause: model.CauseVariableSize,
 				Reason: "`" + text + "` is allocated on the heap, unless tiny, because its size is not a constant",
 			})
 		}
@@ -111,7 +111,6 @@ func (l *line) explain(record escape) model.Escape {
 	}
 	why := l.cause(record)
 	e.Cause, e.Callee = why.kind, why.callee
-	e.TooLarge, e.SizeNotConstant = e.Cause == model.CauseTooLarge, e.Cause == model.CauseVariableSize
 	e.Reason = subject + " is " + verb + " the heap because " + why.words
 	return e
 }

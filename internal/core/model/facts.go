@@ -132,10 +132,6 @@ type Escape struct {
 	Inlined string `json:"inlined,omitempty"`
 	// Reason says all of that for people: a sentence that names the subject, without a full stop.
 	Reason string `json:"reason"`
-
-	// TooLarge and SizeNotConstant repeat two of the causes.
-	TooLarge        bool `json:"too_large,omitempty"`
-	SizeNotConstant bool `json:"size_not_constant,omitempty"`
 }
 
 // EscapeKind is the sort of expression whose value goes to the heap.

@@ -24,6 +24,9 @@ func (s *Subject) Locations() []*Location {
 			all = append(all, &s.Overflow.Repeats[i])
 		}
 	}
+	if s.Crash != nil {
+		all = append(all, s.Crash.At)
+	}
 	if s.StackLog != nil {
 		for _, step := range s.StackLog.Steps {
 			all = append(all, step.At, step.Yours, step.Go)

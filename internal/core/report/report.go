@@ -61,6 +61,11 @@ type Subject struct {
 	Log      *model.LogFacts `json:"log,omitempty"`
 	Overflow *Overflow       `json:"overflow,omitempty"`
 
+	// Crash says that the program died.
+	Crash *Crash `json:"crash,omitempty"`
+	// Unread counts the goroutines whose stacks were not understood.
+	Unread model.UnreadStacks `json:"unread,omitzero"`
+
 	// Change is the difference from a base, if one was given.
 	Change *Comparison `json:"change,omitempty"`
 
@@ -145,8 +150,10 @@ type Site struct {
 	Moves  []Move       `json:"moves,omitempty"`
 	Frames []StackFrame `json:"frames,omitempty"`
 	// Unplaced says that the go statement is not known, so At is in the function that it started.
-	Unplaced bool    `json:"unplaced,omitempty"`
-	States   []State `json:"states,omitempty"`
+	Unplaced bool `json:"unplaced,omitempty"`
+	// StartUnknown says that the stacks are cut, so At is only the outermost call that is left. Unplaced is set too.
+	StartUnknown bool    `json:"start_unknown,omitempty"`
+	States       []State `json:"states,omitempty"`
 	// Of a pool.
 	ItemSizes []ItemSize `json:"item_sizes,omitempty"`
 	Misses    []Caller   `json:"misses,omitempty"`

@@ -17,8 +17,6 @@ var (
 	secretFlag     = regexp.MustCompile(`(?i)^--?[\w.-]*(?:` + secretName + `)$`)
 )
 
-var redact = Redact
-
 // Redact returns a command fit to attach to a bug report: without the home
 // folder, credentials in URLs, or values that their names mark as secret.
 func Redact(command []string) []string {

@@ -1,0 +1,132 @@
+package rule
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+)
+
+// A finding is a report's finding while a rule builds it.
+type finding struct {
+	report.Finding
+	// stake orders findings. It is a share of the CPU, or a like weight for memory and latency.
+	stake float64
+	next  step
+}
+
+// newFinding starts a finding, at a line if at is not nil.
+func newFinding(at *report.Location, stake float64) finding {
+	f := report.Finding{At: at, Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}}
+	return finding{Finding: f, stake: stake}
+}
+
+// explain starts the finding of a line, which later rules then leave alone.
+func (e *evidence) explain(at report.Location, stake float64) finding {
+	e.explained[at.Position()] = true
+	return newFinding(&at, stake)
+}
+
+func (f *finding) put(name metric.Name, value float64, basis metric.Basis) {
+	f.Values[name], f.Basis[name] = value, basis
+}
+
+// take gives a finding those of some metrics that a site has.
+func (f *finding) take(s *report.Site, names ...metric.Name) {
+	for _, name := range names {
+		if v, ok := s.Values[name]; ok {
+			f.put(name, v, s.Basis[name])
+		}
+	}
+}
+
+// takeTotals gives a finding those of some metrics that its subject has.
+func (f *finding) takeTotals(totals metric.Set, names ...metric.Name) {
+	for _, name := range names {
+		if v, ok := totals[name]; ok {
+			f.put(name, v.Value, v.Basis)
+		}
+	}
+}
+
+// say adds a sentence to a finding's summary.
+func (f *finding) say(format string, args ...any) {
+	f.Summary = strings.TrimSpace(f.Summary + " " + fmt.Sprintf(format, args...))
+}
+
+// costsCPU gives a finding its cost as a share of the CPU.
+func (f *finding) costsCPU(share float64, basis metric.Basis) {
+	f.put(metric.TollShare, share, basis)
+	f.Cost = unit.Figure(share, metric.Ratio, basis) + " of CPU"
+}
+
+// costs gives a finding the cost of some allocations.
+func (e *evidence) costs(f *finding, c cost) {
+	if c.bytes > 0 {
+		f.put(metric.AllocBytes, c.bytes, metric.Sampled)
+		f.put(metric.AllocObjects, c.objects, metric.Sampled)
+		f.Cost = "≈" + unit.Percent(min(c.bytes/e.total(metric.AllocBytes), 1)) + " of bytes allocated"
+	}
+	if e.hasCPU() {
+		f.costsCPU(c.toll, c.basis)
+	}
+}
+
+// amount words allocations: "≈299 MiB in ≈600,000 objects", for each request or operation if there are any.
+func (e *evidence) amount(c cost) string {
+	if c.bytes == 0 {
+		return "memory"
+	}
+	n, each := e.each()
+	bytes := unit.Figure(c.bytes/n, metric.Bytes, metric.Sampled)
+	objects := unit.Figure(c.objects/n, metric.Count, metric.Sampled)
+	return bytes + " in " + unit.Plural(objects, "object") + each
+}
+
+// times words a count of events, for each request or operation if there are any.
+func (e *evidence) times(count float64, noun string) string {
+	n, each := e.each()
+	return unit.Counted(count/n, noun) + each
+}
+
+// each returns what to divide totals by, and the words that then follow them.
+func (e *evidence) each() (n float64, words string) {
+	if n, noun := e.metrics.Work(); n > 0 {
+		return n, " per " + noun
+	}
+	return 1, ""
+}
+
+// blame makes the library's line on a stack the cause of a finding, and returns its short position.
+func (e *evidence) blame(f *finding, stack model.Stack) string {
+	at, ok := stack.Caller()
+	if !ok || at.Yours || at.InRuntime() {
+		return ""
+	}
+	f.Cause = e.location(at)
+	return shortPosition(f.Cause)
+}
+
+// shortPosition names a library's line by its last folder: http/server.go:12.
+func shortPosition(l *report.Location) string {
+	dir, file := path.Split(l.Position())
+	return path.Join(path.Base(dir), file)
+}
+
+var majorVersion = regexp.MustCompile(`^v\d+\.`)
+
+// shortName drops the folders from a function's import path: http.Get.
+func shortName(function string) string {
+	beforeTypeArguments, _, _ := strings.Cut(function, "[")
+	dir, _ := path.Split(beforeTypeArguments)
+	name := function[len(dir):]
+	if version := majorVersion.FindString(name); version != "" {
+		return path.Base(dir) + "." + name[len(version):]
+	}
+	return name
+}
