@@ -19,11 +19,14 @@ import (
 
 func tuneCommand() command {
 	return command{
-		name: "tune", usage: "[--memory SIZE] [--gogc LIST] (FILE | WORKLOAD)", summary: "predict other GC settings and recommend one",
+		name: "tune", usage: "[--memory SIZE] [--gogc LIST] (FILE | WORKLOAD)",
+		summary: "predict other GC settings and recommend one",
 		details: "FILE is a recording or a gctrace log; with none it is the last recording. " +
-			"WORKLOAD is a whole command line, such as run ./cmd/app or run --load URL ./cmd/server: gotoll records it, " +
-			"runs the few best settings in pairs with the current one, and recommends from what it measured. " +
-			"Without --memory it recommends the knee, beyond which more memory buys little. The exit status is 1 if the program cannot fit.",
+			"WORKLOAD is a whole command line, such as run ./cmd/app or run --load URL ./cmd/server: " +
+			"gotoll records it, runs the few best settings in pairs with the current one, " +
+			"and recommends from what it measured. " +
+			"Without --memory it recommends the knee, beyond which more memory buys little. " +
+			"The exit status is 1 if the program cannot fit.",
 		setup: func(flags *flag.FlagSet, std Streams) action { return newTuneCmd(flags, std).run },
 	}
 }
@@ -38,16 +41,14 @@ type tuneCmd struct {
 
 func newTuneCmd(flags *flag.FlagSet, std Streams) *tuneCmd {
 	t := &tuneCmd{out: newOutput(flags, std, toStdout)}
-	t.repeater = newRepeater(flags, std, "with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
-	flags.Func("memory", "recommend the cheapest setting whose peak RSS stays inside `SIZE`, such as 512MiB", func(size string) (err error) {
-		if t.options.Budget, err = unit.ParseBytes(size); err == nil && t.options.Budget == 0 {
-			return errors.New("give a size above zero, such as 512MiB")
-		}
-		return err
-	})
+	t.repeater = newRepeater(flags, std,
+		"with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+	flags.Func("memory", "recommend the cheapest setting whose peak RSS stays inside `SIZE`, such as 512MiB", t.setBudget)
 	flags.Func("gogc", "show the values of GOGC in `LIST`, such as 50,100,400, each without a limit", t.addPercents)
-	flags.Func("ran-with", "overrule the `SETTING` that a log is inferred to have run with: GOGC=200, GOMEMLIMIT=1GiB or both", t.setRanWith)
-	flags.StringVar(&t.options.Subject, "subject", "", "tune the process or benchmark with this `NAME`, not the one whose GC cost most")
+	flags.Func("ran-with", "overrule the `SETTING` that a log is inferred to have run with: "+
+		"GOGC=200, GOMEMLIMIT=1GiB or both", t.setRanWith)
+	flags.StringVar(&t.options.Subject, "subject", "",
+		"tune the process or benchmark with this `NAME`, not the one whose GC cost most")
 	var logFlags flag.FlagSet // its --requests is not the load's
 	t.source.Log.Flags(&logFlags)
 	for _, f := range []*flag.Flag{logFlags.Lookup("from"), logFlags.Lookup("to")} {
@@ -56,6 +57,15 @@ func newTuneCmd(flags *flag.FlagSet, std Streams) *tuneCmd {
 	return t
 }
 
+func (t *tuneCmd) setBudget(size string) (err error) {
+	t.options.Budget, err = unit.ParseBytes(size)
+	if err == nil && t.options.Budget == 0 {
+		return errors.New("give a size above zero, such as 512MiB")
+	}
+	return err
+}
+
+// listItems splits a list at commas and spaces.
 func listItems(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 func (t *tuneCmd) addPercents(list string) error {
@@ -93,12 +103,13 @@ func (t *tuneCmd) setRanWith(list string) (err error) {
 
 func (t *tuneCmd) run(ctx context.Context, args []string) (status int, err error) {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && args[0] != "--" {
-		if args, err = workload.TakeOwnFlag(args, t.flags); err != nil {
+		args, err = workload.TakeOwnFlag(args, t.flags)
+		if err != nil {
 			return 0, usageError{err}
 		}
 	}
 	var r *report.Tuning
-	if i := slices.IndexFunc(args, func(arg string) bool { return arg != "--" && arg != "go" && arg != "gotoll" }); i >= 0 && (args[i] == workload.Run || args[i] == workload.Test) {
+	if isWorkload(args) {
 		r, err = t.measure(ctx, args)
 	} else {
 		r, err = t.predict(args)
@@ -115,6 +126,13 @@ func (t *tuneCmd) run(ctx context.Context, args []string) (status int, err error
 	return status, errors.Join(err, t.out.show(r))
 }
 
+// isWorkload reports whether some arguments are a command line, and not files.
+func isWorkload(args []string) bool {
+	i := slices.IndexFunc(args, func(arg string) bool { return arg != "--" && arg != "go" && arg != "gotoll" })
+	return i >= 0 && (args[i] == workload.Run || args[i] == workload.Test)
+}
+
+// measure tunes a workload, by running it.
 func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, error) {
 	w, err := t.parse(args)
 	if err == nil {
@@ -124,7 +142,8 @@ func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, e
 		return nil, err
 	}
 	if t.options.GOGC+t.options.GOMEMLIMIT != "" || t.source.Log.From+t.source.Log.To > 0 {
-		return nil, usagef("--ran-with, --from and --to are for a log; to run a workload with a setting, put that in gotoll's own environment")
+		return nil, usagef("--ran-with, --from and --to are for a log; " +
+			"to run a workload with a setting, put that in gotoll's own environment")
 	}
 	done, err := t.start(ctx, w, t.out)
 	if err != nil {
@@ -134,6 +153,7 @@ func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, e
 	return tune.Measure(ctx, w, t.options, t.Options)
 }
 
+// predict tunes from files, or from the last recording.
 func (t *tuneCmd) predict(args []string) (*report.Tuning, error) {
 	signal.Reset() // there is nothing to clean up
 	files, err := parseFlags(t.flags, args)
@@ -144,10 +164,11 @@ func (t *tuneCmd) predict(args []string) (*report.Tuning, error) {
 		return nil, err
 	}
 	if load, err := t.load(); load != nil || err != nil || t.MaxTime != 0 || t.Effect != 0 {
-		return nil, usagef("a load, --max-time and --effect are for a workload, as in `gotoll tune run ./cmd/app`; a file is not run")
+		return nil, usagef("a load, --max-time and --effect are for a workload, " +
+			"as in `gotoll tune run ./cmd/app`; a file is not run")
 	}
 	t.source.Stdin = t.stdin
-	rec, _, err := loadFiles(files, t.source)
+	rec, _, err := loadInputs(files, t.source, t.out.notes())
 	if err != nil {
 		return nil, err
 	}

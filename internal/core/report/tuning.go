@@ -37,7 +37,7 @@ type Setting struct {
 	Metrics    metric.Set `json:"metrics"`
 	// Ranges are given for the metrics that the model is unsure of.
 	Ranges map[metric.Name]Range `json:"ranges,omitempty"`
-	// Note says why a setting has no figures, or why a trial is ruled out.
+	// Note says, for people, why a setting has no figures, or why a trial is ruled out.
 	Note string `json:"note,omitempty"`
 }
 
@@ -72,9 +72,11 @@ type Capacity struct {
 // A Trial is a setting that was run in pairs with the current one. Its metrics are measured.
 type Trial struct {
 	Setting
-	Predicted Changes `json:"predicted"`
-	Measured  Changes `json:"measured"`
-	Pairs     int     `json:"pairs"`
+	// Verdict is that of its proof, in which memory may be spent on a gain.
+	Verdict   ProofVerdict `json:"verdict,omitempty"`
+	Predicted Changes      `json:"predicted"`
+	Measured  Changes      `json:"measured"`
+	Pairs     int          `json:"pairs"`
 	// HighestRSS is the largest peak of any of its runs, in bytes.
 	HighestRSS float64 `json:"highest_rss,omitempty"`
 }

@@ -11,7 +11,6 @@ import (
 	"gotoll/internal/analyze/pacer"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
-	"gotoll/internal/measure/repeat"
 	"gotoll/internal/measure/workload"
 	"gotoll/internal/workflow/prove"
 )
@@ -24,91 +23,109 @@ const (
 
 // Measure records a workload, proves the model's best settings against the
 // current one, and recommends from what was measured. If it is interrupted
-// there may be both an error and a tuning. proof.Progress must be set.
-func Measure(ctx context.Context, w workload.Workload, o Options, proof prove.Options) (*report.Tuning, error) {
-	probed, err := repeat.Build(ctx, w, true, proof.Dir, proof.Notes)
+// there may be both an error and a tuning. proofs.Progress must be set.
+func Measure(ctx context.Context, w workload.Workload, o Options, proofs prove.Options) (*report.Tuning, error) {
+	_, recorded, err := prove.Record(ctx, w, proofs)
 	if err != nil {
 		return nil, err
 	}
-	proof.Progress("recording one run")
-	began := time.Now()
-	outcome, err := probed.Run(ctx, repeat.Work{Input: proof.Input, Limit: cmp.Or(proof.MaxTime, repeat.Patience)})
-	if err != nil {
-		return nil, err
-	} else if outcome.Failure != "" {
-		return nil, fmt.Errorf("nothing can be tuned while the workload fails: %s", outcome.Failure)
-	}
-	runTime := time.Since(began)
-	t, err := newTuner(outcome.Recording, o)
+	t, err := newTuner(recorded.Recording, o)
 	if err != nil {
 		return nil, err
 	}
 	r := t.predict()
-	if t.capture.GCInCode { // no environment can change it
+	candidates := slices.DeleteFunc(t.model.Candidates(o.Budget), func(p pacer.Prediction) bool {
+		return p.Setting == t.model.Observed.Setting
+	})
+	if len(candidates) == 0 || t.capture.GCInCode { // no environment overrules the code
 		return r, nil
 	}
 
-	candidates := slices.DeleteFunc(t.model.Candidates(o.Budget), func(p pacer.Prediction) bool { return p.Setting == t.model.Observed.Setting })
-	if len(candidates) == 0 {
-		return r, nil
-	}
 	n := time.Duration(len(candidates))
-	total := cmp.Or(proof.MaxTime, min(max(leastTime, n*runsForVerdict*runTime), mostTime))
-	proof.MaxTime, proof.AnyOutput = max(total/n, 5*runTime), true
-	show := proof.Progress
+	total := cmp.Or(proofs.MaxTime, min(max(leastTime, n*runsForVerdict*recorded.Elapsed), mostTime))
+	proofs.MaxTime = max(total/n, 5*recorded.Elapsed)
+	proofs.Criteria = t.criteria(proofs.Effect)
+	show := proofs.Progress
+	var trials []trial
 	for i, p := range candidates {
-		proof.Progress = func(status string) { show(fmt.Sprintf("%v (%d of %d): %s", p.Setting, i+1, n, status)) }
-		env := []string{"GOGC=" + p.GOGC()}
-		if p.Limit != t.model.Observed.Limit { // some programs choose a limit only if the variable is not set
-			env = append(env, "GOMEMLIMIT="+p.GOMEMLIMIT())
-		}
-		result, err := prove.Run(ctx, prove.WorkTree(w), prove.WithEnv(w, env...), proof)
+		proofs.Progress = func(status string) { show(fmt.Sprintf("%v (%d of %d): %s", p.Setting, i+1, n, status)) }
+		proof, err := prove.Try(ctx, w, t.candidate(p.Setting), proofs)
 		if err != nil {
-			if result != nil && result.Failure != "" {
-				err = fmt.Errorf("%w. %s", err, result.Failure)
+			if proof != nil && proof.Failure != "" {
+				err = fmt.Errorf("%w. %s", err, proof.Failure)
 			}
+			t.addTrials(r, trials)
 			r.Caveats = append(r.Caveats, "The runs were cut short, so the recommendation is the model's.")
 			return r, err
 		}
-		r.Trials = append(r.Trials, t.trialOf(p, result))
-		if result.Failure != "" {
-			r.Caveats = append(r.Caveats, result.Failure)
-		} else if same := result.SameOutput; same != nil && !*same {
-			r.Caveats = append(r.Caveats, fmt.Sprintf("The program's output differs under %v; `gotoll prove --env` shows where.", p.Setting))
-		}
+		trials = append(trials, trial{p, proof})
 	}
-	slices.SortFunc(r.Trials, func(a, b report.Trial) int {
-		return cmp.Compare(a.Predicted[metric.ProcessPeakRSS].After, b.Predicted[metric.ProcessPeakRSS].After)
-	})
-	t.judge(r)
-	var tried []pacer.Setting
-	for _, p := range candidates {
-		tried = append(tried, p.Setting)
-	}
-	r.Settings = t.rows(tried...)
+	t.conclude(r, trials)
 	return r, nil
 }
 
-func (t *tuner) trialOf(p pacer.Prediction, proof *report.Proof) report.Trial {
-	tried := report.Trial{Setting: newSetting(p.Setting), Predicted: report.Changes{}, Measured: report.Changes{}, Pairs: proof.Pairs}
-	now := t.current().Metrics
-	for name, value := range t.predicted(p).Metrics {
-		tried.Predicted[name] = report.NewChange(now[name], value)
+// criteria are those of gotoll prove, but let a setting that gains spend memory, up to any budget.
+// A program's output may depend on its collections, so a difference only gets a note.
+func (t *tuner) criteria(effect float64) prove.Criteria {
+	return prove.Criteria{Effect: effect, Memory: cmp.Or(t.Budget, prove.AnyMemory), AnyOutput: true}
+}
+
+func (t *tuner) candidate(s pacer.Setting) prove.Candidate {
+	if s.Limit == t.model.Observed.Limit { // some programs choose a limit only if the variable is not set
+		return prove.Env("GOGC=" + s.GOGC())
 	}
-	for name, c := range proof.Changes {
-		if tried.Predicted[name].Basis != "" || name == metric.ProcessCPU || name == metric.ProcessWall || strings.HasPrefix(string(name), "load.") {
-			tried.Measured[name] = c
-			tried.Metrics.Put(name, c.After, c.Basis)
+	return prove.Env("GOGC="+s.GOGC(), "GOMEMLIMIT="+s.GOMEMLIMIT())
+}
+
+// conclude turns the model's tuning into the one that some trials support.
+func (t *tuner) conclude(r *report.Tuning, trials []trial) {
+	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.prediction.RSS.Value, b.prediction.RSS.Value) })
+	t.addTrials(r, trials)
+	t.choose(r, trials)
+	var tried []pacer.Setting
+	for _, each := range trials {
+		tried = append(tried, each.prediction.Setting)
+	}
+	r.Settings = t.rows(tried...)
+}
+
+// addTrials gives a tuning a row for each trial, and the notes on them.
+func (t *tuner) addTrials(r *report.Tuning, trials []trial) {
+	for _, tried := range trials {
+		r.Trials = append(r.Trials, t.trialRow(tried))
+		if tried.Failure != "" {
+			r.Caveats = append(r.Caveats, tried.Failure)
+		} else if tried.OutputDiffers() {
+			r.Caveats = append(r.Caveats, fmt.Sprintf("The program's output differs under %v; `gotoll prove --env` shows where.",
+				tried.prediction.Setting))
 		}
 	}
-	for _, pair := range proof.Runs {
-		tried.HighestRSS = max(tried.HighestRSS, pair.After.Values[metric.ProcessPeakRSS])
+}
+
+// trialRow puts what was measured beside what was predicted.
+func (t *tuner) trialRow(tried trial) report.Trial {
+	row := report.Trial{
+		Setting: newSetting(tried.prediction.Setting), Verdict: tried.Verdict,
+		Predicted: report.Changes{}, Measured: report.Changes{}, Pairs: tried.Pairs, HighestRSS: tried.HighestPeak(),
+	}
+	now := t.current().Metrics
+	for name, value := range t.predicted(tried.prediction).Metrics {
+		row.Predicted[name] = report.NewChange(now[name], value)
+	}
+	for name, c := range tried.Changes {
+		_, predicted := row.Predicted[name]
+		if predicted || name == metric.ProcessCPU || name == metric.ProcessWall || strings.HasPrefix(string(name), "load.") {
+			row.Measured[name] = c
+			row.Metrics.Put(name, c.After, c.Basis)
+		}
 	}
 	switch {
-	case proof.Failure != "" || tried.Measured[metric.ProcessCPU].Ratio == nil:
-		tried.Note = "failed"
-	case t.Budget > 0 && tried.HighestRSS > float64(t.Budget):
-		tried.Note = "went over"
+	case tried.Cause == report.AfterFails:
+		row.Note = "failed"
+	case tried.Cause == report.OverMemory:
+		row.Note = "went over"
+	case tried.Verdict == report.Worse:
+		row.Note = "worse"
 	}
-	return tried
+	return row
 }

@@ -1,5 +1,6 @@
-// Package tune turns the pacer's predictions for one capture into a tuning,
-// and can check the best of them against real runs.
+// Package tune is the workflow of gotoll tune. [Predict] turns package pacer's predictions
+// for one capture into a report.Tuning. [Measure] also runs the best of those settings
+// through package prove, and recommends from its verdicts.
 package tune
 
 import (
@@ -45,35 +46,43 @@ type tuner struct {
 	capture  model.Capture
 	model    *pacer.Model
 	knee     pacer.Setting
-	inferred bool
-	others   int // captures with cycles that were passed over
+	inferred bool // the input did not give its setting
+	others   int  // captures with cycles that were passed over
 }
 
 func newTuner(rec *model.Recording, o Options) (*tuner, error) {
-	c, others, err := choose(rec.Captures, o.Subject)
+	c, others, err := chooseCapture(rec.Captures, o.Subject)
 	if err != nil {
 		return nil, err
 	}
 	t := &tuner{Options: o, capture: *c, others: others}
-	t.capture.GOGC, t.capture.GOMEMLIMIT = cmp.Or(o.GOGC, c.GOGC), cmp.Or(o.GOMEMLIMIT, c.GOMEMLIMIT)
+	t.capture.GOGC = cmp.Or(o.GOGC, c.GOGC)
+	t.capture.GOMEMLIMIT = cmp.Or(o.GOMEMLIMIT, c.GOMEMLIMIT)
 	ranWith, inferred := pacer.SettingOf(&t.capture)
 	t.inferred = inferred
-	switch t.model, err = pacer.New(&t.capture, ranWith); {
+	t.model, err = pacer.New(&t.capture, ranWith)
+	switch {
 	case errors.Is(err, pacer.ErrOff):
-		return nil, unusable("%s ran with the GC off (GOGC=off and no GOMEMLIMIT), so its live heap was not seen; record it again with GOGC=100", c.Name)
+		return nil, unusable("%s ran with the GC off (GOGC=off and no GOMEMLIMIT), so its live heap was not seen; "+
+			"record it again with GOGC=100", c.Name)
 	case err != nil && !c.Totals.Has(metric.GCCycles) && len(c.Cycles) == 0:
-		return nil, unusable("%s holds no GC cycles; give a recording from `gotoll run --record FILE.toll`, or a log from GODEBUG=gctrace=1", c.Name)
+		return nil, unusable("%s holds no GC cycles; give a recording from `gotoll run --record FILE.toll`, "+
+			"or a log from GODEBUG=gctrace=1", c.Name)
 	case err != nil:
-		return nil, unusable("%s has %w. So few cost little; to tune all the same, give it more work or record it with GOGC=10", c.Name, err)
+		return nil, unusable("%s has %w. So few cost little; "+
+			"to tune all the same, give it more work or record it with GOGC=10", c.Name, err)
 	}
 	t.knee = t.model.Knee().Setting
 	return t, nil
 }
 
-func choose(captures []*model.Capture, name string) (chosen *model.Capture, others int, err error) {
+// chooseCapture returns the capture of a name, or with none the one whose GC cost most.
+// others counts the rest that could have been tuned.
+func chooseCapture(captures []*model.Capture, name string) (chosen *model.Capture, others int, err error) {
 	var names []string
 	for _, c := range captures {
-		if names = append(names, c.Name); name != "" && c.Name != name {
+		names = append(names, c.Name)
+		if name != "" && c.Name != name {
 			continue
 		}
 		if len(c.Cycles) >= pacer.MinCycles {
@@ -92,16 +101,22 @@ func choose(captures []*model.Capture, name string) (chosen *model.Capture, othe
 	return chosen, max(others-1, 0), nil
 }
 
+// predict returns the tuning that the model alone gives.
 func (t *tuner) predict() *report.Tuning {
 	advice := t.model.Recommend(t.Budget)
 	r := report.NewTuning(t.capture.Name)
-	r.Verdict, r.Summary, r.Budget, r.Inferred = string(advice.Verdict), t.summary(advice), t.Budget, t.inferred
-	r.Current, r.Knee, r.Caveats = t.current(), t.row(t.knee), t.caveats(advice)
+	r.Verdict = string(advice.Verdict)
+	r.Summary = t.summary(advice)
+	r.Budget, r.Inferred = t.Budget, t.inferred
+	r.Current = t.current()
+	r.Knee = t.row(t.knee)
+	r.Caveats = t.caveats(advice)
 	if advice.Verdict == pacer.CannotFit {
 		r.Settings = t.rows()
 		return r
 	}
-	r.Recommended, r.Settings = new(t.row(advice.Setting)), t.rows(advice.Setting)
+	r.Recommended = new(t.row(advice.Setting))
+	r.Settings = t.rows(advice.Setting)
 	if room, ok := t.model.Capacity(&t.capture, t.Budget); ok && t.Budget > 0 {
 		r.Capacity = t.capacity(room)
 	}
@@ -113,7 +128,8 @@ func (t *tuner) rows(more ...pacer.Setting) (rows []report.Setting) {
 	var list []pacer.Setting
 	percents := t.Percents
 	if len(percents) == 0 {
-		list, percents = append(more, t.model.Observed.Setting, t.knee), []int{25, 50, 100, 200, 400, 800}
+		list = append(more, t.model.Observed.Setting, t.knee)
+		percents = []int{25, 50, 100, 200, 400, 800}
 		for _, limit := range t.limits() {
 			list = append(list, pacer.Setting{Percent: pacer.Off, Limit: limit})
 		}
@@ -151,6 +167,7 @@ func (t *tuner) row(s pacer.Setting) report.Setting {
 	return t.predicted(t.model.Predict(s))
 }
 
+// predicted returns the row of a prediction, with ranges where the model is unsure.
 func (t *tuner) predicted(p pacer.Prediction) report.Setting {
 	row := newSetting(p.Setting)
 	switch {
@@ -167,7 +184,8 @@ func (t *tuner) predicted(p pacer.Prediction) report.Setting {
 		if name.Unit() != metric.Seconds {
 			r = pacer.Range{Value: math.Round(r.Value), Low: math.Round(r.Low), High: math.Round(r.High)}
 		}
-		if row.Metrics.Put(name, r.Value, metric.Modelled); p.Unsure {
+		row.Metrics.Put(name, r.Value, metric.Modelled)
+		if p.Unsure {
 			row.Ranges[name] = report.Range{Low: r.Low, High: r.High}
 		}
 	}
@@ -175,14 +193,15 @@ func (t *tuner) predicted(p pacer.Prediction) report.Setting {
 	put(metric.GCHeapMax, p.Heap)
 	put(metric.ProcessPeakRSS, p.RSS)
 	if !t.model.Busy {
-		if put(metric.GCCPU, p.GCCPU); p.CPU > 0 {
+		put(metric.GCCPU, p.GCCPU)
+		if p.CPU > 0 {
 			row.Metrics.Put(metric.ProcessCPU, p.CPU, metric.Modelled)
 		}
 	}
 	return row
 }
 
-// current prefers the capture's own totals to the model's view of them.
+// current returns the row of the run itself. It prefers the capture's own totals to the model's view of them.
 func (t *tuner) current() report.Setting {
 	run := t.model.Observed
 	run.Tight = false
@@ -203,7 +222,8 @@ func (t *tuner) capacity(room pacer.Capacity) *report.Capacity {
 	c := &report.Capacity{Each: value(room.Each, metric.Bytes), More: value(room.More, metric.Count)}
 	c.Each.Basis = t.capture.Totals[metric.GoroutineBytes].Basis
 	if room.Scan > 0 {
-		if c.Scan = new(value(math.Round(room.Scan), metric.Bytes)); !t.model.Busy {
+		c.Scan = new(value(math.Round(room.Scan), metric.Bytes))
+		if !t.model.Busy {
 			c.CPU = new(value(room.Cost, metric.Seconds))
 		}
 	}

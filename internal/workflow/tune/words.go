@@ -18,13 +18,16 @@ func (t *tuner) summary(a pacer.Advice) string {
 	case a.Verdict == pacer.NoGain && t.Budget == 0:
 		return fmt.Sprintf("Leave it at %v: tuning would gain nothing. %s", a.Setting, t.whyNoGain())
 	case a.Verdict == pacer.NoGain && a.Setting == a.Observed.Setting:
-		return fmt.Sprintf("Leave it at %v: it stays inside %s, and tuning would gain nothing there.", a.Setting, budget)
+		return fmt.Sprintf("Leave it at %v: it stays inside %s, and tuning would gain nothing there.",
+			a.Setting, budget)
 	case a.Verdict == pacer.NoGain:
-		return fmt.Sprintf("Tuning would gain nothing inside %s. To keep it there, set %v: %s.", budget, a.Setting, t.effect(a.Prediction))
+		return fmt.Sprintf("Tuning would gain nothing inside %s. To keep it there, set %v: %s.",
+			budget, a.Setting, t.effect(a.Prediction))
 	case t.Budget > 0:
 		return fmt.Sprintf("To stay inside %s, set %v: %s.", budget, a.Setting, t.effect(a.Prediction))
 	case a.Observed.Tight:
-		return fmt.Sprintf("GOMEMLIMIT is too near the live heap of %s. Set %v: %s.", t.live(), a.Setting, t.effect(a.Prediction))
+		return fmt.Sprintf("GOMEMLIMIT is too near the live heap of %s. Set %v: %s.",
+			t.live(), a.Setting, t.effect(a.Prediction))
 	}
 	return fmt.Sprintf("Set %v: %s.", a.Setting, t.effect(a.Prediction))
 }
@@ -59,7 +62,8 @@ func (t *tuner) whyNoGain() string {
 // effect compares a prediction with the run, in the most useful CPU figure that can be trusted.
 func (t *tuner) effect(p pacer.Prediction) string {
 	run := t.model.Observed
-	cpu := fmt.Sprintf("~%s in place of %s", unit.Counted(math.Round(p.Cycles.Value), "cycle"), unit.Count(run.Cycles.Value))
+	cpu := fmt.Sprintf("~%s in place of %s",
+		unit.Counted(math.Round(p.Cycles.Value), "cycle"), unit.Count(run.Cycles.Value))
 	switch {
 	case t.model.Busy:
 	case run.CPU > 0:
@@ -68,7 +72,8 @@ func (t *tuner) effect(p pacer.Prediction) string {
 		cpu = change("~", p.GCCPU.Value/run.GCCPU.Value, "GC CPU")
 	}
 	now := t.current().Metrics[metric.ProcessPeakRSS]
-	return fmt.Sprintf("%s, and ~%s at the peak against %s now", cpu, unit.Bytes(p.RSS.Value), unit.Figure(now.Value, now.Unit, now.Basis))
+	return fmt.Sprintf("%s, and ~%s at the peak against %s now",
+		cpu, unit.Bytes(p.RSS.Value), unit.Figure(now.Value, now.Unit, now.Basis))
 }
 
 // change words a ratio of after to before.
@@ -88,43 +93,56 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 	list := []string{}
 	say := func(format string, args ...any) { list = append(list, fmt.Sprintf(format, args...)) }
 	if t.inferred {
-		say("The input does not say its settings. %v is inferred from its heap goals; if that is wrong, give --ran-with.", m.Observed.Setting)
+		say("The input does not say its settings. %v is inferred from its heap goals; if that is wrong, "+
+			"give --ran-with.", m.Observed.Setting)
 	}
 	if m.Busy && m.Observed.CPU == 0 {
-		say("CPU figures are withheld: many pauses took over 2 ms, the sign of a busy or throttled machine, which inflates the GC's clocks. Cycles and memory are less affected.")
+		say("CPU figures are withheld: many pauses took over 2 ms, the sign of a busy or throttled machine, " +
+			"which inflates the GC's clocks. Cycles and memory are less affected.")
 	} else if m.Busy {
-		say("Modelled CPU figures are withheld: the machine was busy, which inflates the GC's clocks. Cycles and memory are less affected; for CPU, record again when it is quiet.")
+		say("Modelled CPU figures are withheld: the machine was busy, which inflates the GC's clocks. " +
+			"Cycles and memory are less affected; for CPU, record again when it is quiet.")
 	} else if !totals.Has(metric.ProcessCPU) {
-		say("GC CPU is the log's elapsed time, which a busy machine inflates. The knee takes the process to keep one core busy.")
+		say("GC CPU is the log's elapsed time, which a busy machine inflates. " +
+			"The knee takes the process to keep one core busy.")
 	}
 	if m.Assumed() {
 		say("The input has no RSS, so peak RSS is the heap plus a usual 8 MiB or so. Add any memory from cgo or mmap.")
 	}
 	if rss := totals.Of(metric.ProcessPeakRSS); rss > 0 && m.Observed.RSS.Value > 1.25*rss {
-		say("Part of the heap was never touched, so it took no resident memory. Predicted RSS counts all of it, and may be too high.")
+		say("Part of the heap was never touched, so it took no resident memory. Predicted RSS counts all of it, " +
+			"and may be too high.")
 	}
 	if cycles := m.Observed.Cycles.Value; cycles < pacer.FirmCycles {
-		say("Only %s were seen, so figures are ranges. A longer run, or one with GOGC=25, narrows them.", unit.Counted(cycles, "cycle"))
+		say("Only %s were seen, so figures are ranges. A longer run, or one with GOGC=25, narrows them.",
+			unit.Counted(cycles, "cycle"))
 	}
 	if m.Spiky() {
-		say("The live heap is spiky: at least %s, and perhaps ~%s between cycles, so figures are ranges. A run with GOGC=25 narrows them.",
+		say("The live heap is spiky: at least %s, and perhaps ~%s between cycles, so figures are ranges. "+
+			"A run with GOGC=25 narrows them.",
 			t.live(), unit.Bytes(m.LiveBound))
 	}
 	if t.Budget > 0 && a.Verdict != pacer.CannotFit && a.Limit == 0 {
-		say("The budget is tight. A GOMEMLIMIT would be near the live heap and could thrash, so only GOGC holds the peak down, and a larger live heap will go over. %s would allow a limit.",
+		say("The budget is tight. A GOMEMLIMIT would be near the live heap and could thrash, "+
+			"so only GOGC holds the peak down, and a larger live heap will go over. %s would allow a limit.",
 			pacer.Setting{Limit: m.LeastBudget()}.GOMEMLIMIT())
 	}
 	if end := t.capture.End; end != nil && end.LostCycles > 0 {
-		say("Only the last %s were replayed, and scaled up to the whole; an earlier peak of the heap is not predicted.", unit.Counted(float64(len(t.capture.Cycles)), "cycle"))
+		say("Only the last %s were replayed, and scaled up to the whole; an earlier peak of the heap is not predicted.",
+			unit.Counted(float64(len(t.capture.Cycles)), "cycle"))
 	}
 	if t.capture.GCInCode {
-		say("The program sets GOGC itself, so the environment's has no effect and no other setting can be run. Make the change in its call of debug.SetGCPercent.")
+		say("The program sets GOGC itself, so the environment's has no effect and no other setting can be run. " +
+			"Make the change in its call of debug.SetGCPercent.")
 	}
 	if t.capture.GCVaried {
-		say("The program changed its GOGC during the run. The modelled rows are for one that keeps a single value, so they may disagree with the run.")
+		say("The program changed its GOGC during the run. The modelled rows are for one that keeps a single value, " +
+			"so they may disagree with the run.")
 	}
-	if limit, _ := pacer.ParseGOMEMLIMIT(t.capture.GOMEMLIMIT); t.capture.LimitInCode {
-		say("The program sets a memory limit of %s itself, which may overrule GOMEMLIMIT. To change that, see its call of debug.SetMemoryLimit.", unit.Bytes(float64(limit)))
+	if t.capture.LimitInCode {
+		limit, _ := pacer.ParseGOMEMLIMIT(t.capture.GOMEMLIMIT)
+		say("The program sets a memory limit of %s itself, which may overrule GOMEMLIMIT. To change that, "+
+			"see its call of debug.SetMemoryLimit.", unit.Bytes(float64(limit)))
 	}
 	if t.capture.Race {
 		say("Built with -race, which takes much of the CPU and memory. Measure without it.")
