@@ -149,43 +149,30 @@ func (o *output) notes() io.Writer {
 
 // show writes a result in one of the formats that every result has.
 func (o *output) show(result any) error {
-	return o.write(result, func(w io.Writer, options text.Options) error {
-		switch r := result.(type) {
-		case *report.Report:
-			return text.Report(w, r, options)
-		case *report.Proof:
-			return text.Proof(w, r, options)
-		case *report.Fixes:
-			return text.Fixes(w, r, options)
-		case *report.Tuning:
-			return text.Tuning(w, r, options)
-		case *report.Lab:
-			return text.Lab(w, r, options)
-		}
-		return text.Fleet(w, result.(*report.Fleet), options)
-	})
-}
-
-// write writes a document in a format that every result has; as text, with asText.
-func (o *output) write(document any, asText func(io.Writer, text.Options) error) error {
 	return o.emit(func(w io.Writer) error {
 		switch o.format {
-		case "markdown":
-			return markdown.Write(w, layout.Of(document, o.all), o.all)
-		case "html":
-			return html.Write(w, layout.Of(document, o.all), html.Options{})
 		case "text":
-			var options text.Options
-			if o.path == "" {
-				options = screen(o.stream())
-			}
-			options.All = o.all
-			return asText(w, options)
+			return o.writeText(w, result)
+		case "markdown":
+			return markdown.Write(w, layout.Of(result, o.all), o.all)
+		case "html":
+			return html.Write(w, layout.Of(result, o.all), html.Options{})
 		}
 		e := json.NewEncoder(w)
 		e.SetIndent("", "  ")
-		return e.Encode(document)
+		return e.Encode(result)
 	})
+}
+
+func (o *output) writeText(w io.Writer, result any) error {
+	var options text.Options
+	if o.path == "" {
+		options = screen(o.stream())
+	}
+	if o.all {
+		return text.Write(w, layout.Of(result, true), options)
+	}
+	return text.Write(w, layout.Brief(result), options)
 }
 
 // emit sends what fill writes to the file or the stream.

@@ -64,13 +64,16 @@ func TestMissingDataSaysHowToGetIt(t *testing.T) {
 	rec := &model.Recording{Captures: []*model.Capture{model.NewCapture(model.Log)}}
 	r := fixture.Report(rec)
 	charts.Draw(r, rec, false)
-	sections := strings.Split(write(t, r), "<section id=")[1:]
-	for _, section := range sections {
-		if section, _, _ = strings.Cut(section, "</section>"); !strings.Contains(section, `class="absent"`) || !strings.Contains(section, "gotoll ") {
-			t.Errorf("no command is named in %s", section)
+	page := write(t, r)
+	_, fold, _ := strings.Cut(page, `<details id="missing">`)
+	fold, _, _ = strings.Cut(fold, "</details>")
+	boxes := strings.Split(fold, `class="absent"`)[1:]
+	for _, box := range boxes {
+		if !strings.Contains(box, "gotoll ") {
+			t.Errorf("no command is named in %s", box)
 		}
 	}
-	if len(sections) != 6 {
-		t.Errorf("there are %d sections", len(sections))
+	if len(boxes) < 5 || len(boxes) != strings.Count(page, `<p class="absent">`) {
+		t.Errorf("%d of the empty boxes are in the fold", len(boxes))
 	}
 }

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func ofFixes(f *report.Fixes, all bool) *Document {
-	d := &Document{Kind: f.Kind, Title: "Fixes", Command: report.CommandLine(f.Command), Legend: marks}
-	var kept, dropped, advice []Block
+func ofFixes(f *report.Fixes, d depth) *Document {
+	var kept, dropped []Block
 	for _, fix := range f.Fixes {
 		if fix.Kept {
 			kept = append(kept, fixCard(fix))
@@ -19,51 +18,92 @@ func ofFixes(f *report.Fixes, all bool) *Document {
 			dropped = append(dropped, fixCard(fix))
 		}
 	}
-	for _, a := range f.Advice {
-		card := subject{Subject: new(report.Subject)}.card("by hand", a.Finding)
-		card.Blocks = []Block{Absent{Prose(wording.Capital(a.NoEdit) + ".")}}
-		advice = append(advice, card)
-	}
-	verdict := Verdict{Headline: strings.TrimSuffix(wording.Outcome(f), ".")}
-	if len(kept) > 0 {
-		verdict = Verdict{Good, fmt.Sprintf("Kept %d of %s", len(kept), unit.Counted(float64(len(f.Fixes)), "edit")),
-			Prose(fmt.Sprintf("On the whole workload, %s: %s. ", f.Together.Verdict, wording.CPUChange(f.Together)))}
-		if f.Written {
-			verdict.Text += "The files have been changed."
-		} else {
-			verdict.Text += "Add `--write` to make the change, or give the whole diff to `git apply`."
-		}
-	}
-	d.Blocks = addSection([]Block{verdict}, Section{ID: "kept", Title: "Kept", Blocks: kept})
+	blocks := addSection([]Block{outcome(f, len(kept))}, Section{ID: "kept", Title: "Kept", Blocks: kept})
 	if f.Together != nil && f.Together.Pairs > 0 {
-		d.Blocks = append(d.Blocks, Section{ID: "change", Title: "Change", Intro: "With the kept edits together.", Blocks: []Block{proofTable(f.Together, all)}})
-		d.Legend = Prose(wording.Method(f.Together))
+		blocks = addSection(blocks, Section{
+			ID: "change", Title: "Change", Intro: "With the kept edits together. " + method(f.Together),
+			Blocks: proofTable(f.Together, d).blocks(), Extra: true,
+		})
 	}
-	d.Blocks = addSection(d.Blocks, Section{ID: "dropped", Title: "Dropped", Blocks: dropped, Detail: len(kept) > 0})
-	d.Blocks = addSection(d.Blocks, Section{ID: "advice", Title: "By hand", Blocks: advice})
-	if len(f.Caveats) > 0 {
-		d.Blocks = append(d.Blocks, notes(f.Caveats))
-	}
+	blocks = addSection(blocks, Section{ID: "dropped", Title: "Dropped", Blocks: dropped, Detail: len(kept) > 0})
+	blocks = addSection(blocks, Section{ID: "advice", Title: "By hand", Intro: plainMarks, Blocks: advice(f.Advice, d)})
+	blocks = append(blocks, footnotes(f.Caveats)...)
 	if f.Diff != "" {
-		d.Blocks = append(d.Blocks, Section{ID: "diff", Title: "The whole diff", Intro: Prose("For `git apply`, in the folder `" + f.DiffDir + "`."),
-			Folded: true, Blocks: []Block{Code{"diff", f.Diff}}})
+		// git apply skips the text before a diff, so with the diff last the whole can be piped to it.
+		blocks = append(blocks, Section{
+			ID: "diff", Title: "The whole diff", Intro: Prose("For `git apply`, in the folder `" + f.DiffDir + "`."),
+			Blocks: []Block{Code{"diff", f.Diff}}, Folded: true, Last: true,
+		})
 	}
-	return d
+	return &Document{Kind: f.Kind, Title: "Fixes", Command: report.CommandLine(f.Command), Blocks: blocks}
+}
+
+// outcome sums up what came of the edits, and what to do next.
+func outcome(f *report.Fixes, kept int) Verdict {
+	edits := unit.Counted(float64(len(f.Fixes)), "edit")
+	v := Verdict{Joint: ". "}
+	switch {
+	case len(f.Fixes)+len(f.Advice) == 0:
+		v.Headline = "There is no finding, so nothing to fix"
+	case len(f.Fixes) == 0:
+		v.Headline = "No finding has an edit that gotoll can make safely"
+	case kept == 0:
+		v.Headline = "Kept none of " + edits
+	default:
+		next := "Add --write to make the change, or pipe the diff to git apply" + when(f.DiffDir != ".", " in "+f.DiffDir)
+		if f.Written {
+			next = "The files have been changed"
+		}
+		v.Tone, v.Headline = Good, fmt.Sprintf("Kept %d of %s", kept, edits)
+		v.Text = Prose(fmt.Sprintf("On the whole workload, %s: %s. %s.", f.Together.Verdict, effect(f.Together), next))
+	}
+	return v
+}
+
+// effect prints a proof's change in CPU, with its interval.
+func effect(p *report.Proof) string {
+	c := p.Changes[metric.ProcessCPU]
+	if c.Ratio == nil {
+		return "CPU not measured"
+	}
+	return fmt.Sprintf("CPU %s (%s)", changeSize(c), Join(", ", interval(c), unit.Counted(float64(p.Pairs), "pair")))
 }
 
 func fixCard(f *report.Fix) Card {
-	reason, output, _ := strings.Cut(f.Reason, "\n")
-	c := Card{Badge: "dropped", Title: f.Rule + " at " + f.At.Position(), Text: quoting(f.At.Source, wording.Join(". ", wording.Capital(strings.TrimSuffix(f.Description, ".")), wording.Capital(reason)))}
+	c := Card{Badge: "dropped", Title: string(f.Rule) + " at " + f.At.Position(), Cost: f.Description}
 	if f.Kept {
 		c.Tone, c.Badge = Good, "kept"
 	}
+	// A reason of several lines goes on with the output of a build or a test.
+	reason, output, _ := strings.Cut(f.Reason, "\n")
 	if f.Proof != nil && f.Proof.Failure == "" {
-		c.Cost = f.Verdict + ": " + wording.CPUChange(f.Proof)
+		reason = string(f.Verdict) + ": " + reason
+		c.Blocks = append(c.Blocks, Prose(effect(f.Proof)))
 	}
-	for _, code := range []Code{{"", output}, {"diff", f.Diff}} {
-		if code.Text != "" {
-			c.Blocks = append(c.Blocks, code)
-		}
+	c.Text = quoting(f.At.Source, reason)
+	if output != "" {
+		c.Blocks = append(c.Blocks, Code{Text: output})
+	}
+	if f.Diff != "" {
+		c.Blocks = append(c.Blocks, Extra{Code{"diff", f.Diff}})
 	}
 	return c
+}
+
+// advice gives the findings that are left to the user.
+func advice(all []report.Advice, d depth) (blocks []Block) {
+	var rest []report.Finding
+	for i, a := range all {
+		if i >= d.rows(topRows) {
+			rest = append(rest, a.Finding)
+			continue
+		}
+		card := subject{Subject: new(report.Subject)}.card("by hand", a.Finding)
+		card.Blocks = []Block{Prose("(" + a.NoEdit + ")")}
+		if d == brief {
+			card.TryLead, card.Try = "", ""
+		}
+		blocks = append(blocks, card)
+	}
+	return append(blocks, also(rest)...)
 }

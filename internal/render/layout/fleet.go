@@ -1,61 +1,97 @@
 package layout
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func ofFleet(f *report.Fleet, all bool) *Document {
-	d := &Document{
-		Kind: f.Kind, Title: unit.Counted(float64(len(f.Services)), "service") + " by " + strings.Join(f.By, "/"),
-		Facts:  []string{fmt.Sprintf("the %s to %s", unit.Seconds(f.Seconds), f.At.Format("2006-01-02 15:04 MST"))},
-		Legend: "Cores and allocation are for all instances, and the rest for the mean one. " + marks,
-	}
+func ofFleet(f *report.Fleet, d depth) *Document {
+	title := unit.Counted(float64(len(f.Services)), "service") + " by " + strings.Join(f.By, "/")
 	verdict := Verdict{Headline: "What the GC costs each service", Text: Prose(f.Summary)}
 	if len(f.Services) > 0 && f.Services[0].Metrics.Has(metric.GCCores) {
-		verdict.Headline = fmt.Sprintf("The GC costs %s most: %s cores", f.Services[0].Name, wording.Cores(f.Services[0].Metrics, metric.GCCores))
+		dearest := f.Services[0]
+		verdict.Headline = fmt.Sprintf("The GC costs %s most: %s cores", dearest.Name, cores(dearest.Metrics, metric.GCCores).Text)
 	}
-	d.Blocks = []Block{verdict, Section{ID: "ranking", Title: "Ranking", Blocks: []Block{ranking(f.Services, all)}}}
-	if len(f.Caveats) > 0 {
-		d.Blocks = append(d.Blocks, notes(f.Caveats))
+	window := Stat{Label: "Window", Value: unit.Seconds(f.Seconds)}
+	window.Phrase = "the " + window.Value
+	window = window.with("to " + f.At.Format("2006-01-02 15:04 MST"))
+	blocks := []Block{verdict, Figures{Name: title, Totals: Stats{window}}}
+	blocks = addSection(blocks, Section{ID: "ranking", Title: "Ranking", Blocks: ranking(f.Services, d).blocks()})
+	return &Document{
+		Kind: f.Kind, Title: title, Blocks: append(blocks, footnotes(f.Caveats)...),
+		Legend: "Cores and allocation are for all instances, and the rest for the mean one. " + plainMarks,
 	}
-	return d
 }
 
-func ranking(services []*report.Service, all bool) Table {
+func ranking(services []*report.Service, d depth) Table {
 	type service = *report.Service
-	now := func(s service) metric.Set { return s.Metrics }
-	after := func(s service) metric.Set { return cmp.Or(s.Recommended, new(report.Setting)).Metrics }
-	advice := func(s service, i int) string { return append(wording.AdviceCells(s), "", "", "")[i] }
-	t := tabulate(services, all,
-		words("Service", func(s service) Cell {
-			return Cell{Text: s.Name, Note: unit.Counted(float64(s.Instances), "instance"), Code: true}
-		}),
-		numbers("GC cores", func(s service) Cell {
-			return numberCell(wording.Cores(s.Metrics, metric.GCCores), s.Metrics.Of(metric.GCCores))
-		}),
-		pictures("", nil, func(s service) Cell {
-			cores, most := s.Metrics.Of(metric.GCCores), services[0].Metrics.Of(metric.GCCores)
-			if cores <= 0 || most <= 0 {
-				return Cell{}
-			}
-			saved := min(max(after(s).Of(metric.GCCoresSaved), 0), cores)
-			return Cell{Bar: []Segment{{Label: "would remain", Colour: "marking", Width: (cores - saved) / most}, {Label: "could be saved", Colour: "collection", Width: saved / most}}}
-		}),
-		metricField("Of its CPU", metric.GCCoresShare, now),
-		numbers("Allocation", func(s service) Cell {
-			return numberCell(wording.BytesPerSecond(s.Metrics, metric.AllocRate), s.Metrics.Of(metric.AllocRate))
-		}),
-		metricField("Live heap", metric.GCLive, now), metricField("Goroutines", metric.GoroutineAlive, now), metricField("Stacks", metric.StackBytes, now),
-		words("GOGC", func(s service) Cell { return Cell{Text: advice(s, 0)} }),
-		numbers("Cores saved", func(s service) Cell { return numberCell(advice(s, 1), after(s).Of(metric.GCCoresSaved)) }),
-		numbers("RSS after", func(s service) Cell { return numberCell(advice(s, 2), after(s).Of(metric.ProcessRSS)) }))
-	t.Key = keyOf(t)
-	return t
+	now := func(title string, name metric.Name) field[service] {
+		f := metricField(title, name, func(s service, name metric.Name) Cell { return figureCell(s.Metrics, name) })
+		f.Dashed = false
+		return f
+	}
+	return tabulate(services, d.rows(15),
+		words("service", func(s service) Cell { return codeCell(s.Name) }).clipped(40),
+		numbers("instances", func(s service) Cell { return countCell(int64(s.Instances)) }),
+		numbers("GC\ncores", func(s service) Cell { return cores(s.Metrics, metric.GCCores) }),
+		pictures("", nil, func(s service) Cell { return savingBar(s, services[0].Metrics.Of(metric.GCCores)) }),
+		now("of\nCPU", metric.GCCoresShare),
+		numbers("allocation", func(s service) Cell { return byteRate(s.Metrics, metric.AllocRate) }),
+		now("live\nheap", metric.GCLive),
+		now("goroutines", metric.GoroutineAlive),
+		now("stacks", metric.StackBytes),
+		words("GOGC", func(s service) Cell { return textCell(settingAdvice(s)) }),
+		numbers("cores\nsaved", func(s service) Cell { return cores(ifChanged(s), metric.GCCoresSaved) }),
+		numbers("RSS\nafter", func(s service) Cell { return figureCell(ifChanged(s), metric.ProcessRSS) }),
+	).keyed()
+}
+
+func figureCell(set metric.Set, name metric.Name) Cell {
+	return numberCell(figure(set, name), set.Of(name))
+}
+
+// cores is the cell of a metric that is in seconds of CPU a second.
+func cores(set metric.Set, name metric.Name) Cell {
+	return numberCell(strings.TrimSuffix(figure(set, name), "/s"), set.Of(name))
+}
+
+// ifChanged returns what a service would come to under its recommended setting, if that is another than it has.
+func ifChanged(s *report.Service) metric.Set {
+	if s.Current == nil || s.Recommended == nil || s.Recommended.Same(*s.Current) {
+		return nil
+	}
+	return s.Recommended.Metrics
+}
+
+// savingBar draws a service's GC cores against the most that any has, with the part that tuning would save.
+func savingBar(s *report.Service, most float64) Cell {
+	used := s.Metrics.Of(metric.GCCores)
+	if used <= 0 || most <= 0 {
+		return Cell{}
+	}
+	saved := min(max(ifChanged(s).Of(metric.GCCoresSaved), 0), used)
+	return Cell{Bar: []Segment{
+		{Label: "would remain", Colour: "marking", Width: (used - saved) / most},
+		{Label: "could be saved", Colour: "collection", Width: saved / most},
+	}}
+}
+
+// settingAdvice gives a service's GOGC, and what to change it to.
+func settingAdvice(s *report.Service) string {
+	if s.Current == nil {
+		return ""
+	}
+	now := when(s.Inferred, "~") + s.Current.GOGC
+	switch r := s.Recommended; {
+	case r == nil:
+		return now
+	case r.Same(*s.Current):
+		return now + ", keep"
+	default:
+		return now + " → " + r.GOGC + when(r.GOMEMLIMIT != s.Current.GOMEMLIMIT, ", GOMEMLIMIT="+r.GOMEMLIMIT)
+	}
 }

@@ -3,143 +3,248 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func ofLab(lab *report.Lab) *Document {
-	m, experiments := lab.Machine, wording.ByExperiment(lab.Results)
-	d := &Document{
+// An experiment is the results of one, with one for each toolchain.
+type experiment = []*report.LabResult
+
+func ofLab(lab *report.Lab, d depth) *Document {
+	doc := &Document{
 		Kind: lab.Kind, Title: "The runtime's unit costs",
-		Facts:  []string{wording.Join(", ", m.OS, m.CPU, unit.Counted(float64(m.Cores), "core")), fmt.Sprint("GOMAXPROCS=", m.GOMAXPROCS), unit.Counted(float64(lab.Repeats), "repeat")},
-		Legend: wording.LabLegend,
+		Legend: "Each figure is the median of its repeats, each in a fresh process, ± at 95% confidence. " +
+			"≈ timed, ~ modelled; other figures are counted. A time from another machine holds within a factor of 2.",
 	}
-	if len(experiments) == 0 {
-		return d
+	experiments := groupBy(lab.Results, func(r *report.LabResult) string { return r.Experiment })
+	switch {
+	case len(experiments) == 0:
+		return doc
+	case len(experiments) == 1:
+		d = everything
+	case d == brief:
+		doc.Legend += " Every row: name one experiment, or add --all."
 	}
-	type results = []*report.LabResult
-	fields := []field[results]{words("Experiment", func(r results) Cell { return Cell{Text: r[0].Experiment, Code: true, Link: r[0].Experiment} })}
-	var together report.LabResult
+	m := lab.Machine
+	setup := fmt.Sprintf("%s on %s; %s", list(experiments[0], func(r *report.LabResult) string { return r.Toolchain }),
+		Join(", ", m.OS, m.CPU, unit.Counted(float64(m.Cores), "core"), fmt.Sprint("GOMAXPROCS=", m.GOMAXPROCS)),
+		unit.Counted(float64(lab.Repeats), "repeat"))
+	doc.Blocks = []Block{labVerdict(experiments), Group{Blocks: append([]Block{Prose(setup)}, remarks("Note", lab.Caveats...)...)}}
+	if len(experiments) > 1 {
+		doc.Blocks = append(doc.Blocks, labOverview(experiments))
+	}
+	for _, e := range experiments {
+		name := e[0].Experiment
+		doc.Blocks = append(doc.Blocks, Section{ID: name, Title: name, Blocks: []Block{experimentGroup(e, d)}, Detail: len(experiments) > 1})
+	}
+	return doc
+}
+
+// labVerdict counts the claims that hold on the first toolchain.
+func labVerdict(experiments []experiment) Verdict {
+	var claims []report.Claim
+	for _, e := range experiments {
+		claims = append(claims, e[0].Claims...)
+	}
+	v := Verdict{Headline: "No published claim could be tested"}
+	if count := held(claims); count != "" {
+		v.Headline = count + " published claims hold on " + experiments[0][0].Toolchain
+	}
+	if len(experiments) == 1 { // several have a table of advice
+		v.Pointer = Prose(firstAdvice(experiments[0]))
+	}
+	return v
+}
+
+// held says how many of the claims that could be tested hold, or is "" if none could.
+func held(claims []report.Claim) string {
+	tested := where(claims, func(c report.Claim) bool { return c.Verdict != report.Untested })
+	holding := where(claims, func(c report.Claim) bool { return c.Verdict == report.Holds })
+	return when(len(tested) > 0, fmt.Sprintf("%d of %d", len(holding), len(tested)))
+}
+
+func firstAdvice(e experiment) string { return strings.Join(top(brief, e[0].Advice, 1), "") }
+
+// labOverview gives each experiment a row, with what to do about it.
+func labOverview(experiments []experiment) Table {
+	isAlone := len(experiments[0]) == 1 // there is one toolchain
+	fields := []field[experiment]{words("experiment", func(e experiment) Cell {
+		return Cell{Text: e[0].Experiment, Code: true, Link: e[0].Experiment}
+	})}
 	for i, r := range experiments[0] {
-		fields = append(fields, numbers("Hold on "+r.Toolchain, func(r results) Cell { return Cell{Text: wording.Held(r[i])} }))
+		fields = append(fields, field[experiment]{Column{Title: r.Toolchain, Named: true, Obvious: isAlone, Numeric: !isAlone}, func(e experiment) Cell {
+			if len(e[i].Failed) > 0 {
+				return Cell{Text: "failed", Tone: Bad}
+			}
+			return textCell(cmp.Or(held(e[i].Claims), "-"))
+		}})
 	}
-	var sections []Block
-	for _, r := range experiments {
-		together.Claims = append(together.Claims, r[0].Claims...)
-		sections = append(sections, Section{ID: r[0].Experiment, Title: r[0].Experiment, Intro: Prose(wording.Capital(r[0].Measures) + "."),
-			Detail: len(experiments) > 1, Blocks: experiment(r)})
-	}
-	headline := fmt.Sprintf("%s published claims hold on %s", wording.Held(&together), experiments[0][0].Toolchain)
-	if wording.Held(&together) == "-" {
-		headline = "No published claim could be tested"
-	}
-	d.Blocks = []Block{Verdict{Headline: headline}, tabulate(experiments, true, append(fields,
-		words("What to do", func(r results) Cell { return Cell{Text: strings.Join(r[0].Advice[:min(len(r[0].Advice), 1)], "")} }))...).whole()}
-	if len(lab.Caveats) > 0 {
-		d.Blocks = append(d.Blocks, notes(lab.Caveats))
-	}
-	d.Blocks = append(d.Blocks, sections...)
-	return d
+	advice := words("what to do", func(e experiment) Cell { return textCell(firstAdvice(e)) }).obvious().wrapped()
+	advice.Extra = !isAlone
+	caption := "Published claims that hold" + when(isAlone, ", and what to do")
+	return tabulate(experiments, noLimit, append(fields, advice)...).titled(caption).whole()
 }
 
-// experiment shows one experiment's results, one for each toolchain.
-func experiment(results []*report.LabResult) (blocks []Block) {
-	first := results[0]
-	if len(first.Advice) > 0 {
-		blocks = append(blocks, Prose(strings.Join(first.Advice, " ")))
-	}
-	if figures := labFigures(results); len(figures.Rows) > 0 {
-		blocks = append(blocks, figures)
-	}
-	blocks = append(blocks, claims(results))
-	for _, r := range results {
-		if len(r.Gets) > 0 {
-			blocks = append(blocks, poolGets(r.Gets).titled("Where each Get was served from, in one run of "+r.Toolchain+" with probes"))
+// experimentGroup gives an experiment's figures, and then its claims and advice.
+func experimentGroup(e experiment, d depth) Group {
+	blocks := labFigures(e, d).blocks()
+	for _, r := range e {
+		probed := ", in one run of " + r.Toolchain + " with probes"
+		if len(r.Gets) > 0 && d != brief {
+			blocks = append(blocks, Group{Blocks: []Block{Prose("Where each Get was served from" + probed), poolGets(r.Gets)}})
 		}
-		if len(r.Moves) > 0 {
-			blocks = append(blocks, stackSteps(r.Moves).titled("Each move, in one run of "+r.Toolchain+" with probes"))
-		}
-		for _, o := range r.Skipped {
-			blocks = append(blocks, Absent{Prose(fmt.Sprintf("Skipped on %s: %s (%s)", r.Toolchain, o.Variant, o.Reason))})
-		}
-		for _, o := range r.Failed {
-			blocks = append(blocks, Notes{Prose(fmt.Sprintf("Failed on %s: %s (%s)", r.Toolchain, o.Variant, o.Reason))})
+		if len(r.Moves) > 0 && d != brief {
+			blocks = append(blocks, Group{Blocks: []Block{Prose("Each move" + probed), stackSteps(r.Moves, d)}})
 		}
 	}
-	return blocks
+	topics := Topics{List: claims(e, d), LabelWidth: len("Does not hold")}
+	for _, r := range e {
+		toolchain := when(len(e) > 1, r.Toolchain+": ")
+		topics.List = append(topics.List, omissions(Topic{Label: "Skipped", Text: toolchain}, r.Skipped)...)
+		topics.List = append(topics.List, omissions(Topic{Label: "FAILED", Tone: Bad, Text: toolchain}, r.Failed)...)
+		if len(r.Advice) > 0 && (r == e[0] || d != brief) {
+			topics.add("What to do", toolchain+strings.Join(r.Advice, " "))
+		}
+	}
+	published := Prose("Published for " + cmp.Or(e[0].PublishedFor, "a Go version that is not on record") + ":")
+	blocks = append(blocks, Group{Blocks: append([]Block{published}, topics.blocks()...)})
+	return Group{Lead: Topics{List: []Topic{{Label: e[0].Experiment + ":", Text: e[0].Measures}}}, Blocks: blocks}
 }
 
-// labFigures lists an experiment's figures, and charts those of one unit: times, if it compares any.
-func labFigures(results []*report.LabResult) Table {
-	colours := []string{"marking", "allocation", "stack", "scheduler", "collection", "pause"}
-	rows := slices.DeleteFunc(slices.Clone(results[0].Rows), func(row report.LabRow) bool {
-		return !slices.ContainsFunc(results, func(r *report.LabResult) bool { return r.Metrics[row.Metric].Basis != "" })
+// labFigures lists an experiment's figures, with a column for each toolchain, and charts those of one unit.
+func labFigures(e experiment, d depth) Table {
+	type row = report.LabRow
+	rows := where(e[0].Rows, func(r row) bool {
+		known := slices.ContainsFunc(e, func(result *report.LabResult) bool { return result.Metrics[r.Metric].Basis != "" })
+		return known && (d != brief || !r.Detail)
 	})
+	colours := []string{"marking", "allocation", "stack", "scheduler", "collection", "pause"}
+	fields := []field[row]{words("figure", func(r row) Cell { return textCell(r.Meaning) }).obvious()}
+	var key []Segment
+	for i, result := range e {
+		key = append(key, Segment{Label: "median on " + result.Toolchain, Colour: colours[i%len(colours)]})
+		fields = append(fields,
+			numbers(result.Toolchain, func(r row) Cell { return labFigure(result.Metrics[r.Metric].Value) }).named(),
+			words("spread", func(r row) Cell { return textCell(spread(result.Metrics[r.Metric])) }).obvious())
+	}
+	charted, scale := labAxis(e)
+	chart := pictures("", scale.ticks, func(r row) (c Cell) {
+		for i, result := range e {
+			if f := result.Metrics[r.Metric]; f.Unit == charted {
+				c.Marks = append(c.Marks, scale.mark(key[i].Colour, f.Value.Value, f.Low, f.High, f.Samples))
+			}
+		}
+		return c
+	})
+	published := numbers("published", func(r row) Cell { return textCell(r.Published) })
+	t := tabulate(rows, noLimit, append(fields, published, chart)...).whole()
+	t.Key = append(key, Segment{Label: "one process", Colour: "dot"})
+	return t
+}
+
+// labAxis returns the unit to chart, with its axis: times if the experiment compares any, or else the commonest unit.
+func labAxis(e experiment) (metric.Unit, *axis) {
 	values, figures := map[metric.Unit][]float64{}, map[metric.Unit]int{}
-	for _, r := range results {
+	for _, r := range e {
 		for _, f := range r.Metrics {
 			values[f.Unit] = append(append(values[f.Unit], f.Value.Value), f.Samples...)
 			figures[f.Unit]++
 		}
 	}
 	charted := metric.Seconds
-	if figures[charted] <= len(results) {
-		charted = slices.MaxFunc([]metric.Unit{metric.Bytes, metric.Ratio, metric.PerSecond, metric.Count}, func(a, b metric.Unit) int { return figures[a] - figures[b] })
+	if figures[charted] <= len(e) {
+		others := []metric.Unit{metric.Bytes, metric.Ratio, metric.PerSecond, metric.Count}
+		charted = slices.MaxFunc(others, func(a, b metric.Unit) int { return figures[a] - figures[b] })
 	}
-	scale := wideAxis(values[charted], charted)
-	fields := []field[report.LabRow]{words("Figure", func(row report.LabRow) Cell { return Cell{Text: row.Meaning} })}
-	var key []Segment
-	for i, r := range results {
-		key = append(key, Segment{Label: "median on " + r.Toolchain, Colour: colours[i%len(colours)]})
-		fields = append(fields, numbers(r.Toolchain, func(row report.LabRow) Cell {
-			f, ok := r.Metrics[row.Metric]
-			if !ok {
-				return Cell{}
-			}
-			return numberCell(wording.Join(" ", wording.LabFigure(f.Value), wording.Spread(f)), f.Value.Value)
-		}))
-	}
-	t := tabulate(rows, true, append(fields,
-		numbers("Published", func(row report.LabRow) Cell { return Cell{Text: row.Published} }),
-		pictures("", scale.ticks, func(row report.LabRow) (c Cell) {
-			for i, r := range results {
-				if f := r.Metrics[row.Metric]; f.Unit == charted {
-					c.Marks = append(c.Marks, scale.mark(key[i].Colour, f.Value.Value, f.Low, f.High, f.Samples))
-				}
-			}
-			return c
-		}))...).whole()
-	t.Key = append(key, Segment{Label: "one process", Colour: "dot"})
-	return t
+	return charted, wideAxis(values[charted], charted)
 }
 
-func claims(results []*report.LabResult) Table {
-	first := results[0]
-	fields := []field[report.Claim]{words("Published for "+cmp.Or(first.PublishedFor, "a Go version that is not on record"),
-		func(c report.Claim) Cell { return Cell{Text: c.Claim, Note: "To hold: " + c.HoldsIf} })}
-	for _, r := range results {
-		fields = append(fields, words("On "+r.Toolchain, func(c report.Claim) Cell {
-			c = r.Claims[slices.Index(first.Claims, c)]
-			return Cell{Text: wording.VerdictWords(c.Verdict), Note: c.Measured, Tone: map[report.Verdict]Tone{report.Holds: Good, report.DoesNotHold: Bad}[c.Verdict]}
-		}))
+// labFigure prints a measured figure closely.
+func labFigure(v metric.Value) Cell {
+	switch {
+	case v.Basis == "":
+		return textCell("-")
+	case v.Unit == metric.Count:
+		return valueCell(v)
 	}
-	return tabulate(first.Claims, true, fields...).whole()
+	return numberCell(unit.Mark(v.Basis)+unit.Precise(v.Value, v.Unit), v.Value)
+}
+
+// spread prints a figure's margin, or the ends of an interval so wide that it may be lopsided.
+func spread(f report.Figure) string {
+	magnitude := math.Abs(f.Value.Value)
+	switch {
+	case f.Margin == 0:
+		return ""
+	case f.Margin > magnitude/2:
+		return "(" + unit.Precise(*f.Low, f.Unit) + " to " + unit.Precise(*f.High, f.Unit) + ")"
+	case f.Unit == metric.Ratio:
+		return "±" + strings.TrimSuffix(unit.Percent(f.Margin), "%")
+	case f.Unit == metric.Count || f.Margin < magnitude/1000:
+		return "±" + unit.Format(f.Margin, f.Unit)
+	}
+	return "±" + unit.Percent(f.Margin/magnitude)
 }
 
 func poolGets(all []report.PoolGets) Table {
-	fields := []field[report.PoolGets]{
-		words("Variant", func(g report.PoolGets) Cell { return Cell{Text: g.Variant} }),
-		pictures("Served from", nil, func(g report.PoolGets) Cell { return servedFrom(g.Values) }),
+	type gets = report.PoolGets
+	fields := []field[gets]{
+		words("variant", func(g gets) Cell { return textCell(g.Variant) }).obvious(),
+		pictures("served from", nil, func(g gets) Cell { return servedFrom(g.Values) }),
 	}
 	for _, source := range poolSources {
-		fields = append(fields, numbers(wording.Capital(source.label), func(g report.PoolGets) Cell { return countCell(int64(g.Values[source.name])) }))
+		fields = append(fields, numbers(source.meaning, func(g gets) Cell { return countCell(int64(g.Values[source.name])) }))
 	}
-	t := tabulate(all, true, fields...).whole()
-	t.Key = keyOf(t)
-	return t
+	return tabulate(all, noLimit, fields...).whole().keyed()
+}
+
+// claims gives each published claim, with each toolchain's verdict on it.
+func claims(e experiment, d depth) (topics []Topic) {
+	for i, c := range e[0].Claims {
+		toHold := " To hold: " + c.HoldsIf + "."
+		if len(e) == 1 {
+			verdict := claimVerdict(c)
+			text := c.Claim + "." + phrase(" Here: %s.", c.Measured) + when(d != brief && c.HoldsIf != c.Measured, toHold)
+			topics = append(topics, Topic{Label: Capital(verdict.Text), Tone: verdict.Tone, Text: text})
+			continue
+		}
+		verdicts := tabulate(e, noLimit,
+			words("toolchain", func(r *report.LabResult) Cell { return textCell(r.Toolchain) }).obvious(),
+			words("verdict", func(r *report.LabResult) Cell { return claimVerdict(r.Claims[i]) }).obvious(),
+			words("measured", func(r *report.LabResult) Cell { return textCell(r.Claims[i].Measured) }).obvious())
+		topics = append(topics, Topic{Label: "Claim", Text: c.Claim + "." + toHold, Blocks: verdicts.whole().blocks()})
+	}
+	return topics
+}
+
+func claimVerdict(c report.Claim) Cell {
+	cell := textCell(strings.ReplaceAll(string(c.Verdict), "-", " "))
+	switch c.Verdict {
+	case report.Holds:
+		cell.Tone = Good
+	case report.DoesNotHold:
+		cell.Tone = Bad
+	}
+	return cell
+}
+
+// omissions gives each reason a topic that starts as start does, with the variants that share the reason.
+func omissions(start Topic, all []report.Omission) (topics []Topic) {
+	for _, group := range groupBy(all, func(o report.Omission) string { return o.Reason }) {
+		var variants []string
+		for _, o := range group {
+			if !slices.Contains(variants, o.Variant) {
+				variants = append(variants, o.Variant)
+			}
+		}
+		topic := start
+		topic.Text += strings.Join(variants, "; ") + " (" + group[0].Reason + ")"
+		topics = append(topics, topic)
+	}
+	return topics
 }

@@ -1,71 +1,209 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func (s subject) crash() Verdict {
-	v := Verdict{Bad, "It crashed: a stack outgrew its limit of " + unit.Bytes(float64(s.Overflow.Limit)),
-		wording.EndRecursion}
-	if len(s.Overflow.Repeats) == 0 {
-		v.Text = wording.NoRepeats
+// isOnlyLog reports whether a log, with the dump of its crash, is all that there is.
+func (s subject) isOnlyLog() bool { return s.Log != nil && (len(s.Sites) == 0 || s.hasCrashed()) }
+
+// logVerdict gives what a log has to say first: the meaning of its one line, or the GC's share.
+func (s subject) logVerdict(pointer Prose) []Block {
+	switch {
+	case s.Log == nil:
+	case len(s.Log.Fields) > 0:
+		return s.oneLine()
+	case s.Log.Whole != nil:
+		return []Block{s.windows(pointer)}
 	}
-	return v
+	return nil
 }
 
-func (s subject) recursion() []Block {
-	if s.Overflow == nil || len(s.Overflow.Repeats) == 0 {
-		return nil
-	}
-	return []Block{tabulate(s.Overflow.Repeats, s.all, words("The calls that repeat, innermost first", lineCell))}
-}
-
-// log gives what a runtime's log tells beside its metrics.
-func (s subject) log() (blocks []Block) {
-	if s.Log == nil {
-		return nil
-	}
-	if len(s.Log.Fields) > 0 {
-		blocks = append(blocks, tabulate(s.Log.Fields, true,
-			words("Field", func(f model.Field) Cell { return Cell{Text: f.Text, Code: true} }),
-			words("Meaning", func(f model.Field) Cell { return Cell{Text: f.Meaning} })).whole())
-	} else if s.Log.Whole != nil {
-		blocks = append(blocks, s.windows())
-	}
-	if len(s.Log.Inits) > 0 {
-		blocks = append(blocks, tabulate(s.Log.Inits, s.all,
-			words("Package", func(i model.Init) Cell { return Cell{Text: i.Package, Code: true} }),
-			numbers("Time", func(i model.Init) Cell { return numberCell(unit.Seconds(float64(i.Nanos)/1e9), float64(i.Nanos)) }),
-			numbers("Allocated", func(i model.Init) Cell { return bytesCell(i.Bytes) }),
-			numbers("Objects", func(i model.Init) Cell { return countCell(i.Objects) })).titled("Initialising packages"))
+func (s subject) oneLine() []Block {
+	table := tabulate(s.Log.Fields, noLimit,
+		numbers("field", func(f model.Field) Cell { return codeCell(f.Text) }).obvious().clipped(30),
+		words("meaning", func(f model.Field) Cell { return textCell(f.Meaning) }).obvious().wrapped(),
+	).whole()
+	blocks := []Block{Group{Lead: Verdict{Headline: s.headline()}, Blocks: []Block{table}}}
+	if s.Metrics.Has(metric.GCPauseTotal) {
+		blocks = append(blocks, Prose(s.fill("This cycle paused the program for %s in all. ", metric.GCPauseTotal)+
+			"One line does not tell how often that happens, or the GC's true share: give gotoll the whole log."))
 	}
 	return blocks
 }
 
-func (s subject) windows() Table {
+// windows gives the GC's share of the Ps in the whole log, while the program was busy, and at its worst.
+func (s subject) windows(pointer Prose) Group {
+	share := metric.GCShare
+	if s.Log.Busy != nil {
+		share = metric.GCShareBusy
+	}
+	verdict := Verdict{
+		Headline: s.fill("The GC took %s of ", share) + unit.Counted(float64(s.GOMAXPROCS), "P") + when(s.Log.Busy != nil, " while busy"),
+		Joint:    "; ", Text: Prose(s.fill("the log's own %s is an average since the process began", metric.GCSharePrinted)),
+		Pointer: pointer,
+	}
 	type window struct {
 		*model.Window
 		name string
 	}
-	windows := slices.DeleteFunc([]window{{s.Log.Whole, "in all"}, {s.Log.Busy, "busy"}, {s.Log.Worst, "worst"}}, func(w window) bool { return w.Window == nil })
-	metrics := func(w window) metric.Set { return w.Metrics }
-	return tabulate(windows, true,
-		words("Window", func(w window) Cell { return Cell{Text: w.name} }),
-		numbers("From", func(w window) Cell { return numberCell(fmt.Sprintf("%.2f s", w.From), w.From) }),
-		numbers("To", func(w window) Cell { return numberCell(fmt.Sprintf("%.2f s", w.To), w.To) }),
-		metricField("Cycles", metric.GCRate, metrics),
-		numbers("Allocating", func(w window) Cell {
-			return numberCell(wording.BytesPerSecond(w.Metrics, metric.AllocRate), w.Metrics.Of(metric.AllocRate))
+	windows := []window{{s.Log.Whole, "in all"}, {s.Log.Busy, "busy"}, {s.Log.Worst, "worst"}}
+	bar := pictures("", nil, func(w window) Cell {
+		return Cell{Bar: []Segment{{Colour: Colour(metric.TollGCMark), Width: w.Metrics.Of(metric.GCShare)}}}
+	})
+	bar.Extra = false
+	blocks := []Block{tabulate(where(windows, func(w window) bool { return w.Window != nil }), noLimit,
+		words("window", func(w window) Cell { return textCell(w.name) }).obvious(),
+		numbers("from", func(w window) Cell { return moment(w.From) }),
+		numbers("to", func(w window) Cell { return moment(w.To) }),
+		numbers("a cycle every", func(w window) Cell {
+			period := 1 / w.Metrics.Of(metric.GCRate)
+			return numberCell(unit.Seconds(period), period)
 		}),
-		metricField("GC's share", metric.GCShare, metrics),
-		pictures("", nil, func(w window) Cell {
-			return Cell{Bar: []Segment{{Colour: Colour(metric.TollGCMark), Width: w.Metrics.Of(metric.GCShare)}}}
-		}),
-	).titled("The log's own " + s.value(metric.GCSharePrinted) + " is an average since the process began")
+		numbers("allocating", func(w window) Cell { return byteRate(w.Metrics, metric.AllocRate) }),
+		metricField("GC's share", metric.GCShare, func(w window, name metric.Name) Cell { return valueCell(w.Metrics[name]) }),
+		bar,
+	)}
+	if s.Metrics.Of(metric.GCShareIdle) >= noticeable {
+		blocks = append(blocks, Prose(s.fill("Marking on idle Ps took %s more in all, which uses CPU but delays nothing.", metric.GCShareIdle)))
+	}
+	return Group{Lead: verdict, Blocks: blocks}
+}
+
+// moment prints a time from the start of the process as the log does, for a search or for --from and --to.
+func moment(seconds float64) Cell {
+	if seconds >= 100 {
+		return numberCell(fmt.Sprintf("@%.0fs", seconds), seconds)
+	}
+	return numberCell(fmt.Sprintf("@%.2fs", seconds), seconds)
+}
+
+// logFigures gives the rest of what a log tells, topic by topic.
+func (s subject) logFigures() []Block {
+	if len(s.Log.Fields) > 0 {
+		return nil
+	}
+	t := Topics{LabelWidth: len("Live heap")}
+	if s.Metrics.Has(metric.GCCycles) {
+		t.add("Cycles", fmt.Sprintf("%s, from gc %d to gc %d", s.total(metric.GCCycles), s.Log.FirstCycle, s.Log.LastCycle),
+			s.fillIfAny("%s forced by the program", metric.GCForced),
+			s.fill("%s started by the two-minute timer", metric.GCTimed),
+			s.fill("one for every %s requests", metric.LoadRequestsPerGC))
+	}
+	t.add("Pauses", s.fill("%s median, %s p90, %s p99, %s at most; %s in all",
+		metric.GCPauseP50, metric.GCPauseP90, metric.GCPauseP99, metric.GCPauseMax, metric.GCPauseTotal))
+	t.add("Live heap", s.liveHeap())
+	t.add("Heap", s.heapAndGoal())
+	t.add("Assists", s.fill("%s of marking was done by goroutines that allocated, %s in all", metric.GCAssistShare, metric.GCAssistTime))
+	t.add("Scanning", s.fill("%s searched for pointers in a cycle, on average", metric.GCScanMean))
+	t.add("Scavenger", s.fill("%s returned to the system", metric.ScavengerReturned),
+		s.fill("%s stands returned", metric.ScavengerReleased), s.fill("%s of the rest is in use", metric.ScavengerInUse))
+	t.add("Scheduler", Join(", by ", s.fill("%s goroutines queued (%s at most), %s of Ps idle, up to %s threads",
+		metric.SchedQueueMean, metric.SchedQueueMax, metric.SchedIdleShare, metric.SchedThreadsMax), s.counted(metric.SchedSnapshots, "snapshot")))
+	t.add("Stacks", s.stackCopies())
+	blocks := append(t.blocks(), s.inits()...)
+	if s.Metrics.Has(metric.GCCycles) && len(s.Sites) == 0 {
+		var next Topics
+		next.add("For the lines that allocate:", "gotoll attach URL, or gotoll run PACKAGE")
+		next.add("For other GC settings:", "gotoll tune FILE")
+		blocks = append(blocks, Group{Lead: Prose("A log names no lines, so only the GC's rules ran."), Blocks: next.blocks()})
+	}
+	return blocks
+}
+
+// heapSize prints a size of the heap, or "" if it is absent. A log cuts sizes to whole MiB, so its zero is not one.
+func (s subject) heapSize(name metric.Name) string {
+	if s.Log != nil && s.Metrics.Has(name) && s.Metrics.Of(name) == 0 {
+		return "under 1 MiB"
+	}
+	return s.total(name)
+}
+
+func (s subject) liveHeap() string {
+	if s.Metrics.Of(metric.GCLiveMax) == 0 {
+		return phrase("%s throughout", s.heapSize(metric.GCLiveMax))
+	}
+	sizes := Join(", ", phrase("%s at first", s.heapSize(metric.GCLiveFirst)), phrase("%s at last", s.heapSize(metric.GCLiveLast)),
+		s.fill("%s at most", metric.GCLiveMax))
+	return Join("; ", sizes, s.liveTrend())
+}
+
+func (s subject) liveTrend() string {
+	trend, known := s.Metrics[metric.GCLiveTrend]
+	if !known || math.Abs(trend.Value) <= trend.Margin {
+		return when(known, "no clear trend in the later half")
+	}
+	// A rate for longer than the log lasted would be a forecast.
+	per, seconds := "a second", 1.0
+	if covered := s.Metrics.Of(metric.LogCovered); covered >= 7200 {
+		per, seconds = "an hour", 3600
+	} else if covered >= 120 {
+		per, seconds = "a minute", 60
+	}
+	verb := "rising"
+	if trend.Value < 0 {
+		verb = "falling"
+	}
+	rate := unit.Figure(math.Abs(trend.Value)*seconds, metric.Bytes, trend.Basis)
+	return fmt.Sprintf("in the later half, %s by %s ±%s %s", verb, rate, unit.Bytes(trend.Margin*seconds), per)
+}
+
+func (s subject) heapAndGoal() string {
+	if !s.Metrics.Has(metric.GCHeapMax) {
+		return ""
+	}
+	peak := s.heapSize(metric.GCHeapMax) + " at most, garbage included; "
+	overshoots, hasGoal := s.Metrics[metric.GCOvershoots]
+	switch {
+	case !hasGoal:
+		return peak + "no goal, as the GC is off"
+	case overshoots.Value == 0:
+		return peak + "no cycle is seen to end over its goal"
+	}
+	return peak + fmt.Sprintf("%s ended over the goal, by up to %s on %s",
+		unit.Counted(overshoots.Value, "cycle"), s.total(metric.GCOvershootMax), size(s.Log.OvershotGoal))
+}
+
+func (s subject) stackCopies() string {
+	if !s.Metrics.Has(metric.StackGrowths) {
+		return ""
+	}
+	moves := slices.SortedStableFunc(slices.Values(s.Log.Moves), func(a, b model.Resize) int { return cmp.Compare(b.Count, a.Count) })
+	return Join("; ",
+		unit.Counted(s.Metrics.Of(metric.StackGrowths), "growth")+s.fill(", which copied %s", metric.StackCopied),
+		unit.Counted(s.Metrics.Of(metric.StackShrinks), "shrink"),
+		s.fill("the largest was %s", metric.StackSizeMax),
+		list(few(s.depth, moves, 4), func(m model.Resize) string { return s.times(size(m.From)+" to "+size(m.To), m.Count) }))
+}
+
+// inits lists the packages that were slowest to initialise, under a row for all of them.
+func (s subject) inits() []Block {
+	if len(s.Log.Inits) == 0 {
+		return nil
+	}
+	rows := []model.Init{{
+		Package: "Initialising " + unit.Counted(float64(len(s.Log.Inits)), "package"),
+		Nanos:   int64(math.Round(s.Metrics.Of(metric.InitTime) * 1e9)),
+		Bytes:   int64(s.Metrics.Of(metric.InitBytes)),
+		Objects: int64(s.Metrics.Of(metric.InitObjects)),
+	}}
+	for _, init := range top(s.depth, s.Log.Inits, 5) {
+		init.Package = "  " + init.Package
+		rows = append(rows, init)
+	}
+	return tabulate(rows, noLimit,
+		words("package", func(i model.Init) Cell { return textCell(i.Package) }).obvious().clipped(62),
+		numbers("time", func(i model.Init) Cell { return nanosCell(i.Nanos) }).obvious(),
+		numbers("allocated", func(i model.Init) Cell { return bytesCell(i.Bytes) }).obvious(),
+		numbers("in", func(i model.Init) Cell {
+			return numberCell(unit.Counted(float64(i.Objects), "object"), float64(i.Objects))
+		}).obvious(),
+	).blocks()
 }

@@ -1,109 +1,74 @@
 package layout
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func ofProof(p *report.Proof, all bool) *Document {
-	d := &Document{
-		Kind: p.Kind, Title: "Proof", Command: report.CommandLine(p.Command), Legend: marks,
-		Facts:  []string{"before: " + p.Before, "after: " + p.After},
-		Blocks: append(broken(p.Budgets), Verdict{toneOf(p.Verdict), wording.Capital(strings.ReplaceAll(p.Verdict, "-", " ")), Prose(wording.Capital(p.Summary))}),
+func ofProof(p *report.Proof, d depth) *Document {
+	doc := &Document{
+		Kind: p.Kind, Title: "Proof", Facts: []string{"before: " + p.Before, "after: " + p.After},
+		Command: report.CommandLine(p.Command),
 	}
+	verdict := Verdict{Tone: toneOf(p.Verdict), Headline: string(p.Verdict), Joint: ": ", Text: Prose(p.Summary)}
+	blocks := append(broken(p.Budgets), verdict)
 	if p.Failure != "" {
-		d.Blocks = append(d.Blocks, Code{Text: p.Failure})
+		blocks = append(blocks, Code{Text: p.Failure})
 	}
 	if p.Pairs > 0 {
-		d.Blocks = append(d.Blocks, Section{ID: "change", Title: "Change", Blocks: []Block{proofTable(p, all)}})
-		d.Legend = Prose(wording.Method(p))
+		blocks = addSection(blocks, Section{ID: "change", Title: "Change", Blocks: proofTable(p, d).blocks()})
+		blocks = addSection(blocks, Section{ID: "lines", Title: "Lines", Blocks: changedLines(p.Lines, d)})
+		doc.Legend = method(p)
 	}
-	d.Blocks = append(d.Blocks, budgets(p.Budgets)...)
-	if len(p.Caveats) > 0 {
-		d.Blocks = append(d.Blocks, notes(p.Caveats))
-	}
-	d.Blocks = addSection(d.Blocks, Section{ID: "pairs", Title: "Pairs", Detail: true, Blocks: pairs(p.Runs)})
-	d.Blocks = addSection(d.Blocks, Section{ID: "lines", Title: "Lines", Blocks: changedLines(p.Lines, all)})
-	return d
+	blocks = addSection(blocks, Section{ID: "budgets", Title: "Budgets", Blocks: budgets(p.Budgets)})
+	blocks = append(blocks, footnotes(p.Caveats)...)
+	doc.Blocks = addSection(blocks, Section{ID: "pairs", Title: "Pairs", Blocks: pairs(p.Runs), Detail: true, Extra: true})
+	return doc
 }
 
-func toneOf(verdict string) Tone { return map[string]Tone{"better": Good, "worse": Bad}[verdict] }
-
-// A changeRow is what became of one figure, with its ratio in each pair of runs.
-type changeRow struct {
-	report.Change
-	label  string
-	ratios []float64
-}
-
-func changeRows(changes report.Changes, runs []report.Pair, all bool) (rows []changeRow) {
-	for _, shown := range wording.ShownChanges(changes, all) {
-		row := changeRow{Change: changes[shown.Name], label: shown.Label}
-		for _, pair := range runs {
-			if before := pair.Before.Values[shown.Name]; before > 0 && !row.Probed {
-				row.ratios = append(row.ratios, pair.After.Values[shown.Name]/before)
-			}
-		}
-		rows = append(rows, row)
+func toneOf(verdict report.ProofVerdict) Tone {
+	switch verdict {
+	case report.Better:
+		return Good
+	case report.Worse:
+		return Bad
 	}
-	return rows
+	return ""
 }
 
-func proofTable(p *report.Proof, all bool) Table {
-	rows := changeRows(p.Changes, p.Runs, all)
-	for _, b := range p.Benchmarks {
+// proofTable gives the change in each metric, and then in each benchmark's time.
+func proofTable(p *report.Proof, d depth) Table {
+	rows := changeRows(p.Changes, p.Runs, d)
+	benchmarks := top(d, p.Benchmarks, 12)
+	for _, b := range benchmarks {
 		rows = append(rows, changeRow{Change: b.Change, label: b.Name})
 	}
-	t := changeTable(rows, "Before", "After")
+	t := changeTable(rows, "before", "after")
+	t.More = len(p.Benchmarks) - len(benchmarks)
 	t.Key = []Segment{{Label: "median, with its interval", Colour: "ink"}, {Label: "one pair", Colour: "dot"}}
 	return t
 }
 
-func changeTable(rows []changeRow, before, after string) Table {
-	var ratios []float64
-	for _, r := range rows {
-		for _, ratio := range []*float64{r.Ratio, r.Low, r.High} {
-			if ratio != nil {
-				ratios = append(ratios, *ratio)
-			}
-		}
-		ratios = append(ratios, r.ratios...)
-	}
-	scale := changeAxis(ratios)
-	return tabulate(rows, true,
-		words("Metric", func(r changeRow) Cell { return Cell{Text: r.label} }),
-		numbers(before, func(r changeRow) Cell { return numberCell(wording.ChangeCells(r.Change)[0], r.Before) }),
-		numbers(after, func(r changeRow) Cell { return numberCell(wording.ChangeCells(r.Change)[1], r.After) }),
-		numbers("Change", func(r changeRow) Cell {
-			return Cell{Text: wording.ChangeCells(r.Change)[2], Order: r.Ratio, Tone: toneOf(r.Verdict)}
-		}),
-		numbers("Interval", func(r changeRow) Cell { return Cell{Text: wording.Interval(r.Change), Order: r.Low} }),
-		pictures("", scale.ticks, func(r changeRow) Cell {
-			if r.Ratio == nil {
-				return Cell{}
-			}
-			return Cell{Marks: []Mark{scale.mark(cmp.Or(string(toneOf(r.Verdict)), "ink"), *r.Ratio, r.Low, r.High, r.ratios)}}
-		}),
-	).whole()
+// method says how a proof was measured.
+func method(p *report.Proof) Prose {
+	gc := p.Changes[metric.GCCycles]
+	return Prose(Join(" ",
+		fmt.Sprintf("Before: %s. After: %s.", p.Before, p.After),
+		when(p.SameOutput != nil && *p.SameOutput, "Their output is the same."),
+		"Times and memory are medians of "+unit.Counted(float64(p.Pairs), "shuffled pair")+" of plain builds, with intervals of 95% or more.",
+		when(len(p.Benchmarks) > 0, "Each run has the same iterations; time is that of the benchmarks' timers, and CPU includes their set-up."),
+		when(gc.Probed, "The rest is from "+unit.Counted(float64(gc.Pairs), "probed pair")+", with the range of the ratios; ≈ sampled, ~ modelled."),
+	))
 }
 
-func changedLines(lines []report.LineChange, all bool) []Block {
-	if len(lines) == 0 {
-		return nil
-	}
-	return []Block{tabulate(lines, all,
-		words("Line that changed", func(l report.LineChange) Cell {
-			c := lineCell(*l.At())
-			c.Text = wording.ChangedLine(l)
-			return c
-		}),
-		words("Its costs", func(l report.LineChange) Cell { return Cell{Text: wording.LineChanges(l)} }))}
+// judgedMetrics are those that have a say in a proof's verdict.
+func judgedMetrics() []compared {
+	judged := []metric.Name{metric.ProcessCPU, metric.ProcessWall, metric.ProcessPeakRSS, metric.LoadP99}
+	return where(comparedMetrics, func(m compared) bool { return slices.Contains(judged, m.name) })
 }
 
 // pairs shows each run, as a chart for each metric and as a table.
@@ -116,21 +81,20 @@ func pairs(runs []report.Pair) []Block {
 	for i := range indexes {
 		indexes[i] = i
 	}
-	fields := []field[int]{numbers("Pair", func(i int) Cell { return countCell(int64(i + 1)) })}
-	for _, m := range []struct {
-		title string
-		name  metric.Name
-	}{{"CPU", metric.ProcessCPU}, {"Time", metric.ProcessWall}, {"Peak memory", metric.ProcessPeakRSS}, {"p99 latency", metric.LoadP99}} {
+	fields := []field[int]{numbers("pair", func(i int) Cell { return countCell(int64(i + 1)) })}
+	for _, m := range judgedMetrics() {
 		if _, known := runs[0].Before.Values[m.name]; !known {
 			continue
 		}
 		cell := func(r report.Run) Cell {
 			return numberCell(unit.Precise(r.Values[m.name], m.name.Unit()), r.Values[m.name])
 		}
-		fields = append(fields, numbers(m.title+" before", func(i int) Cell { return cell(runs[i].Before) }), numbers("after", func(i int) Cell { return cell(runs[i].After) }))
-		plots.Plots = append(plots.Plots, pairPlot(m.title, m.name, runs))
+		fields = append(fields,
+			numbers(m.label+" before", func(i int) Cell { return cell(runs[i].Before) }),
+			numbers("after", func(i int) Cell { return cell(runs[i].After) }).named())
+		plots.Plots = append(plots.Plots, pairPlot(Capital(m.label), m.name, runs))
 	}
-	return []Block{plots, tabulate(indexes, true, fields...)}
+	return []Block{plots, tabulate(indexes, noLimit, fields...)}
 }
 
 func pairPlot(title string, name metric.Name, runs []report.Pair) Plot {
@@ -140,8 +104,9 @@ func pairPlot(title string, name metric.Name, runs []report.Pair) Plot {
 	}
 	y := linearAxis(values, name.Unit())
 	p := Plot{Title: title, XTitle: "pair", Y: y.ticks}
-	for i := range runs {
-		x, before, after := (float64(i)+0.5)/float64(len(runs)), values[2*i], values[2*i+1]
+	for i, pair := range runs {
+		x := (float64(i) + 0.5) / float64(len(runs))
+		before, after := pair.Before.Values[name], pair.After.Values[name]
 		if i%(len(runs)/8+1) == 0 {
 			p.X = append(p.X, Tick{At: x, Label: fmt.Sprint(i + 1)})
 		}

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,151 +10,182 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-func ofReport(r *report.Report, all bool) *Document {
-	d := &Document{Kind: r.Kind, Command: report.CommandLine(r.Command), Legend: marks}
-	switch len(r.Subjects) {
-	case 0:
-		d.Title, d.Blocks = "No subject", []Block{Verdict{Headline: "Nothing was measured", Text: "No test binary ran."}}
-	case 1:
-		s := subject{r.Subjects[0], r.Sources, "", all}
-		d.Title, d.Facts = s.Name, s.facts()
-		d.Blocks = slices.Concat(broken(r.Budgets), s.opening(), budgets(r.Budgets), s.body())
-	default:
-		d.Title, d.Blocks = unit.Counted(float64(len(r.Subjects)), "subject"), several(r, all)
-	}
-	return d
-}
-
-// several gives the subjects one table and one list of findings, and then a fold each.
-func several(r *report.Report, all bool) []Block {
-	var rows []subject
-	var folds, changes []Block
+func ofReport(r *report.Report, d depth) *Document {
+	subjects := make([]subject, len(r.Subjects))
 	for i, s := range r.Subjects {
-		view := subject{s, r.Sources, fmt.Sprintf("s%d-", i+1), all}
-		if rows = append(rows, view); s.Change != nil {
-			changes = append(changes, view.changeTable().titled(wording.Join(", per ", s.Name, s.Change.Per)))
-		}
-		if s.Pictures != nil {
-			folds = append(folds, Section{
-				ID: view.id + "subject", Title: s.Name, Intro: Prose(strings.Join(view.facts(), " · ")), Folded: true,
-				Blocks: append(view.opening(), view.body()...),
-			})
+		subjects[i] = subject{Subject: s, depth: d, sources: r.Sources}
+		if len(subjects) > 1 {
+			subjects[i].id = fmt.Sprintf("s%d-", i+1)
 		}
 	}
+	doc := &Document{Kind: r.Kind, Command: report.CommandLine(r.Command), Legend: reportLegend(subjects, d)}
+	var opening, body []Block
+	switch len(subjects) {
+	case 0:
+		doc.Title = "No subject"
+		opening = []Block{Verdict{Headline: "Nothing was measured", Joint: ": ", Text: "no test binary ran."}}
+	case 1:
+		doc.Title, doc.Facts = subjects[0].Name, subjects[0].facts()
+		opening, body = subjects[0].opening(), subjects[0].body()
+	default:
+		doc.Title = unit.Counted(float64(len(subjects)), "subject")
+		opening, body = several(subjects, d)
+	}
+	if slices.ContainsFunc(subjects, subject.isCompared) { // the change is then what was asked for
+		opening, body = extra(opening), append(comparisons(subjects, d), extra(body)...)
+		doc.Legend = plainMarks
+	}
+	checks := addSection(nil, Section{ID: "budgets", Title: "Budgets", Blocks: budgets(r.Budgets), Last: true})
+	doc.Blocks = slices.Concat(broken(r.Budgets), opening, checks, body)
+	return doc
+}
+
+// reportLegend explains the marks, if any figure can have one.
+func reportLegend(subjects []subject, d depth) Prose {
+	hasMarks := func(s subject) bool {
+		return len(s.Sites) > 0 || s.Metrics.Has(metric.AllocRate) || s.Metrics.Has(metric.SchedSnapshots)
+	}
+	switch {
+	case d == brief && slices.ContainsFunc(subjects, hasMarks):
+		return marks + " Add --all for every row."
+	case slices.ContainsFunc(subjects, hasMarks):
+		return marks + "\nBackground GC is shared out to lines by their bytes allocated, and scheduling by their switches."
+	}
+	return ""
+}
+
+// several gives the subjects a verdict, tables and one list of findings, and then a fold each.
+func several(subjects []subject, d depth) (opening, body []Block) {
+	logs := sortedBy(metric.GCCPU, where(subjects, subject.isLog))
+	others := where(subjects, func(s subject) bool { return !s.isLog() })
+	benchmarks := where(others, subject.isBenchmark)
+	processes := sortedBy(metric.ProcessCPU, where(others, func(s subject) bool { return !s.isBenchmark() }))
+
+	tables := logTable(logs, d).blocks()
+	if d != brief || len(benchmarks) > 1 {
+		tables = append(tables, subjectTable("Benchmarks, per operation", benchmarks, d.rows(len(benchmarks))).blocks()...)
+	}
+	if d != brief || len(benchmarks) == 0 && len(processes) > 1 {
+		tables = append(tables, subjectTable("Processes", processes, d.rows(8)).blocks()...)
+	}
+	body = addSection(body, Section{ID: "subjects", Title: "Subjects", Blocks: tables})
+
 	// A process's own findings would repeat those of its benchmarks.
-	judged := slices.DeleteFunc(slices.Clone(r.Subjects), func(s *report.Subject) bool { return s.Kind != model.Benchmark })
-	perOperation := Prose("A benchmark's totals are for each operation, but for its GC cycles.")
+	judged := where(subjects, subject.isBenchmark)
 	if len(judged) == 0 {
-		judged, perOperation = r.Subjects, ""
+		judged = subjects
 	}
-	var cards []Block
-	for i, f := range report.CommonFindings(judged) {
-		card := subject{Subject: f.Subjects[0], sources: r.Sources}.card(fmt.Sprint(i+1), f.Finding)
-		if card.Cost += " in " + f.Subjects[0].Name; len(f.Subjects) > 1 {
-			card.Cost += fmt.Sprintf(", and less in %d more", len(f.Subjects)-1)
-		}
-		cards = append(cards, card)
-	}
-	verdict := Verdict{Headline: toChange(len(cards))}
-	if len(cards) == 0 {
-		verdict = Verdict{Headline: "No finding", Text: Prose(report.Silence(judged))}
+	common := Section{ID: "findings", Title: "Findings", Blocks: findings(judged, d.rows(topRows)), Extra: true}
+	if d == brief && len(benchmarks) > 1 { // no benchmark has a section of its own to say these in
+		common.Extra = false
+		body = append(append(body, common), commonRemarks(benchmarks)...)
 	} else {
-		verdict.Text = firstStep(cards[0].(Card))
+		body = append(body, common)
 	}
-	blocks := slices.Concat(broken(r.Budgets), []Block{verdict}, budgets(r.Budgets))
-	blocks = addSection(blocks, Section{ID: "change", Title: "Change from the base", Blocks: changes})
-	blocks = addSection(blocks, Section{ID: "subjects", Title: "Subjects", Intro: perOperation, Blocks: []Block{subjectTable(rows, all)}})
-	blocks = addSection(blocks, Section{ID: "findings", Title: "Findings", Blocks: cards})
-	details := Section{ID: "details", Title: "Each subject", Blocks: folds}
-	if len(folds) < len(rows) {
-		details.Intro = Prose(fmt.Sprintf("These are the %d dearest; `--all` gives every one.", len(folds)))
+
+	detailed := subjects
+	switch d {
+	case brief:
+		detailed = worthDetail(logs, benchmarks, processes, subjects)
+	case full:
+		detailed = where(subjects, func(s subject) bool { return s.Pictures != nil })
 	}
-	return addSection(blocks, details)
+	body = addSection(body, folds(detailed, len(subjects)))
+	return []Block{Verdict{Headline: toChange(judged), Pointer: firstStep(judged)}}, body
 }
 
-// addSection appends a section, unless it is empty.
-func addSection(blocks []Block, s Section) []Block {
-	if len(s.Blocks) == 0 {
-		return blocks
-	}
-	return append(blocks, s)
+// sortedBy sorts subjects by a metric, the largest first.
+func sortedBy(name metric.Name, subjects []subject) []subject {
+	slices.SortStableFunc(subjects, func(a, b subject) int { return cmp.Compare(b.Metrics.Of(name), a.Metrics.Of(name)) })
+	return subjects
 }
 
-func subjectTable(subjects []subject, all bool) Table {
-	each := func(title string, name metric.Name) field[subject] {
-		return metricField(title, name, func(s subject) metric.Set { return metric.Set{name: s.each(name, s.Metrics[name])} })
+// worthDetail picks the subjects that a brief document shows on their own. Logs and processes come dearest first.
+func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
+	if i := slices.IndexFunc(logs, subject.hasCrashed); i > 0 {
+		worth = append(worth, logs[i])
 	}
-	table := tabulate(subjects, all,
-		words("Subject", func(s subject) Cell {
-			c := Cell{Text: s.Name, Code: true}
-			if s.Pictures != nil {
-				c.Link = s.id + "subject"
+	worth = append(worth, top(brief, logs, 1)...)
+	switch {
+	case len(benchmarks) == 1:
+		worth = append(worth, benchmarks[0])
+	case len(benchmarks) == 0:
+		// The dearest process, and any other with a fair part of its CPU.
+		for i, s := range top(brief, processes, 3) {
+			isDear := s.Metrics.Of(metric.ProcessCPU) >= processes[0].Metrics.Of(metric.ProcessCPU)/4
+			if i == 0 || isDear && s.Metrics.Of(metric.CPUSamples) >= firmSamples {
+				worth = append(worth, s)
 			}
-			return c
+		}
+	}
+	// No table can sum up the call stacks that the user brought.
+	brought := where(all, func(s subject) bool {
+		return s.isBrought() && !slices.ContainsFunc(worth, func(w subject) bool { return w.Subject == s.Subject })
+	})
+	return append(worth, top(brief, brought, 3)...)
+}
+
+// folds gives a section each to some of a report's subjects.
+func folds(detailed []subject, subjects int) Section {
+	all := Section{ID: "details", Title: "Each subject"}
+	if len(detailed) < subjects {
+		all.Intro = Prose(fmt.Sprintf("These are the %d dearest; `--all` gives every one.", len(detailed)))
+	}
+	for _, s := range detailed {
+		s.crowded = s.depth == brief && len(detailed) > 1 && !s.isBrought()
+		all.Blocks = append(all.Blocks, Section{
+			ID: s.id + "subject", Title: s.Name, Intro: Prose(strings.Join(s.facts(), " · ")),
+			Blocks: append(s.opening(), s.body()...), Folded: true,
+		})
+	}
+	return all
+}
+
+func subjectTable(caption string, subjects []subject, limit int) Table {
+	shown := subjects[:min(limit, len(subjects))]
+	const printable = 0.01 // the least count for each operation
+	return tabulate(subjects, limit,
+		words("subject", subject.nameCell),
+		metricField("time", metric.ProcessWall, subject.eachCell),
+		metricField("CPU", metric.ProcessCPU, subject.eachCell),
+		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell {
+			return numberCell(withMargin(s.Metrics[name]), s.Metrics.Of(name))
 		}),
-		each("CPU", metric.ProcessCPU),
-		numbers("Runtime", func(s subject) Cell {
-			if !s.Metrics.Has(metric.TollShare) {
-				return Cell{}
-			}
-			return numberCell(wording.WithMargin(s.Metrics[metric.TollShare]), s.Metrics.Of(metric.TollShare))
-		}),
-		pictures("Share of its CPU", nil, func(s subject) Cell { return Cell{Bar: s.toll()} }),
-		each("Allocated", metric.AllocBytes), each("Objects", metric.AllocObjects), each("GC cycles", metric.GCCycles),
-		each("GC's share, busy", metric.GCShareBusy), each("Longest pause", metric.GCPauseMax),
-	)
-	table.Key = keyOf(table)
-	return table
+		pictures("share of its CPU", nil, func(s subject) Cell { return Cell{Bar: s.toll()} }),
+		metricField("allocated", metric.AllocBytes, subject.eachCell),
+		metricField("objects", metric.AllocObjects, subject.eachCell),
+		metricField("goroutines", metric.GoroutineCreated, subject.eachCell).unlessZero(shown, printable),
+		metricField("growths", metric.StackGrowths, subject.eachCell).unlessZero(shown, printable),
+		metricField("GC cycles in all", metric.GCCycles, subject.totalCell).extra(),
+		metricField("longest pause", metric.GCPauseMax, subject.totalCell).extra(),
+	).titled(caption).keyed()
 }
 
-// keyOf lists the labels and colours of a table's bars.
-func keyOf(t Table) (key []Segment) {
-	for _, cell := range slices.Concat(t.Rows...) {
-		for _, s := range cell.Bar {
-			if entry := (Segment{Label: s.Label, Colour: s.Colour}); !slices.Contains(key, entry) {
-				key = append(key, entry)
-			}
-		}
-	}
-	return key
+// logTable lists the processes that are known only by their logs.
+func logTable(logs []subject, d depth) Table {
+	return tabulate(logs, d.rows(8),
+		words("subject", subject.nameCell),
+		metricField("cycles", metric.GCCycles, subject.totalCell),
+		metricField("in", metric.LogCovered, subject.totalCell),
+		metricField("GC's time", metric.GCCPU, subject.totalCell),
+		metricField("busy share", metric.GCShareBusy, subject.totalCell),
+		metricField("longest pause", metric.GCPauseMax, subject.totalCell),
+		metricField("most live", metric.GCLiveMax, subject.totalCell),
+	).titled("Processes, by the GC's time")
 }
 
-// broken is the verdict of a broken budget, which goes before all else.
-func broken(checks []report.Check) []Block {
-	i := slices.IndexFunc(checks, func(c report.Check) bool { return !c.Kept })
-	if i < 0 {
-		return nil
-	}
-	c := checks[i]
-	return []Block{Verdict{Bad, "A budget is broken", Prose(fmt.Sprintf("%s: %s", wording.Join(" in ", "`"+c.Budget+"`", c.Subject), c.Summary))}}
+func (s subject) nameCell() Cell {
+	return Cell{Text: s.Name, Code: true, Link: when(s.Pictures != nil, s.id+"subject")}
 }
 
-// budgets gives each broken budget a card, and the kept ones a table.
-func budgets(checks []report.Check) []Block {
-	section := Section{ID: "budgets", Title: "Budgets"}
-	var kept []report.Check
-	for _, c := range checks {
-		if c.Kept {
-			kept = append(kept, c)
-			continue
-		}
-		card := Card{Tone: Bad, Badge: "broken", Title: wording.Join(" in ", c.Budget, c.Subject), Cost: c.Summary}
-		if len(c.Lines) > 0 {
-			card.Blocks = []Block{tabulate(c.Lines, true,
-				words("Line", func(l report.Blame) Cell { return lineCell(l.At) }),
-				words("Its part", func(l report.Blame) Cell { return Cell{Text: l.Summary} }))}
-		}
-		section.Blocks = append(section.Blocks, card)
-	}
-	if len(kept) > 0 {
-		section.Blocks = append(section.Blocks, tabulate(kept, true,
-			words("Budget", func(c report.Check) Cell { return Cell{Text: c.Budget, Code: true} }),
-			words("Subject", func(c report.Check) Cell { return Cell{Text: c.Subject} }),
-			words("Result", func(report.Check) Cell { return Cell{Text: "kept", Tone: Good} }),
-			words("Measured", func(c report.Check) Cell { return Cell{Text: c.Summary} })))
-	}
-	return addSection(nil, section)
-}
+func (s subject) isBenchmark() bool { return s.Kind == model.Benchmark }
+func (s subject) isCompared() bool  { return s.Change != nil }
+func (s subject) hasCrashed() bool  { return s.Overflow != nil }
+
+// isLog reports whether a runtime's log is all that is known of the subject.
+func (s subject) isLog() bool { return s.Log != nil && len(s.Sites) == 0 }
+
+// isBrought reports whether the subject has call stacks from the user's own profiles, traces or dumps.
+func (s subject) isBrought() bool { return len(s.Inputs) > 0 && len(s.Sites) > 0 }

@@ -2,191 +2,182 @@ package layout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"gotoll/internal/core/metric"
-	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
+// siteCell gives a site's value, for one operation if it is a benchmark's total. It is empty if the value is absent.
 func (s subject) siteCell(site *report.Site, name metric.Name) Cell {
-	return valueCell(s.each(name, metric.Value{Value: site.Values[name], Unit: name.Unit(), Basis: site.Basis[name]}))
+	value, known := site.Values[name]
+	v := s.perOperation(name, metric.Value{Value: value, Unit: name.Unit(), Basis: site.Basis[name]})
+	return numberCell(when(known, unit.Figure(v.Value, v.Unit, v.Basis)), v.Value)
 }
 
-// siteField is a column of one metric. It is empty if every site's value is zero.
-func (s subject) siteField(sites []*report.Site, title string, name metric.Name) field[*report.Site] {
-	matters := slices.ContainsFunc(sites, func(site *report.Site) bool { return site.Values[name] != 0 })
-	return field[*report.Site]{Column{Title: title, Hint: meaning(name), Numeric: true}, func(site *report.Site) Cell {
-		if !matters {
-			return Cell{}
-		}
-		return s.siteCell(site, name)
-	}}
+func (s subject) siteFigure(site *report.Site, name metric.Name) string {
+	return s.siteCell(site, name).Text
 }
 
-func lineCell(at report.Location) Cell {
-	return Cell{Text: at.Position(), Note: cmp.Or(at.Source, at.Function), Code: true, CodeNote: true}
+func (s subject) siteField(title string, name metric.Name) field[*report.Site] {
+	return metricField(title, name, s.siteCell)
+}
+
+// times says how often something happened, for one operation if the subject is a benchmark.
+func (s subject) times(what string, count int64) string {
+	return what + " ×" + unit.Count(float64(count)/s.operations())
 }
 
 // placeCell names a site by the user's line, and the line that it led to if that is another.
-func placeCell(site *report.Site) Cell {
+func (s subject) placeCell(site *report.Site) Cell {
 	c := lineCell(*site.Owner())
-	switch {
-	case site.Kind == report.GoroutineSite && site.Name == model.OwnerMain:
-		return Cell{Text: "the main goroutine"}
-	case site.Yours == nil:
-		c.Text, c.Note = wording.Short(c.Text), wording.Short(c.Note)
-	case c.Text != site.At.Position():
-		c.Text += " → " + wording.Short(site.At.Position())
-	}
-	if site.Name != "" {
-		c.Text, c.Note = wording.Short(site.Name), c.Text
+	c.Text = s.depth.place(site.At, site.Yours)
+	if site.Owner().Source == "" {
+		c.Note = s.depth.short(site.At.Function)
 	}
 	return c
 }
 
-func (s subject) lines() (blocks []Block) {
-	if lines := s.SitesOf(report.LineSite); len(lines) > 0 {
-		of := func(title string, name metric.Name) field[*report.Site] { return s.siteField(lines, title, name) }
-		table := tabulate(lines, s.all,
-			words("Line", placeCell), of("Toll", metric.TollShare),
-			pictures("Made of", nil, func(l *report.Site) Cell {
-				bar := s.shares(func(n metric.Name) (float64, metric.Basis) { return l.Values[n], l.Basis[n] })
-				for i := range bar {
-					bar[i].Width /= lines[0].Values[metric.TollShare]
-				}
-				return Cell{Bar: bar}
-			}),
-			of("Own work", metric.OwnShare), of("Allocated", metric.AllocBytes), of("Objects", metric.AllocObjects),
-			of("Growths", metric.StackGrowths), of("Pool misses", metric.PoolMisses), of("Switches", metric.SchedSwitches))
-		table.Key = keyOf(table)
-		blocks = append(blocks, table)
-	} else {
-		blocks = append(blocks, Absent{"No cost is tied to a line of yours. Use `gotoll run` on the package, " +
-			"or `gotoll attach URL` on the service from within its module."})
-	}
-	if sites := s.SitesOf(report.AllocSite); len(sites) > 0 {
-		of := func(title string, name metric.Name) field[*report.Site] { return s.siteField(sites, title, name) }
-		blocks = append(blocks, tabulate(sites, s.all,
-			words("Place", func(site *report.Site) Cell {
-				c := placeCell(site)
-				if site.Owner().Position() != site.At.Position() {
-					c.Note = wording.Short(site.At.Function)
-				}
-				return c
-			}),
-			of("Allocated", metric.AllocBytes),
-			pictures("", nil, func(site *report.Site) Cell {
-				return Cell{Bar: []Segment{{Colour: Colour(metric.TollAlloc), Width: site.Values[metric.AllocBytes] / max(sites[0].Values[metric.AllocBytes], 1)}}}
-			}),
-			of("Objects", metric.AllocObjects), of("Still live", metric.AllocLiveBytes)).titled("Where memory was allocated"))
-	}
-	return blocks
+// notable returns the sites of one kind. A brief document has only those that pass a test.
+func (s subject) notable(kind report.SiteKind, test func(*report.Site) bool) []*report.Site {
+	return where(s.SitesOf(kind), func(site *report.Site) bool { return s.depth != brief || test(site) })
 }
 
-func (s subject) goroutines() []Block {
-	sites := s.SitesOf(report.GoroutineSite)
-	if len(sites) == 0 {
-		return []Block{Absent{"This input shows no goroutine. A dump, a goroutine profile or a trace lists them, " +
-			"and `gotoll run` on a package counts their stacks too."}}
+// lines lists the user's lines by what the runtime charged them.
+func (s subject) lines() []Block {
+	if len(s.SitesOf(report.LineSite)) == 0 {
+		return []Block{Absent{"No cost is tied to a line of yours. Use `gotoll run` on the package, " +
+			"or `gotoll attach URL` on the service from within its module."}}
 	}
-	of := func(title string, name metric.Name) field[*report.Site] { return s.siteField(sites, title, name) }
-	blocks := []Block{tabulate(sites, s.all,
-		words("go statement", placeCell), of("Started", metric.GoroutineCreated), of("Peak", metric.GoroutinePeak), of("Alive", metric.GoroutineAlive),
-		of("Locked", metric.GoroutineLocked), of("Leaked", metric.GoroutineLeaked), of("Memory", metric.GoroutineBytes), of("Switches", metric.SchedSwitches),
-		of("First stack", metric.StackSizeStart), of("Largest stack", metric.StackSizeMax), of("Growths", metric.StackGrowths), of("Copied", metric.StackCopied))}
-	blocks = append(blocks, s.states(sites)...)
-	if waits := s.SitesOf(report.HandoffSite); len(waits) > 0 {
-		blocks = append(blocks, tabulate(waits, s.all, words("Place", placeCell),
-			s.siteField(waits, "Hand-offs", metric.SchedHandoffs), s.siteField(waits, "Waiting", metric.SchedHandoffTime)).titled("Where locked threads waited"))
-	}
-	if s.StackLog != nil && len(s.StackLog.Steps) > 0 {
-		caption := fmt.Sprintf("The first %d of %s growths and shrinks of stacks", len(s.StackLog.Steps), unit.Count(float64(s.StackLog.Total)))
-		blocks = append(blocks, stackSteps(s.StackLog.Steps).titled(caption))
-	}
-	return blocks
-}
-
-// states lists what a dump or a profile found goroutines doing.
-func (s subject) states(sites []*report.Site) []Block {
-	type row struct {
-		report.State
-		site *report.Site
-	}
-	var rows []row
-	for _, site := range sites {
-		for _, state := range site.States {
-			rows = append(rows, row{state, site})
-		}
-	}
-	if len(rows) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.Count, a.Count) })
-	return []Block{tabulate(rows, s.all,
-		words("At", func(r row) Cell { return lineCell(*cmp.Or(r.Yours, r.At, &r.site.At)) }),
-		words("State", func(r row) Cell { return Cell{Text: r.State.State} }),
-		words("Started by", func(r row) Cell { return Cell{Text: placeCell(r.site).Text, Code: true} }),
-		numbers("Goroutines", func(r row) Cell { return countCell(r.Count) }),
-		numbers("Longest wait", func(r row) Cell {
-			if r.Minutes == 0 {
-				return Cell{}
-			}
-			return numberCell(unit.Seconds(float64(r.Minutes)*60)+" or more", float64(r.Minutes))
-		})).titled("What they were doing")}
-}
-
-func stackSteps(steps []report.StackStep) Table {
-	type step = report.StackStep
-	return tabulate(steps, true,
-		words("Caused by", func(s step) Cell { return Cell{Text: wording.StepCause(s, wording.Short), Code: true} }),
-		numbers("At", func(s step) Cell { return numberCell(unit.Precise(s.Seconds, metric.Seconds), s.Seconds) }),
-		numbers("Goroutine", func(s step) Cell { return numberCell(fmt.Sprint(s.Goroutine), float64(s.Goroutine)) }),
-		numbers("From", func(s step) Cell { return bytesCell(s.From) }),
-		numbers("To", func(s step) Cell { return bytesCell(s.To) }),
-		numbers("In use", func(s step) Cell { return bytesCell(s.Used) }))
-}
-
-// poolSources are where a Get can be served from, the cheapest first. Each label is its colour's name too.
-var poolSources = []struct {
-	label string
-	name  metric.Name
-}{{"private", metric.PoolPrivate}, {"shared", metric.PoolShared}, {"stolen", metric.PoolStolen}, {"victim", metric.PoolVictim}, {"missed", metric.PoolMisses}}
-
-func servedFrom(values report.Values) Cell {
-	var c Cell
-	var gets float64
-	for _, source := range poolSources {
-		gets += values[source.name]
-	}
-	for _, source := range poolSources {
-		if n := values[source.name]; n > 0 {
-			c.Bar = append(c.Bar, Segment{Label: source.label, Value: unit.Count(n), Colour: source.label, Width: n / gets})
-		}
-	}
-	return c
-}
-
-func (s subject) pools() []Block {
-	sites := s.SitesOf(report.PoolSite)
-	switch {
-	case !s.Metrics.Has(metric.PoolGets):
-		return []Block{Absent{"This input does not show a pool's Gets. `gotoll run` and `gotoll test` on a package count them."}}
-	case len(sites) == 0:
-		return []Block{Prose("No sync.Pool was used.")}
+	hasCPU := s.Metrics.Has(metric.TollShare)
+	lines := s.notable(report.LineSite, func(l *report.Site) bool { return (!hasCPU || isNoticeable(l)) && s.causes(l) != "" })
+	lines = s.briefly(lines, 5)
+	if hasCPU {
+		return s.tollTable(lines, s.causes).blocks()
 	}
 	fields := []field[*report.Site]{
-		words("Pool", placeCell), s.siteField(sites, "Gets", metric.PoolGets),
-		pictures("Served from", nil, func(site *report.Site) Cell { return servedFrom(site.Values) }),
+		words("line", func(l *report.Site) Cell { return codeCell(l.At.Position()) }),
+		words("source", func(l *report.Site) Cell {
+			return codeCell(cmp.Or(l.At.Source, s.depth.short(l.At.Function)))
+		}).obvious().clipped(45),
+		words("cost", func(l *report.Site) Cell { return textCell(s.causes(l)) }).obvious(),
 	}
-	for _, source := range poolSources {
-		fields = append(fields, s.siteField(sites, wording.Capital(source.label), source.name))
+	return tabulate(lines, s.depth.rows(noLimit), append(fields, s.countFields(lines)...)...).titled("Your lines").blocks()
+}
+
+// briefly drops all but the first n sites from a brief document, which does not count the rest.
+func (s subject) briefly(sites []*report.Site, n int) []*report.Site {
+	if s.depth == brief {
+		return top(brief, sites, n)
 	}
-	table := tabulate(sites, s.all, append(fields, s.siteField(sites, "Puts", metric.PoolPuts),
-		s.siteField(sites, "Dropped", metric.PoolDropped), s.siteField(sites, "Largest", metric.PoolItemMax))...)
-	table.Key = keyOf(table)
-	return []Block{table}
+	return sites
+}
+
+func isNoticeable(line *report.Site) bool { return line.Values[metric.TollShare] >= noticeable }
+
+// dearestLines lists as many lines as fit beside the findings, without their causes.
+func (s subject) dearestLines() Table {
+	lines := s.briefly(s.notable(report.LineSite, isNoticeable), max(5-len(s.Findings), topRows))
+	return s.tollTable(lines, func(*report.Site) string { return "" })
+}
+
+// tollTable lists lines, dearest first, with their shares of the CPU and a detail each.
+func (s subject) tollTable(lines []*report.Site, detail func(*report.Site) string) Table {
+	fields := []field[*report.Site]{
+		words("line", func(l *report.Site) Cell {
+			c := lineCell(l.At)
+			c.Details = nonEmpty(detail(l))
+			return c
+		}),
+		s.siteField("toll", metric.TollShare),
+		pictures("made of", nil, func(l *report.Site) Cell {
+			bar := s.lineShares(l)
+			for i := range bar {
+				bar[i].Width /= lines[0].Values[metric.TollShare]
+			}
+			return Cell{Bar: bar}
+		}),
+		s.siteField("own", metric.OwnShare),
+	}
+	table := tabulate(lines, s.depth.rows(noLimit), append(fields, s.countFields(lines)...)...)
+	return table.titled("Your lines, by what the runtime charged them, beside their own work").listing().keyed()
+}
+
+// countFields are the extra columns by which lines can be sorted.
+func (s subject) countFields(lines []*report.Site) []field[*report.Site] {
+	fields := []field[*report.Site]{
+		s.siteField("allocated", metric.AllocBytes), s.siteField("objects", metric.AllocObjects), s.siteField("growths", metric.StackGrowths),
+		s.siteField("pool misses", metric.PoolMisses), s.siteField("switches", metric.SchedSwitches),
+	}
+	for i, f := range fields {
+		fields[i] = f.extra().unlessZero(lines, 0)
+	}
+	return fields
+}
+
+func (s subject) lineShares(line *report.Site) []Segment {
+	return s.shares(func(name metric.Name) (float64, metric.Basis) { return line.Values[name], line.Basis[name] })
+}
+
+// lineCounts are the events that a line can be charged for. Bytes need no noun.
+var lineCounts = []struct {
+	name metric.Name
+	noun string
+}{
+	{metric.AllocBytes, ""}, {metric.GoroutineCreated, "goroutine"}, {metric.StackGrowths, "growth"},
+	{metric.SchedHandoffs, "hand-off"}, {metric.PoolMisses, "pool miss"}, {metric.GCForced, "forced GC"},
+}
+
+// causes says what a line's toll is made of, and the counts behind it.
+func (s subject) causes(line *report.Site) string {
+	var parts, counts []string
+	for i, share := range s.lineShares(line) {
+		if i == 0 || share.Width >= noticeable || s.depth == everything {
+			parts = append(parts, share.Label+" "+share.Value)
+		}
+	}
+	for _, c := range lineCounts {
+		v := line.Values[c.name]
+		// A count that is small beside the subject's, or a sliver of an operation, says nothing.
+		isTrifle := v < s.Metrics.Of(c.name)/50 || v < s.operations()/100
+		switch {
+		case v == 0, isTrifle && s.depth != everything:
+		case c.noun == "":
+			counts = append(counts, s.siteFigure(line, c.name))
+		default:
+			counts = append(counts, unit.Counted(v/s.operations(), c.noun))
+		}
+	}
+	return Join("; ", Join(", ", parts...), Join(", ", counts...))
+}
+
+// sampledEnough reports whether sites' bytes rest on more than a few samples of 512 KiB each.
+func (s subject) sampledEnough() bool {
+	return s.Metrics[metric.AllocBytes].Basis != metric.Counted || s.Metrics.Of(metric.AllocBytes) >= 4<<20
+}
+
+// allocations lists where memory was allocated, in libraries too.
+func (s subject) allocations() []Block {
+	sites := s.notable(report.AllocSite, func(site *report.Site) bool {
+		return s.sampledEnough() && site.Values[metric.AllocBytes] >= s.Metrics.Of(metric.AllocBytes)/100
+	})
+	return tabulate(sites, s.depth.rows(topRows),
+		words("place", s.placeCell),
+		s.siteField("bytes", metric.AllocBytes),
+		pictures("", nil, func(site *report.Site) Cell {
+			width := site.Values[metric.AllocBytes] / max(sites[0].Values[metric.AllocBytes], 1)
+			return Cell{Bar: []Segment{{Colour: Colour(metric.TollAlloc), Width: width}}}
+		}),
+		s.siteField("objects", metric.AllocObjects),
+		s.siteField("still live", metric.AllocLiveBytes).unlessZero(top(s.depth, sites, topRows), 0),
+	).titled("Allocations").counted().blocks()
+}
+
+func (s subject) allocationGist() string {
+	i := slices.IndexFunc(s.Sites, func(site *report.Site) bool { return site.Kind == report.AllocSite })
+	if i < 0 || !s.sampledEnough() {
+		return ""
+	}
+	return "most at " + s.placeCell(s.Sites[i]).Text + ": " + s.siteFigure(s.Sites[i], metric.AllocBytes)
 }

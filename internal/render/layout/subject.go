@@ -1,274 +1,176 @@
 package layout
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
-// A subject is one being arranged.
+// A subject is a process or benchmark of a report, with all that is needed to arrange it.
 type subject struct {
 	*report.Subject
+	depth   depth
 	sources map[string]*model.Source
 	id      string // starts the ID of each of its sections
-	all     bool
+	crowded bool   // it shares a brief document with other subjects, and gives only its opening and findings
 }
 
-func (s subject) value(name metric.Name) string { return valueCell(s.Metrics[name]).Text }
+// firmSamples is the number of CPU samples from which a bill is worth reading.
+const firmSamples = 25
 
-// phrase puts a metric's value into a format, if it is known.
-func (s subject) phrase(format string, name metric.Name) string {
-	if !s.Metrics.Has(name) {
-		return ""
-	}
-	return fmt.Sprintf(format, valueCell(s.each(name, s.Metrics[name])).Text)
+// A section is a part of a subject's report that follows the findings.
+type section struct {
+	id, title string
+	intro     Prose
+	blocks    func() []Block
+	// gist says the main thing in one line. A digest has that in place of the blocks.
+	gist func() string
 }
 
-// each turns a benchmark's total into that of one operation.
-func (s subject) each(name metric.Name, v metric.Value) metric.Value {
-	if n := s.Metrics.Of(metric.BenchIterations); n > 0 && name.Adds() && name != metric.GCCycles {
-		v.Value /= n
+// sections lists the parts of a subject's report, in order. One without blocks is left out.
+func (s subject) sections() []section {
+	return []section{
+		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines)},
+		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames)},
+		{id: "lines", title: "Lines", blocks: s.lines},
+		{id: "allocations", title: "Allocation", blocks: s.allocations, gist: s.allocationGist},
+		{id: "goroutines", title: "Goroutines", blocks: s.goroutines, gist: s.goroutineGist},
+		{id: "pools", title: "Pools", blocks: s.pools, gist: s.poolGist},
+		{id: "threads", title: "Threads", blocks: s.handoffs},
+		{id: "gc", title: "GC", blocks: s.collector, gist: s.cycles},
+		{id: "trace", title: "Trace", blocks: s.trace},
+		{id: "metrics", title: "Metrics", blocks: s.metrics, intro: "By the names that budgets and JSON use. " + marks},
 	}
-	return v
 }
 
-func (s subject) facts() []string {
-	facts := []string{s.GoVersion}
-	if s.GOMAXPROCS > 0 {
-		facts = append(facts, fmt.Sprint("GOMAXPROCS=", s.GOMAXPROCS))
-	}
-	if s.GOGC != "" {
-		facts = append(facts, report.Setting{GOGC: s.GOGC, GOMEMLIMIT: cmp.Or(s.GOMEMLIMIT, "off")}.Words())
-	}
-	if n := s.Metrics.Of(metric.BenchIterations); n > 0 {
-		facts = append(facts, unit.Counted(n, "iteration")+"; totals but GC cycles are for each")
-	}
-	facts = append(facts, wording.Ended(s.Subject))
-	for _, in := range s.Inputs {
-		fact := string(in.Kind)
-		if in.Seconds > 0 {
-			fact += " of " + unit.Seconds(in.Seconds)
-		}
-		if !slices.Contains(facts, fact) {
-			facts = append(facts, fact)
-		}
-	}
-	return slices.DeleteFunc(facts, func(f string) bool { return f == "" })
-}
-
-// opening is what the first screen starts with.
-func (s subject) opening() []Block {
-	blocks := []Block{s.verdict()}
-	if toll := s.toll(); s.Metrics.Has(metric.TollShare) {
-		own := Segment{"own work", s.value(metric.OwnShare), "", "own", s.Metrics.Of(metric.OwnShare)}
-		if probes := s.Metrics.Of(metric.ProbeCPU) / s.Metrics.Of(metric.ProcessCPU); probes >= wording.Noticeable {
-			toll = append(toll, Segment{"measuring", unit.Mark(metric.Sampled) + unit.Percent(probes), "", "probes", probes})
-		}
-		blocks = append(blocks, append(Bill(toll), own))
-	}
-	if stats := s.stats(); len(stats) > 0 {
-		blocks = append(blocks, stats)
+// drawn returns a section's blocks only if the subject has pictures, which are made on demand.
+func (s subject) drawn(blocks func() []Block) func() []Block {
+	if s.Pictures == nil {
+		return func() []Block { return nil }
 	}
 	return blocks
-}
-
-func (s subject) verdict() Verdict {
-	v := Verdict{Headline: "No finding", Text: Prose(report.Silence([]*report.Subject{s.Subject}))}
-	if len(s.Findings) > 0 {
-		v = Verdict{Headline: toChange(len(s.Findings)), Text: firstStep(s.card("", s.Findings[0]))}
-	}
-	switch m := s.Metrics; {
-	case s.Overflow != nil:
-		return s.crash()
-	case m.Has(metric.TollShare):
-		v.Headline = fmt.Sprintf("The runtime took %s of the CPU", wording.WithMargin(m[metric.TollShare]))
-	case s.Log != nil && len(s.Log.Fields) > 0 && m.Has(metric.GCPauseTotal):
-		v = Verdict{Headline: "This cycle paused the program for " + s.value(metric.GCPauseTotal),
-			Text: wording.OneCycle}
-	case m.Has(metric.GCShareBusy):
-		v.Headline = fmt.Sprintf("The GC took %s of %s while busy", s.value(metric.GCShareBusy), unit.Counted(float64(s.GOMAXPROCS), "P"))
-	case m.Of(metric.GCPauseTotal) > 0:
-		v.Headline = fmt.Sprintf("%s paused it for %s in all", unit.Counted(m.Of(metric.GCCycles), "GC cycle"), s.value(metric.GCPauseTotal))
-	case m.Has(metric.AllocBytes):
-		v.Headline = s.phrase("It allocated %s", metric.AllocBytes)
-	case m.Has(metric.GoroutineAlive):
-		v.Headline = "It had " + unit.Counted(m.Of(metric.GoroutineAlive), "goroutine")
-	}
-	return v
-}
-
-func toChange(findings int) string { return unit.Counted(float64(findings), "thing") + " to change" }
-
-// firstStep words the action of the most important finding.
-func firstStep(c Card) Prose {
-	if len(c.Excerpts) == 0 {
-		return c.Action
-	}
-	return Prose("Start at `"+c.Excerpts[0].Place+"`. ") + c.Action
-}
-
-// toll returns the rows of the bill.
-func (s subject) toll() []Segment {
-	segments := s.shares(func(n metric.Name) (float64, metric.Basis) { return s.Metrics.Of(n), metric.Sampled })
-	for _, row := range wording.BillRows() {
-		if i := slices.IndexFunc(segments, func(g Segment) bool { return g.Label == row.Label }); i >= 0 {
-			segments[i].Note = wording.CollectionParts(s.Metrics, row.Parts, false)
-		}
-	}
-	return segments
-}
-
-func (s subject) shares(seconds func(metric.Name) (float64, metric.Basis)) (segments []Segment) {
-	for _, row := range wording.Shares(s.Metrics.Of(metric.ProcessCPU), seconds) {
-		segments = append(segments, Segment{row.Label, unit.Mark(row.Basis) + unit.Percent(row.Share), "", Colour(row.Parts[0]), row.Share})
-	}
-	return segments
-}
-
-// Colour names the colour of a part of the toll, which is that of its row in the bill. It is empty for any other metric.
-func Colour(part metric.Name) string {
-	colours := map[metric.Name]string{
-		metric.TollAlloc: "allocation", metric.TollGCMark: "collection", metric.TollStack: "stack",
-		metric.TollPool: "pools", metric.TollScheduler: "scheduler", metric.TollOther: "other",
-	}
-	for _, row := range wording.BillRows() {
-		if slices.Contains(row.Parts, part) {
-			return colours[row.Parts[0]]
-		}
-	}
-	return ""
-}
-
-func (s subject) stats() (stats Stats) {
-	add := func(label string, name metric.Name, notes ...string) {
-		stats.add(label, s.phrase("%s", name), wording.Join(", ", notes...))
-	}
-	var samples string
-	if n := s.Metrics.Of(metric.CPUSamples); n > 0 {
-		samples = unit.Counted(n, "sample")
-	}
-	add("CPU", metric.ProcessCPU, s.phrase("in %s", metric.ProcessWall), samples)
-	add("Peak memory", metric.ProcessPeakRSS, s.phrase("%s live at most", metric.GCLiveMax))
-	if !s.Metrics.Has(metric.ProcessPeakRSS) {
-		add("Peak heap", metric.GCHeapMax, s.phrase("%s live at most", metric.GCLiveMax))
-	}
-	add("Allocated", metric.AllocBytes, s.phrase("in %s objects", metric.AllocObjects))
-	add("GC cycles", metric.GCCycles, s.phrase("longest pause %s", metric.GCPauseMax))
-	add("Goroutines started", metric.GoroutineCreated, s.phrase("%s at once", metric.GoroutinePeak))
-	if s.Metrics.Has(metric.LoadP50) {
-		var failed string
-		if s.Metrics.Of(metric.LoadErrors) > 0 {
-			failed = s.phrase("%s failed", metric.LoadErrors)
-		}
-		add("Requests", metric.LoadRequests, s.value(metric.LoadRate), failed)
-		add("Median latency", metric.LoadP50, s.phrase("p99 %s", metric.LoadP99))
-	}
-	return stats
 }
 
 // body is all that follows the opening.
 func (s subject) body() (blocks []Block) {
-	add := func(id, title string, detail bool, intro Prose, content []Block) {
-		blocks = addSection(blocks, Section{ID: s.id + id, Title: title, Intro: intro, Blocks: content, Detail: detail})
+	if s.isJudged() {
+		limit := s.depth.rows(topRows)
+		if s.crowded {
+			limit = 2
+		}
+		blocks = addSection(blocks, Section{ID: s.id + "findings", Title: "Findings", Blocks: findings([]subject{s}, limit)})
 	}
-	if s.Change != nil {
-		add("change", "Change from the base", false, "", append([]Block{s.changeTable()}, changedLines(s.Change.Lines, s.all)...))
+	blocks = append(blocks, footnotes(s.Caveats)...)
+	switch {
+	case s.crowded:
+	case s.isDigest():
+		blocks = append(blocks, s.digest()...)
+	default:
+		blocks = append(blocks, s.details()...)
 	}
-	var cards []Block
-	for i, f := range s.Findings {
-		cards = append(cards, s.card(fmt.Sprint(i+1), f))
+	blocks = addSection(blocks, Section{ID: s.id + "stacks", Title: "Stack log", Blocks: s.stackLog(), Detail: true})
+	if s.depth != brief || !s.isOnlyLog() { // a log's own section sums up the rules that it cannot feed
+		blocks = append(blocks, notChecked(s.Skipped)...)
 	}
-	add("crash", "Crash", false, "", s.recursion())
-	add("findings", "Findings", false, "", cards)
-	if len(s.Caveats) > 0 {
-		blocks = append(blocks, notes(s.Caveats))
-	}
-	add("log", "Log", false, "", s.log())
-	if s.Pictures != nil {
-		add("timelines", "Timelines", true, "", s.timelines())
-		add("flame", "Flame graph", true, "", s.flames())
-	}
-	add("lines", "Lines", true, "What the runtime charged each of your lines, beside its own work. "+
-		"Background GC is shared out by bytes allocated, and scheduling by switches.", s.lines())
-	add("goroutines", "Goroutines", true, "", s.goroutines())
-	add("pools", "Pools", true, "", s.pools())
-	add("metrics", "Metrics", true, "Totals for the whole subject, by the names that budgets and JSON use.", s.metrics())
 	return blocks
 }
 
-func (s subject) changeTable() Table {
-	t := changeTable(changeRows(s.Change.Changes, nil, s.all), "Base", "Now")
-	if s.Change.Per != "" {
-		t.Caption = "Totals are per " + s.Change.Per
+// details gives each section in full. Those that only say what is missing are gathered in one fold.
+func (s subject) details() (blocks []Block) {
+	missing := Section{ID: s.id + "missing", Title: "What is not shown, and how to get it", Folded: true, Extra: true}
+	for _, part := range s.sections() {
+		content := part.blocks()
+		if !slices.ContainsFunc(content, isPresent) {
+			missing.Blocks = append(missing.Blocks, content...)
+			continue
+		}
+		blocks = append(blocks, Section{ID: s.id + part.id, Title: part.title, Intro: part.intro, Blocks: content, Detail: true})
 	}
-	return t
+	return addSection(blocks, missing)
 }
 
-func (s subject) card(badge string, f report.Finding) Card {
-	line := cmp.Or(f.At, new(report.Location)).Source
-	c := Card{Badge: badge, Title: f.Rule, Cost: f.Cost, Text: quoting(line, wording.Join(" ", f.Summary, f.Why)), Action: quoting(line, f.Action)}
-	if i := strings.Index(f.Try, "gotoll "); i >= 0 {
-		c.TryLead, c.Try = strings.TrimSpace(f.Try[:i]), f.Try[i:]
-	} else {
-		c.TryLead = f.Try
-	}
-	if f.At != nil {
-		c.Excerpts = []Excerpt{s.excerpt(*f.At)}
-	}
-	return c
+func isPresent(b Block) bool {
+	_, isAbsent := b.(Absent)
+	return !isAbsent
 }
 
-// excerpt quotes a line with those around it, less the indent that they share.
-func (s subject) excerpt(at report.Location) Excerpt {
-	e := Excerpt{Place: at.Position(), Function: at.Function}
-	source := cmp.Or(s.sources[at.Position()], &model.Source{Text: at.Source})
-	if source.Text == "" {
-		return e
-	}
-	texts, indent := slices.Concat(source.Before, []string{source.Text}, source.After), len(source.Text)
-	for _, text := range texts {
-		if code := strings.TrimLeft(text, "\t"); code != "" {
-			indent = min(indent, len(text)-len(code))
+// isDigest reports whether the subject has so much to say that its tables would push the findings off the screen.
+func (s subject) isDigest() bool {
+	return s.depth == brief && s.Metrics.Of(metric.CPUSamples) >= firmSamples && s.Metrics.Has(metric.PoolGets)
+}
+
+// digest gives the dearest lines, and the gist of the other sections.
+func (s subject) digest() []Block {
+	gists := Topics{LabelWidth: len("Goroutines")}
+	for _, part := range s.sections() {
+		if part.gist != nil {
+			gists.add(part.title, part.gist())
 		}
 	}
-	for i, text := range texts {
-		l := Line{Number: at.Line - len(source.Before) + i, Text: text[min(indent, len(text)):], Hot: i == len(source.Before)}
-		for _, site := range s.Sites {
-			if site.Kind == report.LineSite && site.At.Line == l.Number && site.At.File == at.File {
-				l.Toll, l.Own, l.Bytes = s.siteCell(site, metric.TollShare).Text, s.siteCell(site, metric.OwnShare).Text, s.siteCell(site, metric.AllocBytes).Text
-			}
-		}
-		e.Lines = append(e.Lines, l)
-	}
-	return e
+	return append(s.dearestLines().blocks(), gists.blocks()...)
 }
 
+// metrics lists every metric of the subject, for reference.
 func (s subject) metrics() []Block {
-	known := slices.DeleteFunc(metric.All(), func(d metric.Definition) bool { return !s.Metrics.Has(d.Name) })
-	blocks := []Block{tabulate(known, true,
-		words("Metric", func(d metric.Definition) Cell { return Cell{Text: string(d.Name), Code: true} }),
-		numbers("Value", func(d metric.Definition) Cell {
-			v := s.Metrics[d.Name]
-			c := valueCell(v)
-			if d.Name == metric.AllocRate || d.Name == metric.GCLiveTrend {
-				c.Text, v.Unit = wording.BytesPerSecond(s.Metrics, d.Name), metric.Bytes
-			}
-			if v.Margin > 0 {
-				c.Note = "±" + unit.Format(v.Margin, v.Unit)
-			}
-			return c
-		}),
-		words("Meaning", func(d metric.Definition) Cell { return Cell{Text: d.Meaning} }),
-	)}
-	for _, sentence := range wording.Skipped(s.Skipped) {
-		blocks = append(blocks, Absent{Prose("Not checked: " + sentence)})
+	known := where(metric.All(), func(d metric.Definition) bool { return s.Metrics.Has(d.Name) })
+	if len(known) == 0 {
+		return nil
 	}
-	return blocks
+	return []Block{Extra{tabulate(known, noLimit,
+		words("metric", func(d metric.Definition) Cell { return codeCell(string(d.Name)) }),
+		numbers("value", func(d metric.Definition) Cell {
+			v, cell := s.Metrics[d.Name], s.totalCell(d.Name)
+			if d.Name == metric.AllocRate || d.Name == metric.GCLiveTrend {
+				v.Unit, cell = metric.Bytes, byteRate(s.Metrics, d.Name)
+			}
+			cell.Note = when(v.Margin > 0, "±"+unit.Format(v.Margin, v.Unit))
+			return cell
+		}),
+		words("meaning", func(d metric.Definition) Cell { return textCell(d.Meaning) }),
+	)}}
+}
+
+// operations returns what a benchmark's totals are divided by, and 1 for a process.
+func (s subject) operations() float64 { return max(s.Metrics.Of(metric.BenchIterations), 1) }
+
+// perOperation turns a benchmark's total into that of one operation. Levels, peaks and shares stay as they are.
+func (s subject) perOperation(name metric.Name, v metric.Value) metric.Value {
+	if name.Adds() {
+		v.Value /= s.operations()
+	}
+	return v
+}
+
+func (s subject) totalCell(name metric.Name) Cell { return valueCell(s.Metrics[name]) }
+func (s subject) eachCell(name metric.Name) Cell {
+	return valueCell(s.perOperation(name, s.Metrics[name]))
+}
+
+// total prints a metric for the whole subject, or "" if it is absent.
+func (s subject) total(name metric.Name) string { return s.totalCell(name).Text }
+
+// each prints a metric for one operation of a benchmark or for the whole of a process, or "" if it is absent.
+func (s subject) each(name metric.Name) string { return s.eachCell(name).Text }
+
+// counted is each for a count, with its noun.
+func (s subject) counted(name metric.Name, noun string) string {
+	return when(s.Metrics.Has(name), unit.Plural(s.each(name), noun))
+}
+
+// fill puts the totals of some metrics into a format. It returns "" if the first is absent.
+func (s subject) fill(format string, names ...metric.Name) string {
+	values := make([]any, len(names))
+	for i, name := range names {
+		values[i] = s.total(name)
+	}
+	return when(s.Metrics.Has(names[0]), fmt.Sprintf(format, values...))
+}
+
+// fillIfAny is fill for one metric that is worth no mention at zero.
+func (s subject) fillIfAny(format string, name metric.Name) string {
+	return when(s.Metrics.Of(name) > 0, s.fill(format, name))
 }

@@ -1,130 +1,144 @@
 package layout
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
-	"gotoll/internal/render/wording"
 )
 
 func ofTuning(t *report.Tuning) *Document {
-	ran := "ran with " + t.Current.Words()
-	if t.Inferred {
-		ran += " (inferred)"
-	}
-	d := &Document{Kind: t.Kind, Title: t.Subject, Legend: marks, Facts: []string{ran}}
-	if t.Budget > 0 {
-		d.Facts = append(d.Facts, "budget "+unit.Bytes(float64(t.Budget)))
-	}
+	var blocks []Block
 	switch r := t.Recommended; {
 	case r == nil:
-		d.Blocks = []Block{Verdict{Bad, "It cannot fit", Prose(t.Summary)}}
+		blocks = []Block{Verdict{Tone: Bad, Headline: "It cannot fit", Text: Prose(t.Summary)}}
 	case r.Same(t.Current):
-		d.Blocks = []Block{Verdict{"", "Keep " + r.Words(), Prose(t.Summary)}}
+		blocks = []Block{Verdict{Headline: "Keep " + r.Words(), Text: Prose(t.Summary)}}
 	default:
-		d.Blocks = []Block{Verdict{Good, "Set " + r.Words(), Prose(t.Summary)}, Code{"sh", "export " + r.Words()}}
+		blocks = append([]Block{Verdict{Tone: Good, Headline: "Set " + r.Words(), Text: Prose(t.Summary)}}, toPaste(*r)...)
 	}
-	settings := wording.ShownSettings(t)
-	if len(t.Trials) > 0 {
-		d.Blocks = append(d.Blocks, Section{ID: "trials", Title: "Trials", Blocks: []Block{trialTable(t.Trials)},
-			Intro: "Each was run in pairs with the current setting. CPU and memory are medians of plain builds, with intervals of 95% or more."})
+	blocks = append(blocks, tuningFigures(t))
+	blocks = addSection(blocks, Section{
+		ID: "trials", Title: "Trials", Intro: "Each was run in pairs with the current setting.", Blocks: trialTable(t.Trials).blocks(),
+	})
+	settings := t.Settings
+	if !slices.ContainsFunc(settings, t.Current.Same) {
+		settings = append([]report.Setting{t.Current}, settings...)
 	}
-	d.Blocks = append(d.Blocks, Section{ID: "settings", Title: "Settings", Blocks: append(curve(t, settings), settingTable(t, settings))})
-	caveats := t.Caveats
-	if t.Capacity != nil {
-		caveats = append([]string{wording.Room(t)}, caveats...)
+	blocks = append(blocks, Section{ID: "settings", Title: "Settings", Blocks: append(settingTable(t, settings).blocks(), curve(t, settings)...)})
+	blocks = slices.Concat(blocks, room(t), footnotes(t.Caveats))
+	legend := "~ modelled, ≈ sampled; other figures are counted." +
+		when(len(t.Trials) > 0, " Measured CPU and RSS are medians of plain builds, with intervals of 95% or more.")
+	return &Document{Kind: t.Kind, Title: t.Subject, Blocks: blocks, Legend: Prose(legend)}
+}
+
+func tuningFigures(t *report.Tuning) Figures {
+	f := Figures{Name: t.Subject}
+	setting, live := t.Current.Words(), figure(t.Current.Metrics, metric.GCLiveMax)
+	f.Totals.add(Stat{Label: "Ran with", Value: setting, Phrase: "ran with " + setting}.with(when(t.Inferred, "(inferred)")))
+	f.Totals.add(Stat{Label: "Live heap", Value: live, Phrase: live + " live"}.with("at most"))
+	f.Totals.add(Stat{Label: "Budget", Value: when(t.Budget > 0, size(t.Budget))})
+	return f
+}
+
+// toPaste gives a setting for a shell and for a container's spec.
+func toPaste(s report.Setting) []Block {
+	spec := fmt.Sprintf("env:\n  - {name: GOGC, value: %q}\n", s.GOGC)
+	if s.GOMEMLIMIT != "off" {
+		spec += fmt.Sprintf("  - {name: GOMEMLIMIT, value: %q}\n", s.GOMEMLIMIT)
 	}
-	if len(caveats) > 0 {
-		d.Blocks = append(d.Blocks, notes(caveats))
-	}
-	return d
+	return []Block{Code{"sh", "export " + s.Words()}, Code{"yaml", spec}}
 }
 
 func settingTable(t *report.Tuning, settings []report.Setting) Table {
-	ranged := func(title string, name metric.Name) field[report.Setting] {
-		return numbers(title, func(s report.Setting) Cell { return numberCell(wording.Ranged(s, name), s.Metrics.Of(name)) })
+	type setting = report.Setting
+	limit := numbers("GOMEMLIMIT", func(s setting) Cell { return textCell(s.GOMEMLIMIT) })
+	limit.Usual = "off"
+	fields := []field[setting]{numbers("GOGC", func(s setting) Cell { return textCell(s.GOGC) }), limit}
+	for _, column := range []struct {
+		title string
+		name  metric.Name
+	}{
+		{"cycles", metric.GCCycles}, {"GC CPU", metric.GCCPU}, {"all CPU", metric.ProcessCPU},
+		{"peak heap", metric.GCHeapMax}, {"peak RSS", metric.ProcessPeakRSS},
+	} {
+		if t.Current.Metrics.Has(column.name) {
+			fields = append(fields, numbers(column.title, func(s setting) Cell { return ranged(s, column.name) }))
+		}
 	}
-	return tabulate(settings, true,
-		words("Setting", func(s report.Setting) Cell { return Cell{Text: s.Words(), Code: true} }),
-		ranged("Cycles", metric.GCCycles), ranged("GC CPU", metric.GCCPU), ranged("All CPU", metric.ProcessCPU),
-		ranged("Peak heap", metric.GCHeapMax), ranged("Peak RSS", metric.ProcessPeakRSS),
-		words("Role", func(s report.Setting) Cell {
-			c := Cell{Text: wording.Roles(t, s)}
-			if t.Recommended != nil && s.Same(*t.Recommended) {
-				c.Tone = Good
-			}
-			return c
-		})).whole()
-}
-
-func trialTable(trials []report.Trial) Table {
-	type trial = report.Trial
-	change := func(title string, name metric.Name) field[trial] {
-		return numbers(title, func(t trial) Cell {
-			c := Cell{Text: wording.Ratio(t.Measured[name]), Order: t.Measured[name].Ratio}
-			if predicted := wording.Ratio(t.Predicted[name]); predicted != "" {
-				c.Note = "model " + predicted
-			}
-			return c
-		})
-	}
-	peak := numbers("Peak RSS", func(t trial) Cell {
-		c, predicted := valueCell(t.Metrics[metric.ProcessPeakRSS]), t.Predicted[metric.ProcessPeakRSS]
-		c.Note = "model " + unit.Figure(predicted.After, predicted.Unit, predicted.Basis)
+	role := words("role", func(s setting) Cell {
+		isRecommended := t.Recommended != nil && s.Same(*t.Recommended)
+		roles := Join(", ", when(s.Same(t.Knee), "knee"), when(s.Same(t.Current), "now"), when(isRecommended, "recommended"))
+		c := textCell(Join("; ", roles, s.Note))
+		if isRecommended {
+			c.Tone = Good
+		}
 		return c
 	})
-	return tabulate(trials, true,
-		words("Setting", func(t trial) Cell { return Cell{Text: t.Words(), Note: t.Note, Code: true} }),
-		change("CPU", metric.ProcessCPU),
-		numbers("Interval", func(t trial) Cell { return Cell{Text: wording.Interval(t.Measured[metric.ProcessCPU])} }),
-		peak, change("Cycles", metric.GCCycles),
-		numbers("Pairs", func(t trial) Cell { return countCell(int64(t.Pairs)) })).whole()
+	return tabulate(settings, noLimit, append(fields, role.obvious())...).whole()
 }
 
-// curve draws the GC's cost against memory, with a line through the settings that have no limit.
-func curve(t *report.Tuning, settings []report.Setting) []Block {
-	cost, title := metric.GCCPU, "GC CPU"
-	if !t.Current.Metrics.Has(cost) {
-		cost, title = metric.GCCycles, "GC cycles"
+// ranged gives a metric's range, if it has one whose ends print differently, and otherwise its value.
+func ranged(s report.Setting, name metric.Name) Cell {
+	r := s.Ranges[name]
+	low, high := unit.Format(r.Low, name.Unit()), unit.Format(r.High, name.Unit())
+	if low == high {
+		return figureCell(s.Metrics, name)
 	}
-	settings = slices.DeleteFunc(slices.Clone(settings), func(s report.Setting) bool { return !s.Metrics.Has(cost) || !s.Metrics.Has(metric.ProcessPeakRSS) })
-	if len(settings) < 2 {
+	if i := strings.IndexByte(high, ' '); i >= 0 { // a unit that both share is said once
+		low = strings.TrimSuffix(low, high[i:])
+	}
+	return numberCell("~"+low+"-"+high, s.Metrics.Of(name))
+}
+
+// trialTable gives what was measured beside what was predicted.
+func trialTable(trials []report.Trial) Table {
+	type trial = report.Trial
+	unknown := textCell("-") // keeps a column whose title names the figure for the columns after it
+	ratio := func(c report.Change) Cell {
+		if c.Ratio == nil {
+			return unknown
+		}
+		return numberCell(unit.Mark(c.Basis)+unit.Change(*c.Ratio), *c.Ratio)
+	}
+	return tabulate(trials, noLimit,
+		words("Run against now", func(t trial) Cell { return codeCell(t.Words()) }),
+		numbers("CPU:\nmodel", func(t trial) Cell { return ratio(t.Predicted[metric.ProcessCPU]) }),
+		numbers("measured", func(t trial) Cell { return ratio(t.Measured[metric.ProcessCPU]) }),
+		words("interval", func(t trial) Cell { return textCell(interval(t.Measured[metric.ProcessCPU])) }),
+		numbers("peak RSS:\nmodel", func(t trial) Cell {
+			rss, known := t.Predicted[metric.ProcessPeakRSS]
+			if !known {
+				return unknown
+			}
+			return valueCell(metric.Value{Value: rss.After, Unit: rss.Unit, Basis: rss.Basis})
+		}),
+		numbers("measured", func(t trial) Cell { return figureCell(t.Metrics, metric.ProcessPeakRSS) }),
+		// Cycles are a change, as a benchmark or a timed load does other work in a proof than in its recording.
+		numbers("cycles:\nmodel", func(t trial) Cell { return ratio(t.Predicted[metric.GCCycles]) }),
+		numbers("measured", func(t trial) Cell { return ratio(t.Measured[metric.GCCycles]) }),
+		numbers("pairs", func(t trial) Cell { return countCell(int64(t.Pairs)) }),
+		words("note", func(t trial) Cell { return textCell(t.Note) }).obvious().clipped(40),
+	).whole()
+}
+
+// room says how many more goroutines fit in the budget, if that is known.
+func room(t *report.Tuning) []Block {
+	c := t.Capacity
+	if c == nil {
 		return nil
 	}
-	slices.SortStableFunc(settings, func(a, b report.Setting) int {
-		return cmp.Compare(a.Metrics.Of(metric.ProcessPeakRSS), b.Metrics.Of(metric.ProcessPeakRSS))
-	})
-	var sizes, costs []float64
-	for _, s := range settings {
-		sizes, costs = append(sizes, s.Metrics.Of(metric.ProcessPeakRSS)), append(costs, s.Metrics.Of(cost))
-	}
-	x, y := wideAxis(sizes, metric.Bytes), linearAxis(costs, cost.Unit())
-	p := Plot{Title: title + " against memory, as modelled", XTitle: "peak RSS", X: x.ticks, Y: y.ticks}
-	key := []Segment{{Label: "now", Colour: "before"}, {Label: "recommended", Colour: "good"}, {Label: "another setting", Colour: "after"}}
-	if at := x.at(float64(t.Budget)); t.Budget > 0 && at <= 1 {
-		p.Strokes, key = []Stroke{{at, 0, at, 1, "budget"}}, append(key, Segment{Label: "the budget", Colour: "budget"})
-	}
-	var last *Point
-	for i, s := range settings {
-		point := Point{X: x.at(sizes[i]), Y: y.at(costs[i]), Colour: "after",
-			Hint: fmt.Sprintf("%s: %s, %s", s.Words(), wording.Figure(s.Metrics, cost), wording.Figure(s.Metrics, metric.ProcessPeakRSS))}
-		switch {
-		case t.Recommended != nil && s.Same(*t.Recommended):
-			point.Colour, point.Label = "good", "GOGC="+s.GOGC
-		case s.Same(t.Current):
-			point.Colour, point.Label = "before", "GOGC="+s.GOGC
+	text := fmt.Sprintf("%s more goroutines fit in %s, at the measured %s of stack and bookkeeping each, if they hold no heap.",
+		valueCell(c.More).Text, size(t.Budget), unit.Bytes(c.Each.Value))
+	if c.Scan != nil {
+		text += fmt.Sprintf(" They would add ~%s of scanning", unit.Bytes(c.Scan.Value))
+		if c.CPU != nil {
+			text += fmt.Sprintf(" and ~%s of CPU", unit.Seconds(c.CPU.Value))
 		}
-		if p.Points = append(p.Points, point); s.GOMEMLIMIT != "off" {
-			continue
-		}
-		if last != nil {
-			p.Strokes = append(p.Strokes, Stroke{last.X, last.Y, point.X, point.Y, "after"})
-		}
-		last = &point
+		text += " to each GC cycle."
 	}
-	return []Block{Plots{[]Plot{p}, key}}
+	return remarks("Room", text)
 }

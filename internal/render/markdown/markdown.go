@@ -4,7 +4,6 @@ package markdown
 
 import (
 	"bytes"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"gotoll/internal/core/unit"
 	"gotoll/internal/render/layout"
 	"gotoll/internal/render/text"
-	"gotoll/internal/render/wording"
 )
 
 const (
@@ -29,18 +27,19 @@ const (
 func Write(w io.Writer, d *layout.Document, all bool) error {
 	m := &writer{all: all}
 	m.paragraph("## gotoll: " + escape(d.Title))
-	m.paragraph(wording.Join(" · ", code(d.Command), escape(strings.Join(d.Facts, " · "))))
+	m.paragraph(layout.Join(" · ", code(d.Command), escape(strings.Join(d.Facts, " · "))))
 	m.blocks(d.Blocks, 3)
 	if m.full {
 		m.paragraph("The rest is left out, to fit a comment. `--all` or `--format html` gives it.")
 	}
 	if d.Legend != "" {
-		m.paragraph("<sub>" + prose(d.Legend) + "</sub>")
+		m.paragraph("<sub>" + prose(layout.Prose(strings.ReplaceAll(string(d.Legend), "\n", " "))) + "</sub>")
 	}
 	_, err := io.WriteString(w, strings.TrimSuffix(m.String(), "\n"))
 	return err
 }
 
+// A writer collects Markdown, and stops when a comment is full.
 type writer struct {
 	bytes.Buffer
 	all  bool
@@ -72,7 +71,8 @@ func (m *writer) blocks(blocks []layout.Block, level int) {
 	cards := 0
 	for _, b := range blocks {
 		if _, isCard := b.(layout.Card); isCard {
-			if cards++; m.top(cards, maxCards) < cards {
+			cards++
+			if m.top(cards, maxCards) < cards {
 				continue
 			}
 		}
@@ -80,7 +80,8 @@ func (m *writer) blocks(blocks []layout.Block, level int) {
 			return
 		}
 		start := m.Len()
-		if m.block(b, level); !m.all && !m.full && m.Len() > maxBytes {
+		m.block(b, level)
+		if !m.all && !m.full && m.Len() > maxBytes {
 			m.Truncate(start)
 			m.full = true
 		}
@@ -92,16 +93,18 @@ func (m *writer) block(block layout.Block, level int) {
 	switch b := block.(type) {
 	case layout.Section:
 		m.section(b, level)
+	case layout.Group:
+		m.blocks(b.All(), level)
+	case layout.Extra:
+		m.blocks(b, level)
 	case layout.Verdict:
-		m.paragraph(map[layout.Tone]string{layout.Good: "✅ ", layout.Bad: "❌ "}[b.Tone] + "**" + escape(b.Headline) + ".** " + prose(b.Text))
+		m.verdict(b)
 	case layout.Bill:
 		m.bill(b)
-	case layout.Stats:
-		var labels, values []string
-		for _, s := range b {
-			labels, values = append(labels, escape(s.Label)), append(values, wording.Join("<br>", "**"+escape(s.Value)+"**", escape(s.Note)))
-		}
-		m.paragraph(row(labels) + row(slices.Repeat([]string{"---"}, len(b))) + strings.TrimSuffix(row(values), "\n"))
+	case layout.Figures:
+		m.figures(b, level)
+	case layout.Topics:
+		m.topics(b, level)
 	case layout.Card:
 		m.card(b, level)
 	case layout.Table:
@@ -112,32 +115,73 @@ func (m *writer) block(block layout.Block, level int) {
 		m.paragraph(prose(b))
 	case layout.Absent:
 		m.paragraph(prose(b.Text))
-	case layout.Notes:
-		for _, note := range b {
-			m.paragraph("> **Note:** " + prose(note))
+	case layout.Remarks:
+		for _, remark := range b.Texts {
+			m.paragraph("> **" + escape(b.Label) + ":** " + prose(remark))
 		}
 	}
 }
 
+// isWorthAFold reports whether a block is more than a picture, which is left out, or the lack of something.
+func isWorthAFold(block layout.Block) bool {
+	switch block.(type) {
+	case layout.Absent, layout.Plots, layout.Curve, layout.Timelines, layout.Flames:
+		return false
+	}
+	return true
+}
+
 func (m *writer) section(s layout.Section, level int) {
 	folded := s.Detail || s.Folded
-	if folded && !slices.ContainsFunc(s.Blocks, func(b layout.Block) bool {
-		switch b.(type) {
-		case layout.Table, layout.Code, layout.Card, layout.Verdict:
-			return true
-		}
-		return false
-	}) {
+	switch {
+	case !folded:
+		m.paragraph(heading(level) + escape(s.Title))
+	case slices.ContainsFunc(s.Blocks, isWorthAFold):
+		m.paragraph("<details><summary>" + template.HTMLEscapeString(unmention(text.Clean(s.Title))) + "</summary>")
+		defer m.paragraph("</details>")
+	default:
 		return
 	}
-	if folded {
-		m.paragraph("<details><summary>" + template.HTMLEscapeString(unmention(text.Clean(s.Title))) + "</summary>")
-	} else {
-		m.paragraph(strings.Repeat("#", level) + " " + escape(s.Title))
-	}
 	m.paragraph(prose(s.Intro))
-	if m.blocks(s.Blocks, level+1); folded {
-		m.paragraph("</details>")
+	m.blocks(s.Blocks, level+1)
+}
+
+func heading(level int) string { return strings.Repeat("#", min(level, 6)) + " " }
+
+var toneSigns = map[layout.Tone]string{layout.Good: "✅ ", layout.Bad: "❌ "}
+
+func (m *writer) verdict(v layout.Verdict) {
+	headline := toneSigns[v.Tone] + "**" + escape(v.Heading()) + ".**"
+	m.paragraph(layout.Join(" ", headline, prose(v.Pointer), prose(v.Sentence())))
+}
+
+func (m *writer) figures(f layout.Figures, level int) {
+	if len(f.PerOperation) > 0 {
+		m.paragraph("Per operation")
+		m.stats(f.PerOperation)
+		m.paragraph("For the whole benchmark")
+	}
+	m.stats(f.Totals)
+	m.topics(f.Topics, level)
+}
+
+func (m *writer) stats(stats layout.Stats) {
+	if len(stats) == 0 {
+		return
+	}
+	var labels, values []string
+	for _, s := range stats {
+		labels = append(labels, escape(s.Label))
+		values = append(values, layout.Join("<br>", "**"+escape(s.Value)+"**", escape(s.Note)))
+	}
+	m.WriteString(row(labels) + row(slices.Repeat([]string{"---"}, len(stats))) + row(values) + "\n")
+}
+
+func (m *writer) topics(t layout.Topics, level int) {
+	for _, topic := range t.List {
+		label := toneSigns[topic.Tone] + "**" + escape(strings.TrimSuffix(topic.Label, ":")) + ":** "
+		m.paragraph(label + escape(topic.Text+strings.Join(topic.Figures, " · ")))
+		m.blocks(topic.Blocks, level)
 	}
 }
 
@@ -145,19 +189,17 @@ func (m *writer) bill(b layout.Bill) {
 	m.WriteString("| Part | CPU | |\n| --- | --: | --- |\n")
 	for _, s := range b {
 		bar := strings.Repeat("█", int(min(max(s.Width, 0), 1)*30+0.5))
-		m.WriteString(row([]string{escape(s.Label), escape(s.Value), wording.Join(" ", bar, escape(s.Note))}))
+		m.WriteString(row([]string{escape(s.Label), escape(s.Value), layout.Join(" ", bar, escape(s.Note))}))
 	}
 	m.WriteString("\n")
 }
 
 func (m *writer) card(c layout.Card, level int) {
-	m.paragraph(fmt.Sprintf("%s %s · %s", strings.Repeat("#", min(level, 6)), escape(c.Badge), wording.Join(": ", code(c.Title), escape(c.Cost))))
+	m.paragraph(heading(level) + layout.Join(" · ", escape(c.Badge), layout.Join(": ", code(c.Title), escape(c.Cost))))
 	for _, e := range c.Excerpts {
-		m.paragraph(wording.Join(" in ", code(e.Place), code(e.Function)))
-		for _, l := range e.Lines {
-			if l.Hot {
-				m.code(layout.Code{Language: "go", Text: strings.TrimSpace(l.Text)})
-			}
+		m.paragraph(layout.Join(" in ", code(e.Place), code(e.Function)))
+		if line := e.HotLine(); line != "" {
+			m.code(layout.Code{Language: "go", Text: line})
 		}
 	}
 	m.paragraph(prose(c.Text))
@@ -165,7 +207,7 @@ func (m *writer) card(c layout.Card, level int) {
 		m.paragraph("**Do:** " + prose(c.Action))
 	}
 	if c.TryLead+c.Try != "" {
-		m.paragraph(wording.Join(" ", "**Try it:**", escape(c.TryLead), code(c.Try)))
+		m.paragraph(layout.Join(" ", "**Try it:**", escape(c.TryLead), code(c.Try)))
 	}
 	m.blocks(c.Blocks, level+1)
 }
@@ -193,7 +235,12 @@ func (m *writer) table(t layout.Table) {
 		if column.Picture {
 			continue
 		}
-		rows[0], rows[1] = append(rows[0], escape(column.Title)), append(rows[1], map[bool]string{true: "--:", false: "---"}[column.Numeric])
+		alignment := "---"
+		if column.Numeric {
+			alignment = "--:"
+		}
+		rows[0] = append(rows[0], escape(column.Heading()))
+		rows[1] = append(rows[1], alignment)
 		for j, cells := range shown {
 			rows[j+2] = append(rows[j+2], cell(cells[i]))
 		}
@@ -218,5 +265,9 @@ func cell(c layout.Cell) string {
 	if c.Tone != "" && main != "" {
 		main = "**" + main + "**"
 	}
-	return wording.Join("<br>", main, write(c.Note, c.CodeNote))
+	lines := []string{main, write(c.Note, c.CodeNote)}
+	for _, detail := range c.Details {
+		lines = append(lines, escape(detail))
+	}
+	return layout.Join("<br>", lines...)
 }

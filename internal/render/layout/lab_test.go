@@ -1,11 +1,11 @@
-package text
+package layout_test
 
 import (
-	"strings"
 	"testing"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
+	"gotoll/internal/render/layout"
 )
 
 func TestLabSideBySide(t *testing.T) {
@@ -17,7 +17,9 @@ func TestLabSideBySide(t *testing.T) {
 	for _, experiment := range []string{"first", "second"} {
 		common := report.LabResult{
 			Experiment: experiment, Measures: "things", PublishedFor: "go1.6",
-			Rows: []report.LabRow{{Metric: "a", Meaning: "steady", Published: "1 ns"}, {Metric: "b", Meaning: "wild"}, {Metric: "c", Meaning: "fine print", Detail: true}},
+			Rows: []report.LabRow{
+				{Metric: "a", Meaning: "steady", Published: "1 ns"}, {Metric: "b", Meaning: "wild"}, {Metric: "c", Meaning: "fine print", Detail: true},
+			},
 		}
 		now, then := common, common
 		now.Toolchain, now.Advice = "new", []string{"Do this."}
@@ -27,21 +29,9 @@ func TestLabSideBySide(t *testing.T) {
 		then.Skipped = []report.Omission{{Variant: "x", Reason: "too old"}, {Variant: "y", Reason: "too old"}}
 		lab.Results = append(lab.Results, &now, &then)
 	}
-	var out strings.Builder
-	if err := Lab(&out, lab, Options{}); err != nil {
-		t.Fatal(err)
-	}
-	got := strings.Join(strings.Fields(out.String()), " ")
-	for _, want := range []string{
-		"first 0 of 1 - second 0 of 1 -", "steady ≈100 ns ±5% - 1 ns", "wild ≈2 µs (1 µs to 9 µs) -",
-		"Published for go1.6: Claim It is quick. To hold: 2 ns or less. new does not hold 100 ns",
-		"What to do new: Do this.", `Skipped old\x1b[2J: x; y (too old)`,
-	} {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in\n%s", want, &out)
-		}
-	}
-	if strings.Contains(got, "fine print") {
-		t.Errorf("an overview has a detail:\n%s", &out)
-	}
+	says(t, layout.Brief(lab),
+		"first 0 of 1 -", "steady ≈100 ns ±5% - 1 ns", "wild ≈2 µs (1 µs to 9 µs) -", "!fine print",
+		"Published for go1.6:", "It is quick. To hold: 2 ns or less.", "new does not hold 100 ns",
+		"new: Do this.", `[2J: x; y (too old)`)
+	says(t, layout.Of(lab, false), "fine print")
 }

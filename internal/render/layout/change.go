@@ -1,0 +1,177 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+)
+
+// A compared metric has a label in tables of changes.
+type compared struct {
+	name   metric.Name
+	label  string
+	always bool // the others have a row only if they moved
+}
+
+// comparedMetrics is in the order of the rows.
+var comparedMetrics = []compared{
+	{metric.ProcessCPU, "CPU", true}, {metric.ProcessWall, "time", true}, {metric.ProcessPeakRSS, "peak memory", true},
+	{metric.LoadRate, "request rate", true}, {metric.LoadP50, "median latency", true}, {metric.LoadP99, "p99 latency", true},
+	{metric.TollTotal, "runtime's CPU", false}, {metric.OwnCPU, "own work", false},
+	{metric.AllocBytes, "allocated", true}, {metric.AllocObjects, "objects", true}, {metric.AllocLiveBytes, "still live", false},
+	{metric.GCCycles, "GC cycles", true}, {metric.GCForced, "forced GCs", false}, {metric.GCPauseTotal, "GC pauses", false},
+	{metric.LoadRequestsPerGC, "requests per GC", false}, {metric.GoroutineCreated, "goroutines", false},
+	{metric.StackGrowths, "stack growths", false}, {metric.PoolMisses, "pool misses", false},
+	{metric.SchedSwitches, "switches", false}, {metric.SchedHandoffs, "hand-offs", false},
+}
+
+// comparisons says how subjects differ from their bases, with their caveats. A brief document gives
+// only the benchmarks, if there are any.
+func comparisons(subjects []subject, d depth) []Block {
+	if d == brief && slices.ContainsFunc(subjects, func(s subject) bool { return s.isBenchmark() && s.isCompared() }) {
+		subjects = where(subjects, subject.isBenchmark)
+	}
+	var blocks []Block
+	var caveats []string
+	for _, s := range subjects {
+		if !s.isCompared() {
+			blocks = append(blocks, Prose(s.Name+" is not in the base"))
+			continue
+		}
+		table := changeTable(changeRows(s.Change.Changes, nil, d), "base", "now").titled(Join(", per ", s.Name, s.Change.Per))
+		blocks = append(blocks, Group{Lead: table, Blocks: remarks("Now", nonEmpty(s.ending())...)})
+		blocks = append(blocks, changedLines(s.Change.Lines, d)...)
+		for _, caveat := range s.Caveats {
+			if !slices.Contains(caveats, caveat) {
+				caveats = append(caveats, caveat)
+			}
+		}
+	}
+	return []Block{Section{ID: "change", Title: "Change from the base", Blocks: append(blocks, footnotes(caveats)...)}}
+}
+
+// A changeRow is what became of one figure, with its ratio in each pair of runs.
+type changeRow struct {
+	report.Change
+	label  string
+	ratios []float64
+}
+
+// changeRows returns the changes that are worth a row, or all of them if everything is asked for.
+func changeRows(changes report.Changes, runs []report.Pair, d depth) (rows []changeRow) {
+	metrics := slices.Clone(comparedMetrics)
+	for _, m := range metric.All() {
+		if d == everything && !slices.ContainsFunc(metrics, func(c compared) bool { return c.name == m.Name }) {
+			metrics = append(metrics, compared{name: m.Name, label: string(m.Name)})
+		}
+	}
+	for _, m := range metrics {
+		change, known := changes[m.name]
+		if !known || !m.always && d != everything && !moved(m.name, change) {
+			continue
+		}
+		row := changeRow{Change: change, label: m.label}
+		for _, pair := range runs {
+			if before := pair.Before.Values[m.name]; before > 0 && !change.Probed {
+				row.ratios = append(row.ratios, pair.After.Values[m.name]/before)
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// moved reports whether a change is large and steady enough for the first screen.
+func moved(name metric.Name, c report.Change) bool {
+	switch {
+	case name == metric.AllocLiveBytes && max(c.Before, c.After) < 8<<20: // a few samples
+		return false
+	case c.Unit == metric.Count && c.Before == float64(int(c.Before)) && max(c.Before, c.After) < 10:
+		return false
+	case c.Ratio == nil:
+		return true
+	case hasInterval(c) && *c.Low <= 1 && *c.High >= 1:
+		return false
+	}
+	return *c.Ratio < 0.8 || *c.Ratio > 1.25
+}
+
+func changeTable(rows []changeRow, before, after string) Table {
+	var ratios []float64
+	for _, r := range rows {
+		for _, ratio := range []*float64{r.Ratio, r.Low, r.High} {
+			if ratio != nil {
+				ratios = append(ratios, *ratio)
+			}
+		}
+		ratios = append(ratios, r.ratios...)
+	}
+	scale := changeAxis(ratios)
+	return tabulate(rows, noLimit,
+		words("metric", func(r changeRow) Cell { return textCell(r.label) }).obvious().clipped(45),
+		numbers(before, func(r changeRow) Cell {
+			text, _ := sides(r.Change)
+			return numberCell(text, r.Before)
+		}),
+		numbers(after, func(r changeRow) Cell {
+			_, text := sides(r.Change)
+			return numberCell(text, r.After)
+		}),
+		numbers("change", func(r changeRow) Cell {
+			return Cell{Text: changeSize(r.Change), Order: r.Ratio, Tone: toneOf(r.Verdict)}
+		}),
+		words("interval", func(r changeRow) Cell { return Cell{Text: interval(r.Change), Order: r.Low} }),
+		pictures("", scale.ticks, func(r changeRow) Cell {
+			if r.Ratio == nil {
+				return Cell{}
+			}
+			colour := cmp.Or(string(toneOf(r.Verdict)), "ink")
+			return Cell{Marks: []Mark{scale.mark(colour, *r.Ratio, r.Low, r.High, r.ratios)}}
+		}),
+	).whole()
+}
+
+// sides prints a change's values before and after.
+func sides(c report.Change) (before, after string) {
+	return unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis)
+}
+
+func changeSize(c report.Change) string {
+	if c.Ratio == nil {
+		return "from zero"
+	}
+	return unit.Change(*c.Ratio)
+}
+
+func hasInterval(c report.Change) bool { return c.Low != nil && c.High != nil }
+
+// interval prints a change's bounds, or "" unless it has both.
+func interval(c report.Change) string {
+	if !hasInterval(c) {
+		return ""
+	}
+	return unit.Change(*c.Low) + " to " + unit.Change(*c.High)
+}
+
+// changedLines lists the lines whose costs changed, with what became of each cost.
+func changedLines(lines []report.LineChange, d depth) []Block {
+	return tabulate(lines, d.rows(topRows), words("line", func(l report.LineChange) Cell {
+		c := lineCell(*l.At())
+		switch {
+		case l.After == nil:
+			c.Text += " (before)"
+		case l.Before != nil && l.Before.Position() != c.Text:
+			c.Text += " (was " + strings.TrimPrefix(l.Before.Position(), l.After.File) + ")"
+		}
+		c.Details = []string{list(comparedMetrics, func(m compared) string {
+			change, known := l.Changes[m.name]
+			before, after := sides(change)
+			return when(known, m.label+" "+before+" → "+after)
+		})}
+		return c
+	})).titled("Lines that changed").listing().blocks()
+}

@@ -1,0 +1,141 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
+)
+
+// The legends that explain the marks of figures, with and without margins.
+const (
+	marks      = "≈ sampled, ~ modelled, ± at 95% confidence; the rest is counted."
+	plainMarks = "≈ sampled, ~ modelled; other figures are counted."
+)
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	return strings.Join(nonEmpty(parts...), separator)
+}
+
+func nonEmpty(parts ...string) []string {
+	return slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" })
+}
+
+// Capital starts text with a capital.
+func Capital(s string) string {
+	_, size := utf8.DecodeRuneInString(s)
+	return strings.ToUpper(s[:size]) + s[size:]
+}
+
+// when returns text if a condition holds, and otherwise "", which Join leaves out.
+func when(condition bool, text string) string {
+	if !condition {
+		return ""
+	}
+	return text
+}
+
+// phrase puts a value into a format, or returns "" if the value is "".
+func phrase(format, value string) string { return when(value != "", fmt.Sprintf(format, value)) }
+
+// list words each of some items, and joins them with commas.
+func list[T any](items []T, word func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = word(item)
+	}
+	return Join(", ", parts...)
+}
+
+// where returns the items that pass a test.
+func where[T any](items []T, test func(T) bool) (passed []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		}
+	}
+	return passed
+}
+
+// groupBy puts items with the same key together. The groups are in the order of their first items.
+func groupBy[T any](items []T, key func(T) string) (groups [][]T) {
+	indexes := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		i, seen := indexes[k]
+		if !seen {
+			i = len(groups)
+			indexes[k] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+func size(bytes int64) string { return unit.Bytes(float64(bytes)) }
+
+// figure prints a metric with the mark of its basis, or "" if it is absent.
+func figure(set metric.Set, name metric.Name) string {
+	v, ok := set[name]
+	return when(ok, unit.Mark(v.Basis)+unit.Format(v.Value, v.Unit))
+}
+
+// byteRate is the cell of a metric that is in bytes a second.
+func byteRate(set metric.Set, name metric.Name) Cell {
+	v, ok := set[name]
+	return numberCell(when(ok, unit.Mark(v.Basis)+unit.Bytes(v.Value)+"/s"), v.Value)
+}
+
+// withMargin prints a share with its margin in percentage points, or "" if it is absent.
+func withMargin(share metric.Value) string {
+	if share.Basis == "" {
+		return ""
+	}
+	points := strings.TrimSuffix(unit.Percent(share.Margin), "%")
+	return unit.Figure(share.Value, metric.Ratio, share.Basis) + " ±" + points
+}
+
+// short abridges a position or a function outside the user's module, unless everything is asked for.
+// A position keeps its last folder.
+func (d depth) short(name string) string {
+	if d == everything {
+		return name
+	}
+	dir, last := path.Split(name)
+	if dir == "" || !strings.Contains(last, ".go:") {
+		return last
+	}
+	return path.Base(dir) + "/" + last
+}
+
+// place names a line, with the user's line that led to it if that is another.
+func (d depth) place(at report.Location, yours *report.Location) string {
+	switch {
+	case yours == nil:
+		return d.short(at.Position())
+	case yours.Position() == at.Position():
+		return at.Position()
+	}
+	return yours.Position() + " → " + d.short(at.Position())
+}
+
+// lineCell names a line and quotes it, or else its function.
+func lineCell(at report.Location) Cell {
+	return Cell{Text: at.Position(), Note: cmp.Or(at.Source, at.Function), Code: true, CodeNote: true}
+}
+
+// Cut shortens text to n characters, the last of which then is an ellipsis.
+func Cut(s string, n int) string {
+	if utf8.RuneCountInString(s) <= n {
+		return s
+	}
+	return string([]rune(s)[:max(n, 1)-1]) + "…"
+}
