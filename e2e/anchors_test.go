@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,50 +9,80 @@ import (
 	"testing"
 
 	"gotoll/internal/core/metric"
+	"gotoll/internal/host/toolchain"
 )
 
-// changedGo returns the flag for an overlay in which one statement of the standard library is spelled differently.
-func changedGo(t *testing.T, file, statement, respelled string) string {
-	root, _ := command(".", "go", "env", "GOROOT").Output()
-	original, dir := filepath.Join(strings.TrimSpace(string(root)), "src", file), t.TempDir()
-	text, _ := os.ReadFile(original)
-	if !strings.Contains(string(text), statement) {
-		t.Fatalf("%s lacks %q", original, statement)
-	}
-	os.WriteFile(filepath.Join(dir, "changed.go"), []byte(strings.ReplaceAll(string(text), statement, respelled)), 0o600)
-	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{original: filepath.Join(dir, "changed.go")}})
-	os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600)
-	return "-overlay=" + filepath.Join(dir, "overlay.json")
+// A respelling changes a statement of the standard library so that it means the same, but a hook's anchor misses it.
+type respelling struct {
+	file, statement, respelled string
+	note                       string        // what the report must say, if anything
+	absent                     []metric.Name // the figures that it costs
 }
 
-// Package probe tests that every anchor of a probe gives the same build, so one of each is run.
+// changedGo returns the flag for an overlay with some respellings.
+func changedGo(t *testing.T, changes []respelling) string {
+	tools, err := toolchain.Find(t.Context(), t.TempDir(), os.Environ(), os.Getenv("GOTOLL_CACHE"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := map[string]string{}
+	for _, c := range changes {
+		path := filepath.Join(tools.Root, "src", c.file)
+		original, _ := os.ReadFile(path)
+		text := cmp.Or(texts[path], string(original))
+		if !strings.Contains(text, c.statement) {
+			t.Fatalf("%s lacks %q", path, c.statement)
+		}
+		texts[path] = strings.ReplaceAll(text, c.statement, c.respelled)
+	}
+	overlay, dir := toolchain.Overlay{}, t.TempDir()
+	for path, text := range texts {
+		overlay.Add(dir, path, []byte(text))
+	}
+	flags, _ := overlay.Flags(dir)
+	return flags[0]
+}
+
+// Each probe is missing from one of two builds, and must work in the other. That is enough, since package probe
+// tests that any anchor of a probe gives the same build, and that the runtime compiles without any one probe.
 func TestNextGoRelease(t *testing.T) {
 	needSlow(t)
-	all := []metric.Name{metric.CPUSamples, metric.AllocBytes, metric.GCCycles, metric.GoroutineCreated, metric.StackGrowths, metric.SchedSwitches, metric.PoolGets}
-	for _, c := range []struct {
-		file, statement, respelled, note string
-		absent                           []metric.Name
-	}{
-		{"runtime/proc.go", "\tgcinit()", "\t(gcinit)()", "", nil},
-		{"runtime/signal_unix.go", "if flags&_SigKill != 0", "if 0 != flags&_SigKill", "A hook in sighandler does not fit", nil},
-		{"runtime/signal_unix.go", "if validSIGPROF(", "if (validSIGPROF)(", "The cpu probe", all[:1]},
-		{"runtime/mheap.go", "s.b = b", "(s.b) = b", "The alloc probe", all[1:2]},
-		{"runtime/mgc.go", "if debug.gctrace > 0", "if 0 < debug.gctrace", "The gc probe", all[2:3]},
-		{"runtime/runtime2.go", "type p struct", "type p  struct", "The goroutine probe", []metric.Name{all[3], all[5]}},
-		{"runtime/stack.go", "copystack(gp, newsize)", "copystack(gp, (newsize))", "The stack probe", all[4:5]},
-		{"runtime/proc.go", "casgstatus(gp, _Grunnable, _Grunning)", "casgstatus(gp, _Grunnable, (_Grunning))", "The sched probe", all[5:6]},
-		{"sync/pool.go", "l, _ := p.pin()", "l, _ := (p).pin()", "The pool probe", all[6:]},
-	} {
-		t.Run(c.statement, func(t *testing.T) {
-			m := measure(t, "testdata/anchors", "run", changedGo(t, c.file, c.statement, c.respelled), ".")
-			if m.status != 0 || !m.says(c.note) || m.says("does not fit") != (c.note != "") {
-				t.Errorf("status %d, caveats %q; want one with %q", m.status, m.Caveats, c.note)
+	const proc, signal = "runtime/proc.go", "runtime/signal_unix.go"
+	only := func(names ...metric.Name) []metric.Name { return names }
+	all := only(metric.CPUSamples, metric.AllocBytes, metric.GCCycles, metric.GoroutineCreated,
+		metric.StackGrowths, metric.SchedSwitches, metric.PoolGets)
+	for _, changes := range [][]respelling{{
+		{proc, "\tgcinit()", "\t(gcinit)()", "", nil}, // this hook has a second place
+		{signal, "if flags&_SigKill != 0", "if 0 != flags&_SigKill", "A hook in sighandler does not fit", nil},
+		{"runtime/mheap.go", "s.b = b", "(s.b) = b", "The alloc probe", only(metric.AllocBytes)},
+		{"runtime/stack.go", "copystack(gp, newsize)", "copystack(gp, (newsize))", "The stack probe", only(metric.StackGrowths)},
+		{"sync/pool.go", "l, _ := p.pin()", "l, _ := (p).pin()", "The pool probe", only(metric.PoolGets)},
+	}, {
+		{signal, "if validSIGPROF(", "if (validSIGPROF)(", "The cpu probe", only(metric.CPUSamples)},
+		{"runtime/mgc.go", "if debug.gctrace > 0", "if 0 < debug.gctrace", "The gc probe", only(metric.GCCycles)},
+		{"runtime/runtime2.go", "type p struct", "type p  struct", "The goroutine probe", only(metric.GoroutineCreated)},
+		{proc, "casgstatus(gp, _Grunnable, _Grunning)", "casgstatus(gp, _Grunnable, (_Grunning))", "The sched probe", only(metric.SchedSwitches)},
+	}} {
+		// Without the source there is no second build, for the compiler's reasons.
+		m := measure(t, "testdata/anchors", "run", "--no-source", changedGo(t, changes), ".")
+		var absent []metric.Name
+		notes := 0
+		for _, c := range changes {
+			absent = append(absent, c.absent...)
+			if c.note != "" {
+				notes++
 			}
-			for _, name := range all {
-				if value, present := m.Metrics[name]; present == slices.Contains(c.absent, name) || present && value.Value == 0 {
-					t.Errorf("%s = %v (present: %v)", name, value.Value, present)
-				}
+			if !m.says(c.note) {
+				t.Errorf("caveats = %q, want one with %q", m.Caveats, c.note)
 			}
-		})
+		}
+		if said := strings.Count(strings.Join(m.Caveats, " "), "does not fit"); m.status != 0 || said != notes {
+			t.Errorf("status %d, caveats %q; want %d on hooks that do not fit", m.status, m.Caveats, notes)
+		}
+		for _, name := range all {
+			if value, present := m.Metrics[name]; present == slices.Contains(absent, name) || present && value.Value == 0 {
+				t.Errorf("%s = %v (present: %v)", name, value.Value, present)
+			}
+		}
 	}
 }

@@ -47,9 +47,7 @@ func TestOracleGCTrace(t *testing.T) {
 // The runtime prints each copy of a stack when it is compiled with stackDebug set.
 // The probes go into the same build, by way of the user's own overlay.
 func TestOracleStackDebug(t *testing.T) {
-	if !*slow {
-		t.Skip("it compiles the runtime again; pass -slow")
-	}
+	needSlow(t) // it compiles the runtime again
 	dir, _ := filepath.Abs(knownDir)
 	tools, err := toolchain.Find(t.Context(), dir, os.Environ(), os.Getenv("GOTOLL_CACHE"))
 	if err != nil {
@@ -64,7 +62,7 @@ func TestOracleStackDebug(t *testing.T) {
 	copying := regexp.MustCompile(`(?m)^copystack gp=\S+ \[(\S+) (\S+) (\S+)\] -> .*/(\d+)$`)
 	for _, name := range []string{"doublings", "shrinks", "deep"} {
 		// With one P, threads do not garble each other's lines.
-		cmd, result := prepare(t, knownDir, "run", flags[0], ".", name)
+		cmd, result := prepare(t, knownDir, "run", "--no-source", flags[0], ".", name)
 		cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
 		cmd.Run()
 		m, want := result(), report.Values{metric.StackShrinks: 0}
@@ -81,7 +79,8 @@ func TestOracleStackDebug(t *testing.T) {
 				want[metric.StackShrinks]++
 			}
 		}
-		if expect(t, totals(m.Subject), want); want[metric.StackGrowths] < 5 {
+		expect(t, totals(m.Subject), want)
+		if want[metric.StackGrowths] < 5 {
 			t.Errorf("%s: the runtime printed only %v", name, want)
 		}
 	}

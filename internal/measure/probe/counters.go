@@ -12,7 +12,7 @@ import (
 // A Window is a stretch of a process's life that is counted apart.
 type Window uint64
 
-// The windows that a supervisor can choose. Benchmarks take later ones.
+// The windows that gotoll can choose, as for a load. Benchmarks take later ones.
 const (
 	Outside  Window = tollOutside
 	Measured Window = tollOutside + 1

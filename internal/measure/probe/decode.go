@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -17,13 +16,14 @@ type Decoder struct {
 	*Snapshot
 	origins *origin.Map
 	symbols func() *Symbols
+	kinds   []model.EventKind
 	named   map[uint64][]model.Frame // by PC
 }
 
 // Decoder returns a decoder that names frames by origins, and pools by what
 // symbols returns. That is called only if a pool has a variable.
 func (s *Snapshot) Decoder(origins *origin.Map, symbols func() *Symbols) *Decoder {
-	return &Decoder{s, origins, symbols, map[uint64][]model.Frame{}}
+	return &Decoder{s, origins, symbols, model.EventKinds(), map[uint64][]model.Frame{}}
 }
 
 // Process returns the counts of the process's whole life, less what only the
@@ -32,7 +32,7 @@ func (d *Decoder) Process() *model.Capture {
 	return d.until(tollAllocs{}, slices.Sorted(maps.Keys(d.tallies))...)
 }
 
-// Measured is Process for the supervisor's window, which is open or has just closed.
+// Measured is Process for the window Measured, which is open or has just closed.
 func (d *Decoder) Measured() *model.Capture { return d.until(d.header.beforeMeasured, Measured) }
 
 // until returns the counts of some windows that reach up to the snapshot, given what was allocated before them.
@@ -74,9 +74,11 @@ type draft struct {
 	pools   map[uint64]*tollPoolTally
 }
 
+// capture sums the tallies of some windows. The gauge is that of goroutines at their end.
 func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
+	end := &model.End{LostEvents: int64(d.header.lost), LostStacks: int64(d.header.blind)}
 	c := &draft{
-		Capture: &model.Capture{Info: d.info(), End: &model.End{LostEvents: int64(d.header.lost), LostStacks: int64(d.header.blind)}},
+		Capture: &model.Capture{Info: d.info(), End: end},
 		events:  map[uint64]*tollEventTally{}, sites: map[uint64]*model.GoSite{}, pools: map[uint64]*tollPoolTally{},
 	}
 	for _, w := range windows {
@@ -117,7 +119,8 @@ func (d *Decoder) info() model.Info {
 	info := model.Info{
 		GoVersion: d.text(uint64(h.version)), Race: h.race != 0,
 		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs), GCVaried: h.gcVaried != 0,
-		Probes: d.Probes(), Limits: markerNotes(d.text(uint64(h.marker))), Totals: metric.Set{}, FrameBytes: map[string]int64{},
+		Probes: d.Probes(), Limits: markerNotes(d.marker()),
+		Totals: metric.Set{}, FrameBytes: map[string]int64{},
 	}
 	if h.gcPercent >= 0 {
 		info.GOGC = strconv.FormatInt(h.gcPercent, 10)
@@ -149,7 +152,8 @@ func (d *Decoder) addTally(c *draft, tally entry) {
 		s.StartMax = max(s.StartMax, int64(t.startMax))
 		s.Created += int64(t.created)
 		s.Switches += int64(t.switches)
-		s.Peak, s.Bytes = max(s.Peak, int64(t.site.goroutines)), max(s.Bytes, int64(t.site.bytes))
+		s.Peak = max(s.Peak, int64(t.site.goroutines))
+		s.Bytes = max(s.Bytes, int64(t.site.bytes))
 		c.peak = tollPeak{max(c.peak.goroutines, t.process.goroutines), max(c.peak.bytes, t.process.bytes)}
 	case owner.kind == tollKindPool:
 		t, _ := view[tollPoolTally](tally.value)
@@ -179,74 +183,14 @@ func (c *draft) addTotals(t *tollTotals) {
 		Assist: int64(t.assist), Background: int64(t.background), Idle: int64(t.idle),
 		LiveMax: int64(t.liveMax), HeapMax: int64(t.heapMax),
 	})
-	if t.foreignSamples > 0 {
-		stack := model.Stack{{Function: "runtime._ExternalCode", File: "runtime/proc.go"}}
-		c.CPU = append(c.CPU, model.Timed{Sample: model.Sample{Stack: stack}, Count: int64(t.foreignSamples), Nanos: int64(t.foreignNanos)})
-	}
+	c.addStacklessCPU("runtime._ExternalCode", t.foreignSamples, t.foreignNanos)
+	c.addStacklessCPU("runtime.sysmon", 0, t.monitorNanos)
 }
 
-// site returns a capture's go site, adding it if it is new.
-func (d *Decoder) site(c *draft, ref uint64) *model.GoSite {
-	if c.sites[ref] == nil {
-		c.sites[ref] = d.newSite(d.entry(ref))
-	}
-	return c.sites[ref]
-}
-
-func (d *Decoder) newSite(e entry) *model.GoSite {
-	raw, pcs := view[tollSite](e.value)
-	s := &model.GoSite{ID: int64(e.ref), Stack: d.stack(pcs)}
-	_, yours := s.Stack.Yours()
-	start := d.stack([]uint64{raw.start})
-	switch {
-	case raw.system != 0:
-		s.Owner = model.OwnerRuntime
-	case raw.main != 0:
-		s.Owner, s.Stack = model.OwnerMain, d.stack([]uint64{d.header.mainMain})
-	case !yours && len(start) > 0 && start[0].Yours:
-		// As with time.AfterFunc: the user's part is the function that is run.
-		s.Stack = append(s.Stack, start[0])
-	}
-	return s
-}
-
-// addAlive adds the goroutines alive at the snapshot, also those that never ran in the window.
-func (d *Decoder) addAlive(c *model.Capture) {
-	for _, e := range d.entries[tollKindSite] {
-		raw, _ := view[tollSite](e.value)
-		alive, bytes := d.gauge(raw.gauge)
-		if alive == 0 {
-			continue
-		}
-		i, found := slices.BinarySearchFunc(c.Goroutines, int64(e.ref), func(s model.GoSite, id int64) int { return cmp.Compare(s.ID, id) })
-		if !found {
-			c.Goroutines = slices.Insert(c.Goroutines, i, *d.newSite(e))
-		}
-		s := &c.Goroutines[i]
-		s.Alive, s.Peak, s.Bytes = alive, max(s.Peak, alive), max(s.Bytes, bytes)
+// addStacklessCPU adds the time of threads whose stacks are not taken, under the runtime's name for them.
+func (c *draft) addStacklessCPU(function string, samples, nanos uint64) {
+	if nanos > 0 {
+		at := model.Sample{Stack: model.Stack{{Function: function, File: "runtime/proc.go"}}}
+		c.CPU = append(c.CPU, model.Timed{Sample: at, Count: int64(samples), Nanos: int64(nanos)})
 	}
 }
-
-func (d *Decoder) addPool(c *model.Capture, e entry, t *tollPoolTally) {
-	key, _ := view[tollPoolKey](e.key)
-	raw, pcs := view[tollPool](e.value)
-	p := model.Pool{
-		ID: int64(e.ref), Stack: append(d.stack([]uint64{key.newFunc}), outsidePool(d.stack(pcs))...),
-		Private: int64(t.gets[TollPrivate]), Shared: int64(t.gets[TollShared]), Stolen: int64(t.gets[TollStolen]),
-		Victim: int64(t.gets[TollVictim]), Misses: int64(t.gets[TollMiss]),
-		Dropped: int64(t.dropped), ItemMax: int64(t.largest),
-	}
-	if key.variable != 0 {
-		symbols := d.symbols()
-		p.Name = cmp.Or(symbols.variable(key.variable, d.header.text), symbols.variable(raw.holder, d.header.text))
-	}
-	for class, n := range t.puts {
-		if n > 0 {
-			p.Puts += int64(n)
-			c.Puts = append(c.Puts, model.PoolCall{Pool: p.ID, Size: classSize(uint64(class)), Count: int64(n)})
-		}
-	}
-	c.Pools = append(c.Pools, p)
-}
-
-func classSize(class uint64) int64 { return 1 << class >> 1 }

@@ -1,14 +1,12 @@
 package probe
 
 import (
-	"maps"
-	"math"
 	"slices"
 
 	"gotoll/internal/core/model"
 )
 
-// stack names PCs.
+// stack returns the calls that some PCs stand for.
 func (d *Decoder) stack(pcs []uint64) model.Stack {
 	var stack model.Stack
 	for _, pc := range pcs {
@@ -33,52 +31,38 @@ func outsideProbe(s model.Stack) model.Stack {
 	return s
 }
 
-func outsidePool(s model.Stack) model.Stack {
-	for s = outsideProbe(s); len(s) > 0 && s[0].InPool(); {
-		s = s[1:]
+// event returns the kind of an event's entry, its tally without the counts, and its PCs.
+// The kind has no Hook if the entry is not an event's.
+func (d *Decoder) event(e entry) (kind model.EventKind, t model.Tally, pcs []uint64) {
+	key, pcs := view[tollEventKey](e.key)
+	if e.kind != tollKindEvent || key.event >= uint64(len(d.kinds)) {
+		return kind, t, nil
 	}
-	return s
+	kind = d.kinds[key.event]
+	t = model.Tally{
+		Sample: model.Sample{Stack: d.stack(pcs), Go: int64(key.site)},
+		A:      int64(key.a), B: int64(key.b),
+		Text: func(ref int64) string { return d.text(uint64(ref)) },
+	}
+	if kind.Hook != model.HookCPU { // which is to show the time that the hooks take
+		t.Stack = outsideProbe(t.Stack)
+	}
+	return kind, t, pcs
 }
 
-func (d *Decoder) addEvent(c *draft, e entry, t *tollEventTally) {
-	key, pcs := view[tollEventKey](e.key)
-	sample := model.Sample{Stack: d.stack(pcs), Go: int64(key.site)}
-	if key.site != 0 {
-		d.site(c, key.site)
+// addEvent adds the sum of an event's tallies to the list of its kind.
+func (d *Decoder) addEvent(c *draft, e entry, sum *tollEventTally) {
+	kind, t, pcs := d.event(e)
+	if kind.Hook == "" {
+		return
 	}
-	if key.event != tollEventCPU {
-		sample.Stack = outsideProbe(sample.Stack)
+	t.Count, t.Bytes, t.Nanos = int64(sum.count), int64(sum.bytes), int64(sum.nanos)
+	kind.List(c.Capture).AddTally(t)
+	if t.Go != 0 {
+		d.site(c, uint64(t.Go))
 	}
-	count := int64(t.count)
-	timed := model.Timed{Sample: sample, Count: count, Nanos: int64(t.nanos)}
-	call := model.PoolCall{Sample: model.Sample{Stack: outsidePool(sample.Stack), Go: sample.Go}, Pool: int64(key.a), Count: count}
-	switch key.event {
-	case tollEventCPU:
-		timed.Nanos = count * int64(key.a)
-		c.CPU = append(c.CPU, timed)
-	case tollEventAlloc:
-		a := model.Alloc{Sample: sample, Samples: count, Pointers: int64(key.b & 1)}
-		a.Objects, a.Bytes = unsample(key, count)
-		c.Allocs = append(c.Allocs, a)
-	case tollEventGrowth, tollEventShrink:
-		c.Moves = append(c.Moves, model.Move{Sample: sample, From: int64(key.a), To: int64(key.b), Count: count, Copied: int64(t.bytes)})
+	if kind.Hook == model.HookMove {
 		d.noteFrameSizes(c.FrameBytes, pcs)
-	case tollEventAssist:
-		c.Assists = append(c.Assists, timed)
-	case tollEventAssistWait:
-		c.AssistWaits = append(c.AssistWaits, timed)
-	case tollEventForcedGC:
-		c.ForcedGCs = append(c.ForcedGCs, timed)
-	case tollEventHandoff:
-		c.Handoffs = append(c.Handoffs, timed)
-	case tollEventResume:
-		timed.Count *= int64(key.a)
-		c.Resumes = append(c.Resumes, timed)
-	case tollEventMiss:
-		c.Misses = append(c.Misses, call)
-	case tollEventLargePut:
-		call.Size = classSize(key.b)
-		c.LargePuts = append(c.LargePuts, call)
 	}
 }
 
@@ -94,41 +78,30 @@ func (d *Decoder) noteFrameSizes(sizes map[string]int64, pcs []uint64) {
 	}
 }
 
-// unsample estimates the objects and bytes that some samples stand for. The
-// runtime samples at exponentially spaced bytes (see its nextSample), so an
-// object is picked with probability 1 - exp(-size/rate).
-func unsample(key *tollEventKey, samples int64) (objects, bytes int64) {
-	size, rate, n := float64(key.a), float64(key.b>>1), float64(samples)
-	if rate > 1 && size > 0 {
-		n /= -math.Expm1(-size / rate)
-	}
-	return int64(math.Round(n)), int64(math.Round(n * size))
-}
-
 // addLive adds the objects, from whichever window, that the last fully swept
 // cycle found live.
 func (d *Decoder) addLive(c *model.Capture) {
 	swept := d.header.swept
-	if c.HasLive = swept > 0 && c.Has(model.ProbeAlloc); !c.HasLive {
+	c.HasLive = swept > 0 && c.Has(model.ProbeAlloc)
+	if !c.HasLive {
 		return
 	}
-	live := map[uint64]int64{}
+	live := map[uint64]int64{} // samples, by their event's ref
 	for _, tallies := range d.tallies {
 		for _, tally := range tallies {
-			owner := d.entry(tally.key[0])
-			if key, _ := view[tollEventKey](owner.key); owner.kind == tollKindEvent && key.event == tollEventAlloc {
-				t, _ := view[tollEventTally](tally.value)
-				live[owner.ref] += t.liveAt(swept)
-			}
+			t, _ := view[tollEventTally](tally.value)
+			live[tally.key[0]] += t.liveAt(swept)
 		}
 	}
-	for _, ref := range slices.Sorted(maps.Keys(live)) {
-		if live[ref] > 0 {
-			key, pcs := view[tollEventKey](d.entry(ref).key)
-			a := model.Alloc{Sample: model.Sample{Stack: outsideProbe(d.stack(pcs)), Go: int64(key.site)}, Pointers: int64(key.b & 1)}
-			a.LiveObjects, a.LiveBytes = unsample(key, live[ref])
-			c.Allocs = append(c.Allocs, a)
+	allocs := uint64(slices.IndexFunc(d.kinds, func(k model.EventKind) bool { return k.Hook == model.HookAlloc }))
+	for _, e := range d.entries[tollKindEvent] {
+		if key, _ := view[tollEventKey](e.key); key.event != allocs || live[e.ref] <= 0 {
+			continue
 		}
+		_, t, _ := d.event(e)
+		t.Count = live[e.ref]
+		a := model.AllocOf(t)
+		c.Allocs = append(c.Allocs, model.Alloc{Sample: a.Sample, Pointers: a.Pointers, LiveObjects: a.Objects, LiveBytes: a.Bytes})
 	}
 }
 

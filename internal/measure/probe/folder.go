@@ -34,7 +34,8 @@ func NewFolder(dir string, capacity int64, stackLog int) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{dir: dir, capacity: capacity, control: control}
-	if _, err = control.Write(bytesOf(&tollControl{capacity: uint64(capacity), logLimit: uint64(stackLog)})); err == nil {
+	_, err = control.Write(bytesOf(&tollControl{capacity: uint64(capacity), logLimit: uint64(stackLog)}))
+	if err == nil {
 		err = f.makeFiles(spareFiles)
 	}
 	if err == nil {

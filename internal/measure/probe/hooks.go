@@ -21,16 +21,22 @@ func core() probe {
 		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go"},
 		hooks: []hook{
 			either(after(proc, "schedinit", "gcinit()", "tollInit()"), after(proc, "schedinit", "goenvs()", "tollInit()")),
-			optional("a process that is killed before its first GC cycle shows the wrong GC settings", after(proc, "main", "gcenable()", "tollNoteSettings()")),
+			optional("a process that is killed before its first GC cycle shows the wrong GC settings",
+				after(proc, "main", "gcenable()", "tollNoteSettings()")),
 			optional("at an exit "+unsealed, atStart(proc, "runExitHooks", "tollFinish(tollExited)")),
 			optional("at a panic "+unsealed, atStart("runtime/panic.go", "startpanic_m", "tollFinish(tollExited)")),
-			optional("at a fatal signal "+unsealed, inside("runtime/signal_unix.go", "sighandler", "if flags&_SigKill != 0", "tollFinish(tollExited)")),
-			optional("the CPU time before an exec goes to the program after it", atStart(proc, "syscall_runtime_BeforeExec", "tollFinish(tollReplaced)")),
+			optional("at a fatal signal "+unsealed,
+				inside("runtime/signal_unix.go", "sighandler", "if flags&_SigKill != 0", "tollFinish(tollExited)")),
+			optional("at a broken pipe "+unsealed,
+				before("runtime/signal_unix.go", "sigpipe", "dieFromSignal(", "tollFinish(tollExited)")),
+			optional("the CPU time before an exec goes to the program after it",
+				atStart(proc, "syscall_runtime_BeforeExec", "tollFinish(tollReplaced)")),
 			optional("after an exec that failed "+unsealed, atStart(proc, "syscall_runtime_AfterExec", "tollResume()")),
 		},
 	}
 }
 
+// probes returns the hooks of each probe. The code that they call is in the files that it adds.
 func probes() []probe {
 	const (
 		proc    = "runtime/proc.go"
@@ -52,6 +58,11 @@ func probes() []probe {
 			and(signal, "sigprofNonGoPC", ifTimer, "tollSampledForeign()"),
 			and(signal, "sigprofNonGo", "if validSIGPROF(", "tollSampledForeign()"),
 			and("runtime/cpuprof.go", "add", ifTimer, "tollUserProfiling"),
+			field("runtime/runtime2.go", "m", "tollOverrun uint32"),
+			optional("threads that run in short bursts get too few samples",
+				before(signal, "sighandler", "sigprof(", "getg().m.tollOverrun = tollOverrun(info)")),
+			optional("the bill lacks the runtime's monitor thread",
+				after(proc, "sysmon", "usleep(delay)", "tollMonitorWoke()")),
 			// The timer outlives exec, and its signal would kill the new program.
 			atStart(proc, "syscall_runtime_BeforeExec", "tollSetSampling(0)"),
 			atEnd(proc, "syscall_runtime_AfterExec", "tollSetSampling(tollSampleHz)"),
@@ -65,10 +76,12 @@ func probes() []probe {
 			after(mheap, "setprofilebucket", "s.b = b", "s.toll = tollSampledAlloc(p, b)"),
 			before(mheap, "freeSpecial", "mProf_Free(", "tollFreed(sp.toll)"),
 			// Go 1.24's own test for the last sweeper never holds, so this makes its own.
-			inside("runtime/mgcsweep.go", "end", "if a.state.CompareAndSwap(state, state-1)", "if state-1 == sweepDrainedMask { toll.swept = uint64(memstats.numgc) }"),
+			inside("runtime/mgcsweep.go", "end", "if a.state.CompareAndSwap(state, state-1)",
+				"if state-1 == sweepDrainedMask { toll.swept = uint64(memstats.numgc) }"),
 			after(mcache, "refill", "gcController.totalAlloc.Add(", "tollAllocated(slotsUsed, bytesAllocated)"),
 			before(mcache, "refill", "c.tinyAllocs = 0", "tollAllocated(int64(c.tinyAllocs), 0)"),
-			after(mcache, "releaseAll", "gcController.totalAlloc.Add(", "tollAllocated(slotsUsed, slotsUsed*int64(s.elemsize))"),
+			after(mcache, "releaseAll", "gcController.totalAlloc.Add(",
+				"tollAllocated(slotsUsed, slotsUsed*int64(s.elemsize))"),
 			before(mcache, "releaseAll", "c.tinyAllocs = 0", "tollAllocated(int64(c.tinyAllocs), 0)"),
 			after(mcache, "allocLarge", "gcController.update(", "tollAllocated(1, int64(npages*pageSize))"),
 		},
@@ -81,7 +94,8 @@ func probes() []probe {
 			rename("runtime/mgcmark.go", "gcAssistAlloc", "gcParkAssist", "tollParkAssist"),
 		},
 	}, {
-		name: model.ProbeGoroutine, files: []string{"_runtime/goroutine.go", "_runtime/site.go"}, absent: []string{"_runtime/nosite.go"},
+		name: model.ProbeGoroutine, files: []string{"_runtime/goroutine.go", "_runtime/site.go"},
+		absent: []string{"_runtime/nosite.go"},
 		hooks: []hook{
 			// Eight bytes keep g in its size class.
 			field("runtime/runtime2.go", "g", "tollSite tollRef; tollWoken uint32"),
@@ -105,8 +119,10 @@ func probes() []probe {
 		name: model.ProbePool, files: []string{"_runtime/pool.go", "_runtime/poolname.go", "_sync/pool.go"},
 		hooks: []hook{
 			field(pool, "poolLocalInternal", "toll runtime.TollPool"),
-			after(pool, "Put", "l, _ := p.pin()", "if l.toll.Bound() && l.toll.SameType(&x) && l.toll.SameSize(&x) { l.toll.PutAgain() } else { l.toll.Put(x) }"),
-			after(pool, "Get", "l.private = nil", "if x != nil { if l.toll.Bound() { l.toll.Count(runtime.TollPrivate) } else { l.toll.Got(runtime.TollPrivate) } }"),
+			after(pool, "Put", "l, _ := p.pin()",
+				"if l.toll.Bound() && l.toll.SameType(&x) && l.toll.SameSize(&x) { l.toll.PutAgain() } else { l.toll.Put(x) }"),
+			after(pool, "Get", "l.private = nil",
+				"if x != nil { if l.toll.Bound() { l.toll.Count(runtime.TollPrivate) } else { l.toll.Got(runtime.TollPrivate) } }"),
 			after(pool, "Get", "x, _ = l.shared.popHead()", "if x != nil { l.toll.Got(runtime.TollShared) }"),
 			after(pool, "Get", "x = p.getSlow(pid)", "if x == nil { l.toll.Missed() }"),
 			nth(1, 3, before(pool, "getSlow", "return x", getSlow+"(runtime.TollStolen)")),

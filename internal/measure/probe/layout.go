@@ -44,12 +44,14 @@ const (
 // tollOutside is the window of everything that no benchmark or load times.
 const tollOutside = 1
 
+// A tollHeader starts a process's file.
 type tollHeader struct {
 	tollFixed
 	buckets [tollBuckets]tollRef
 	ring    [tollRing]tollCycle // cycle n is at (n-1) % tollRing
 }
 
+// tollFixed holds the state and running totals of a process, which gotoll polls.
 type tollFixed struct {
 	window    uint64 // read by every hook, so it has a cache line to itself
 	_         [7]uint64
@@ -107,25 +109,14 @@ const (
 // tollLogical marks a PC that stands for one call, with no inlined callers to expand.
 const tollLogical = 1 << 63
 
+// A tollFrame is one call. Its function and file are refs of texts.
 type tollFrame struct{ function, file, line uint64 }
 
-// Events, each with the meaning of its key's a and b.
-const (
-	tollEventCPU        = iota + 1 // ns between samples
-	tollEventAlloc                 // size, sampling rate<<1 | 1 if it has pointers
-	tollEventGrowth                // old size, new size
-	tollEventShrink                // old size, new size
-	tollEventAssist                //
-	tollEventAssistWait            //
-	tollEventForcedGC              //
-	tollEventHandoff               //
-	tollEventMiss                  // pool
-	tollEventLargePut              // pool, size class
-	tollEventResume                // the switches that one sample stands for
-)
-
+// A tollEventKey is followed by the PCs of a call stack. The constants for event, such as tollEventCPU,
+// are made from model.EventKinds. The meaning of a and b is that of model.Tally's A and B.
 type tollEventKey struct{ event, site, a, b uint64 }
 
+// A tollEventTally is what happened at one tollEventKey in one window.
 type tollEventTally struct {
 	count, bytes, nanos uint64
 	// For allocations. Recent ones are also counted by GC cycle (cycle<<32 | count),
@@ -143,16 +134,20 @@ type tollSite struct {
 	start  uint64 // PC of the function that the first goroutine ran
 }
 
+// A tollPeak is the most goroutines, and the most bytes that they held, at any one time.
 type tollPeak struct{ goroutines, bytes uint64 }
 
+// A tollSiteTally counts the goroutines of a tollSite, on one P in one window.
 type tollSiteTally struct {
 	created, switches  uint64
 	startMin, startMax uint64
 	site, process      tollPeak
 }
 
+// A tollPoolKey identifies a sync.Pool by the first of these addresses that it has.
 type tollPoolKey struct{ variable, newFunc, caller uint64 }
 
+// A tollPool is what is known of the variable that leads to a pool.
 type tollPool struct {
 	searches uint64 // made for a global that points to it
 	holder   uint64 // that global's address, for a pool that is not on the heap
@@ -168,6 +163,7 @@ const (
 	tollOutcomes
 )
 
+// A tollPoolTally counts the use of a pool, on one P in one window.
 type tollPoolTally struct {
 	gets    [tollOutcomes]uint64
 	dropped uint64
@@ -176,9 +172,13 @@ type tollPoolTally struct {
 	puts [42]uint64
 }
 
+// tollClassSize returns the most bytes of the items that puts[class] counts.
+func tollClassSize(class int) uint64 { return 1 << class >> 1 }
+
 // tollTotals is the tally whose owner is zero.
 type tollTotals struct {
 	foreignSamples, foreignNanos uint64 // CPU samples on threads that C started
+	monitorNanos                 uint64 // CPU time of the runtime's monitor thread
 	cycles, forced, limited      uint64
 	pauseTotal, pauseMax         uint64
 	assist, background, idle     uint64
@@ -201,6 +201,7 @@ type tollCycle struct {
 	procs, forced, limited            uint64
 }
 
+// A tollBench is what the testing package measured of one run of a benchmark.
 type tollBench struct {
 	iterations, wall, cpu    uint64
 	allocBytes, allocObjects uint64

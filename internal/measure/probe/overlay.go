@@ -1,15 +1,17 @@
-// Package probe puts hooks into a build of the user's program, and reads what
-// they count. The hooks are in the folders _runtime, _sync and _testing.
+// Package probe puts hooks into a build of the user's program, and reads what they count.
+//
+// Going in, NewPatch edits copies of the user's own standard library at the places that hooks.go
+// lists, and adds the code in the folders _runtime, _sync and _testing. That code counts into a
+// mapped file, whose layout.go both sides share. Coming out, a Folder has the Counters of each
+// process, a Snapshot copies them, and a Decoder makes captures of that for package process.
 package probe
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
 	"fmt"
 	"go/version"
 	"path"
-	"slices"
 	"strings"
 
 	"gotoll/internal/core/model"
@@ -39,7 +41,8 @@ func PatchedPackages() []string { return []string{"runtime", "sync", "testing"} 
 func NewPatch(t Target) (*Patch, error) { return newPatch(t, core(), probes()) }
 
 func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
-	if release, _, _ := strings.Cut(t.GoVersion, " "); version.IsValid(release) && version.Compare(version.Lang(release), "go1.24") < 0 {
+	release, _, _ := strings.Cut(t.GoVersion, " ")
+	if version.IsValid(release) && version.Compare(version.Lang(release), "go1.24") < 0 {
 		return nil, fmt.Errorf("probes need Go 1.24 or later, and this is %s", release)
 	}
 	if t.OS != "linux" && t.OS != "darwin" || t.Arch != "amd64" && t.Arch != "arm64" {
@@ -69,11 +72,11 @@ func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
 			b.files[name] = f.patched()
 		}
 	}
-	layout := bytes.Replace(mustRead("layout.go"), []byte("package probe"), []byte("package runtime"), 1)
-	b.files[addedPath("_runtime/layout.go")] = fmt.Appendf(layout, "\nconst tollMarker = %q\n", marker(active, b.notes))
+	b.files[addedPath("_runtime/layout.go")] = fmt.Appendf(runtimeLayout(), "\nconst tollMarker = %q\n", marker(active, b.notes))
 	return patch, nil
 }
 
+// A patcher gathers the edits and files of the probes that fit a target.
 type patcher struct {
 	Target
 	sources map[string]*sourceFile
@@ -86,13 +89,15 @@ func (b *patcher) add(p probe) error {
 	edits := map[*sourceFile][]edit{}
 	var notes []string
 	for _, h := range p.hooks {
-		switch f, e, err := b.place(h); {
+		f, e, err := b.place(h)
+		switch {
 		case err == nil:
 			edits[f] = append(edits[f], e)
 		case h.without == "":
 			return err
 		default:
-			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use %s, or a newer gotoll.", h.decl, b.GoVersion, h.without, model.ProbedReleases))
+			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use %s, or a newer gotoll.",
+				h.decl, b.GoVersion, h.without, model.ProbedReleases))
 		}
 	}
 	for f, more := range edits {
@@ -109,8 +114,10 @@ func (b *patcher) addFiles(names []string) {
 	}
 }
 
+// place finds where a hook, or else its fallback, goes.
 func (b *patcher) place(h hook) (f *sourceFile, e edit, err error) {
-	if f, err = b.source(h.file); err == nil {
+	f, err = b.source(h.file)
+	if err == nil {
 		e, err = f.locate(h)
 	}
 	if err != nil && h.fallback != nil {
@@ -157,28 +164,4 @@ func mustRead(name string) []byte {
 		panic(err) // the tables name only embedded files
 	}
 	return text
-}
-
-// marker returns the string that a probed executable holds: a sign, the
-// version of the layout and the active probes, and then a line for each note.
-func marker(active, notes []string) string {
-	return markerSign() + layoutVersion() + " " + strings.Join(slices.Insert(notes, 0, strings.Join(active, " ")), "\n")
-}
-
-func markerNotes(marker string) []string { return strings.Split(marker, "\n")[1:] }
-
-// markerSign is put together at run time, or gotoll itself would look probed.
-func markerSign() string { return strings.ToUpper("\x00gotoll probes\x00") }
-
-func layoutVersion() string { return fmt.Sprintf("%.6x", sha256.Sum256(mustRead("layout.go"))) }
-
-func activeProbes(marker string) []model.Probe {
-	names, _, _ := strings.Cut(marker, "\n")
-	var active []model.Probe
-	for _, p := range model.Probes() {
-		if slices.Contains(strings.Fields(names), string(p)) {
-			active = append(active, p)
-		}
-	}
-	return active
 }

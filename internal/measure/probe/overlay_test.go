@@ -3,6 +3,12 @@ package probe
 import (
 	"bytes"
 	"go/ast"
+	"go/build"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -123,5 +129,62 @@ func TestInjectedCodePassesVet(t *testing.T) {
 	flags, _ := overlay.Flags(dir)
 	if _, err := tools.Output(t.Context(), slices.Concat([]string{"vet", "-unsafeptr=false"}, flags, PatchedPackages())...); err != nil {
 		t.Error(err)
+	}
+}
+
+// A probe must not lean on another's code, which may be missing from the next Go release.
+func TestRuntimeCompilesWithoutAnyOneProbe(t *testing.T) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("it checks against this machine's compiled packages")
+	}
+	target, tools := target(t)
+	context := build.Default
+	context.CgoEnabled = false
+	pkg, err := context.ImportDir(filepath.Join(tools.Root, "src", "runtime"), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set := token.NewFileSet()
+	parse := func(name string, text []byte) *ast.File {
+		f, err := parser.ParseFile(set, name, text, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return f
+	}
+	declarations := map[string]*ast.File{} // of the files as Go has them, whose functions need no checking
+	for _, name := range pkg.GoFiles {
+		name = "runtime/" + name
+		text, _ := target.Read(name)
+		declarations[name] = parse(name, text)
+		for _, decl := range declarations[name].Decls {
+			if function, ok := decl.(*ast.FuncDecl); ok {
+				function.Body = nil
+			}
+		}
+	}
+	exports, err := tools.Output(t.Context(), "list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", "runtime")
+	if err != nil {
+		t.Fatal(err)
+	}
+	imports := importer.ForCompiler(set, "gc", func(path string) (io.ReadCloser, error) {
+		_, rest, _ := strings.Cut("\n"+string(exports), "\n"+path+" ")
+		file, _, _ := strings.Cut(rest, "\n")
+		return os.Open(file)
+	})
+	for i, p := range probes() {
+		files := maps.Clone(declarations)
+		for name, text := range without(t, target, i, 0).Files {
+			if strings.HasPrefix(name, "runtime/") {
+				files[name] = parse(name, text)
+			}
+		}
+		config := types.Config{Importer: imports, Error: func(err error) {
+			// Soft errors, such as unused imports, come of dropping the bodies.
+			if e := err.(types.Error); !e.Soft {
+				t.Errorf("without the %s probe: %v", p.name, err)
+			}
+		}}
+		config.Check("runtime", set, slices.Collect(maps.Values(files)), nil)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"gotoll/internal/core/model"
@@ -56,16 +57,28 @@ func (c *Counters) Snapshot() (*Snapshot, error) {
 	if used < first {
 		return nil, errors.New("the process has no counters")
 	}
-	s := &Snapshot{
-		header: h, words: make([]uint64, used/8),
-		entries: map[uint16][]entry{}, places: map[uint64]entry{}, tallies: map[Window][]entry{},
-	}
-	if _, err := c.file.ReadAt(bytesOfWords(s.words[first/8:]), first); err != nil {
+	words := make([]uint64, used/8)
+	if _, err := c.file.ReadAt(bytesOfWords(words[first/8:]), first); err != nil {
 		return nil, err
 	}
-	s.index(buckets[:])
+	return newSnapshot(h, buckets[:], words)
+}
+
+// newSnapshot indexes a copy of a file. A stray write in the program may have changed any word of it.
+func newSnapshot(h *tollFixed, buckets []tollRef, words []uint64) (*Snapshot, error) {
+	s := &Snapshot{
+		header: h, words: words,
+		entries: map[uint16][]entry{}, places: map[uint64]entry{}, tallies: map[Window][]entry{},
+	}
+	// A full disk can leave a process without its marker.
+	if m := s.marker(); m != "" && !strings.HasPrefix(m, markerSign()+layoutVersion()) {
+		return nil, ErrOtherLayout
+	}
+	s.index(buckets)
 	return s, nil
 }
+
+func (s *Snapshot) marker() string { return s.text(uint64(s.header.marker)) }
 
 // index sorts the entries by kind, each in the order that the process made them.
 func (s *Snapshot) index(buckets []tollRef) {
@@ -134,7 +147,7 @@ func (s *Snapshot) frames(pc uint64) (frames []tollFrame, bytes uint64) {
 func (s *Snapshot) Command() string { return s.text(uint64(s.header.name)) }
 
 // Probes returns the probes that the process was built with.
-func (s *Snapshot) Probes() []model.Probe { return activeProbes(s.text(uint64(s.header.marker))) }
+func (s *Snapshot) Probes() []model.Probe { return activeProbes(s.marker()) }
 
 // Binary returns what the process says of its source.
 func (s *Snapshot) Binary() origin.Binary {
@@ -177,7 +190,8 @@ func (s *Snapshot) Benchmarks() []*Bench {
 		b := byName[name]
 		if b == nil {
 			b = &Bench{Name: name}
-			byName[name], all = b, append(all, b)
+			byName[name] = b
+			all = append(all, b)
 		}
 		b.Windows = append(b.Windows, Window(e.key[0]))
 		b.sum.iterations += run.iterations

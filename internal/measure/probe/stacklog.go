@@ -32,7 +32,7 @@ func (d *Decoder) stackStep(raw *tollMove) model.StackStep {
 		At: int64(raw.at), Goroutine: int64(raw.goroutine), Go: int64(key.site),
 		From: int64(key.a), To: int64(key.b), Used: int64(raw.used),
 	}
-	if key.event == tollEventShrink {
+	if step.To < step.From {
 		step.Cycle = int64(raw.cycle)
 	}
 	if len(pcs) == 0 {

@@ -2,6 +2,7 @@ package process
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"gotoll/internal/measure/probe"
 )
 
+// collectChild is collect for a process that the program started, or replaced itself with.
 func (w *probeWatcher) collectChild(p *process) {
 	if !p.status.Started {
 		w.missed++
@@ -26,7 +28,8 @@ func (w *probeWatcher) collectChild(p *process) {
 			cpu.Value -= w.replaced[p.status.PID].Seconds() // the clock runs on across exec
 			c.Totals[metric.ProcessCPU] = cpu
 		}
-		if delete(w.replaced, p.status.PID); p.status.Replaced {
+		delete(w.replaced, p.status.PID)
+		if p.status.Replaced {
 			w.replaced[p.status.PID] = p.status.CPU
 		}
 	})
@@ -39,7 +42,12 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	snapshot := w.window
 	if !windowed {
 		var err error
-		if snapshot, err = p.counters.Snapshot(); err != nil {
+		snapshot, err = p.counters.Snapshot()
+		if errors.Is(err, probe.ErrOtherLayout) && p != w.root {
+			w.foreign++
+			return
+		}
+		if err != nil {
 			w.err = cmp.Or(w.err, fmt.Errorf("reading the probes' counters: %w", err))
 			return
 		}
@@ -51,6 +59,7 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	c := decodeProcess(decoder, p.cycles, windowed)
 	if !windowed {
 		addUsage(c, p, p.meter != w.run.meter || p != w.root)
+		c.End.Flushed = new(p.status.Exited && !p.status.Replaced)
 	}
 	c.Name, c.Kind = fmt.Sprintf("%s (child %d)", filepath.Base(snapshot.Command()), p.number), model.Child
 	c.Series = p.series.all()
@@ -63,12 +72,14 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 		addCycles(bench, p.cycles, b.Windows...)
 		if cpu := c.Totals.Of(metric.ProcessCPU); cpu > 0 && c.Totals.Has(metric.ProcessQueued) {
 			// It is taken to have waited for cores as much as its process did.
-			bench.Totals.Put(metric.ProcessQueued, c.Totals.Of(metric.ProcessQueued)*bench.Totals.Of(metric.ProcessCPU)/cpu, metric.Modelled)
+			queued := c.Totals.Of(metric.ProcessQueued) * bench.Totals.Of(metric.ProcessCPU) / cpu
+			bench.Totals.Put(metric.ProcessQueued, queued, metric.Modelled)
 		}
 		captures = append(captures, bench)
 	}
 	for i, c := range append(captures, c) {
-		c.Group, c.Rank, c.Built = w.run.name, p.number<<16+i, w.run.program.Built
+		c.Group, c.Rank = w.run.name, p.number<<16+i
+		c.Built = w.run.program.Built
 		if p == w.root {
 			noteSettingsInCode(c, w.run.cmd.Env)
 		}
@@ -91,6 +102,7 @@ func noteSettingsInCode(c *model.Capture, env []string) {
 	c.LimitInCode = c.GOMEMLIMIT != "off" && cmp.Or(lookupEnv(env, "GOMEMLIMIT"), "off") == "off"
 }
 
+// binaryOf describes a process's executable. Of the program's own, more is known than its counters say.
 func (w *probeWatcher) binaryOf(snapshot *probe.Snapshot) origin.Binary {
 	binary := snapshot.Binary()
 	if binary.Build.Path == "" || binary.Build.Path == w.binary.Build.Path {

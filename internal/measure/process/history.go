@@ -23,14 +23,17 @@ type series struct {
 
 func (s *series) add(p model.Point) {
 	s.last = p
-	if s.offered++; (s.offered-1)%(1<<s.halved) != 0 {
+	due := s.offered%(1<<s.halved) == 0
+	s.offered++
+	if !due {
 		return
 	}
 	if len(s.points) == maxPoints {
 		for i := range maxPoints / 2 {
 			s.points[i] = s.points[2*i]
 		}
-		s.points, s.halved = s.points[:maxPoints/2], s.halved+1
+		s.points = s.points[:maxPoints/2]
+		s.halved++
 	}
 	s.points = append(s.points, p)
 }
@@ -45,7 +48,8 @@ func (s *series) all() []model.Point {
 
 // keepRecent appends to a list of cycles, forgetting the oldest tenth when it is full.
 func keepRecent[T any](cycles []T, more ...T) []T {
-	if cycles = append(cycles, more...); len(cycles) > maxCycles {
+	cycles = append(cycles, more...)
+	if len(cycles) > maxCycles {
 		return slices.Delete(cycles, 0, len(cycles)-maxCycles*9/10)
 	}
 	return cycles

@@ -34,14 +34,16 @@ func (m *meter) poll() {
 	if m.ended {
 		return
 	}
-	var cpu time.Duration
-	cpu, m.alive = cpuTime(m.pid)
-	if m.exactCPU, m.exactPeak = m.alive, false; !m.alive {
+	cpu, alive := cpuTime(m.pid)
+	m.alive = alive
+	m.exactCPU, m.exactPeak = alive, false
+	if !alive {
 		return
 	}
 	m.cpu, m.end = cpu, time.Now()
 	if status := procStatus(m.pid); statusBytes(status, "VmHWM") > 0 {
-		m.rss, m.peakRSS, m.exactPeak = statusBytes(status, "VmRSS"), statusBytes(status, "VmHWM"), true
+		m.rss = statusBytes(status, "VmRSS")
+		m.peakRSS, m.exactPeak = statusBytes(status, "VmHWM"), true
 	}
 	// A file for each thread: read them less often the more there are.
 	if time.Since(m.queuedRead) > time.Duration(len(m.queued))*10*time.Millisecond {
@@ -64,13 +66,16 @@ func (m *meter) queuedTotal() (total time.Duration) {
 // restart makes usage cover only the time from the last poll on.
 func (m *meter) restart() {
 	m.readQueued()
-	m.start, m.cpuAtStart, m.queuedAtStart, m.windowed = time.Now(), m.cpu, m.queuedTotal(), true
+	m.start, m.windowed = time.Now(), true
+	m.cpuAtStart = m.cpu
+	m.queuedAtStart = m.queuedTotal()
 	resetPeakRSS(m.pid)
 }
 
 // reaped takes the figures that a parent gets. If polled, the last poll saw the final CPU time.
 func (m *meter) reaped(state *os.ProcessState, at time.Time, polled bool) {
-	m.ended, m.alive, m.end = true, false, at
+	m.ended, m.alive = true, false
+	m.end = at
 	if !polled || !m.exactCPU {
 		m.cpu, m.exactCPU = state.UserTime()+state.SystemTime(), true
 	}
@@ -79,21 +84,29 @@ func (m *meter) reaped(state *os.ProcessState, at time.Time, polled bool) {
 	}
 }
 
+// basis returns that of a figure which is exact, or else only what a poll last saw.
+func basis(exact bool) metric.Basis {
+	if exact {
+		return metric.Counted
+	}
+	return metric.Sampled
+}
+
+// usage returns the process metrics that are known.
 func (m *meter) usage() metric.Set {
-	basis := map[bool]metric.Basis{true: metric.Counted, false: metric.Sampled}
 	set := metric.Set{}
 	if m.windowed && !m.ended {
 		m.end = time.Now()
 		m.readQueued()
 	}
 	if m.end.After(m.start) {
-		set.Put(metric.ProcessWall, m.end.Sub(m.start).Seconds(), basis[m.ended || m.windowed])
+		set.Put(metric.ProcessWall, m.end.Sub(m.start).Seconds(), basis(m.ended || m.windowed))
 	}
 	if m.cpu > 0 {
-		set.Put(metric.ProcessCPU, (m.cpu - m.cpuAtStart).Seconds(), basis[m.exactCPU])
+		set.Put(metric.ProcessCPU, (m.cpu - m.cpuAtStart).Seconds(), basis(m.exactCPU))
 	}
 	if m.peakRSS > 0 {
-		set.Put(metric.ProcessPeakRSS, float64(m.peakRSS), basis[m.exactPeak])
+		set.Put(metric.ProcessPeakRSS, float64(m.peakRSS), basis(m.exactPeak))
 	}
 	if len(m.queued) > 0 {
 		set.Put(metric.ProcessQueued, (m.queuedTotal() - m.queuedAtStart).Seconds(), metric.Sampled)

@@ -22,19 +22,20 @@ type probeWatcher struct {
 	keep     func(*model.Capture) error
 	dir      string
 	folder   *probe.Folder
-	trail    string
-	rescuing bool // the files are a killed gotoll's, and may be read again
+	trail    string // the file that would lead Rescue to dir
+	rescuing bool   // the files are a killed gotoll's, and may be read again
 
 	root     *process // the first to claim a file
 	children []*process
 	claimed  int
 	missed   int                   // processes that got no file
+	foreign  int                   // processes whose files have another layout
 	replaced map[int]time.Duration // by PID: CPU time used before an exec
 	reading  sync.Mutex            // guards symbols, which a glance uses too
 	symbols  map[string]*probe.Symbols
-	files    map[string]string
-	window   *probe.Snapshot
-	err      error
+	files    map[string]string // as in a Result
+	window   *probe.Snapshot   // taken when the window closed
+	err      error             // the first
 }
 
 // A process is one that has claimed a counter file.
@@ -42,7 +43,8 @@ type process struct {
 	number     int
 	counters   *probe.Counters
 	status     probe.Status
-	meter      *meter
+	meter      *meter // nil until it has started
+	ownsMeter  bool   // and polls it; otherwise the Run does
 	executable string
 	cycles     []probe.Cycle
 	series     series
@@ -51,10 +53,12 @@ type process struct {
 // capacityVar sets the bytes in each counter file, in place of probe.DefaultCapacity.
 const capacityVar = "GOTOLL_TABLE_BYTES"
 
+// watchProbes prepares a folder of counter files, and names it in the environment of the Run's command.
 func watchProbes(r *Run, binary origin.Binary, keep func(*model.Capture) error) (watcher, func(), error) {
 	capacity := int64(probe.DefaultCapacity)
 	if text := os.Getenv(capacityVar); text != "" {
-		if capacity, _ = strconv.ParseInt(text, 10, 64); capacity < 1<<20 || capacity > 16<<30 {
+		capacity, _ = strconv.ParseInt(text, 10, 64)
+		if capacity < 1<<20 || capacity > 16<<30 {
 			return nil, nil, fmt.Errorf("%s=%s: give a number of bytes from 1048576 to 17179869184", capacityVar, text)
 		}
 	}
@@ -81,7 +85,8 @@ func newProbeWatcher(r *Run, binary origin.Binary, dir string, folder *probe.Fol
 }
 
 func (w *probeWatcher) release() {
-	if w.folder.Close(); !w.rescuing {
+	w.folder.Close()
+	if !w.rescuing {
 		os.Remove(w.trail)
 		os.RemoveAll(w.dir)
 	}
@@ -89,15 +94,18 @@ func (w *probeWatcher) release() {
 
 // drop lets go of a process's counters, and frees their storage.
 func (w *probeWatcher) drop(p *process) {
-	if p.counters.Close(); !w.rescuing {
+	p.counters.Close()
+	if !w.rescuing {
 		w.folder.Remove(p.number)
 	}
 }
 
+// poll takes in the processes that have started, reads each one, and collects the children that have ended.
 func (w *probeWatcher) poll() {
 	for claimed := w.folder.Claimed(); w.claimed < claimed; w.claimed++ {
 		counters, err := w.folder.Open(w.claimed)
-		switch p := (&process{number: w.claimed, counters: counters}); {
+		p := &process{number: w.claimed, counters: counters}
+		switch {
 		case err != nil && w.rescuing: // it ended, and is in the recording already
 		case err != nil:
 			w.missed++
@@ -112,7 +120,7 @@ func (w *probeWatcher) poll() {
 	}
 	w.children = slices.DeleteFunc(w.children, func(p *process) bool {
 		w.pollProcess(p)
-		gone := p.status.PID != 0 && !p.meter.alive && p.meter != w.run.meter
+		gone := p.ownsMeter && p.status.PID != 0 && !p.meter.alive
 		if gone {
 			w.pollProcess(p) // it may have ended between the two readings
 			w.collectChild(p)
@@ -121,25 +129,37 @@ func (w *probeWatcher) poll() {
 	})
 }
 
+// chooseMeter gives a process the Run's meter if that has one for it, so that none is polled twice.
+func (w *probeWatcher) chooseMeter(p *process) {
+	run, pid := w.run, p.status.PID
+	if p == w.root && run.wrapped == nil && pid != run.meter.pid {
+		run.findWrapped(pid)
+	}
+	p.meter = run.programMeter()
+	if p != w.root && pid != p.meter.pid { // with the same id, it replaced the program by exec
+		p.meter, p.ownsMeter = newMeter(), true
+		p.meter.pid = pid
+	}
+	p.executable = executableOf(p.meter.pid)
+}
+
 func (w *probeWatcher) pollProcess(p *process) {
 	status, err := p.counters.Status()
 	if err != nil || !status.Started {
 		return
 	}
-	if p.status = status; p.meter == nil {
-		p.meter, p.executable = w.run.meter, executableOf(status.PID)
-		if status.PID != p.meter.pid && (p != w.root || status.PID != 0) {
-			p.meter = newMeter()
-			p.meter.pid = status.PID
-		}
+	p.status = status
+	if p.meter == nil {
+		w.chooseMeter(p)
 	}
-	if p.meter != w.run.meter {
+	if p.ownsMeter {
 		p.meter.poll()
 	}
 	p.cycles = keepRecent(p.cycles, p.counters.NewCycles(status.Point.Cycles)...)
 	if w.window == nil {
 		point := status.Point
-		point.At, point.CPU, point.RSS = int64(time.Since(p.meter.born)), int64(p.meter.cpu), p.meter.rss
+		point.At = int64(time.Since(p.meter.born))
+		point.CPU, point.RSS = int64(p.meter.cpu), p.meter.rss
 		p.series.add(point)
 	}
 }
@@ -154,15 +174,18 @@ func (w *probeWatcher) openWindow() error {
 }
 
 func (w *probeWatcher) closeWindow() (err error) {
-	if err = w.root.counters.SetWindow(probe.Outside); err == nil {
-		w.window, err = w.root.counters.Snapshot()
+	if err := w.root.counters.SetWindow(probe.Outside); err != nil {
+		return err
 	}
+	w.window, err = w.root.counters.Snapshot()
 	return err
 }
 
+// silent returns the error for a program that never claimed a file.
 func (w *probeWatcher) silent() error {
 	return fmt.Errorf("%s has probes, but they counted nothing. It must be able to write to %s, named in its environment; "+
-		"a full disk, a limit on virtual memory, or a wrapper that changes the user or the environment stops that", w.run.name, filepath.Dir(w.dir))
+		"a full disk, a limit on virtual memory, or a wrapper that changes the user or the environment stops that",
+		w.run.name, filepath.Dir(w.dir))
 }
 
 func (w *probeWatcher) finish(complete func(*model.Capture)) (map[string]string, error) {
@@ -179,8 +202,12 @@ func (w *probeWatcher) finish(complete func(*model.Capture)) (map[string]string,
 	}
 	w.collect(w.root, func(c *model.Capture) {
 		if w.missed > 0 {
-			c.Limits = append(c.Limits, fmt.Sprintf(
-				"%d of the probed processes that it started were not recorded: there is room for %d, fewer on a full disk.", w.missed, probe.MaxProcesses))
+			c.Limit("%d of the probed processes that it started were not recorded: there is room for %d, fewer on a full disk.",
+				w.missed, probe.MaxProcesses)
+		}
+		if w.foreign > 0 {
+			c.Limit("%d of the processes that it started were not recorded, as another version of gotoll built them. "+
+				"Build them again with this one.", w.foreign)
 		}
 		complete(c)
 	})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gotoll/internal/core/model"
+	"gotoll/internal/measure/probe"
 )
 
 func TestSievePartsInterleavedPieces(t *testing.T) {
@@ -61,6 +62,16 @@ func TestATrailKeepsOnlyTheGCSettings(t *testing.T) {
 	var left trail
 	if err := json.Unmarshal(data, &left); err != nil || !slices.Equal(left.env(), env[:2]) || strings.Contains(string(data), "hush") {
 		t.Errorf("the trail is %s: %v", data, err)
+	}
+}
+
+func TestAWrappedProgramHasOneMeter(t *testing.T) {
+	run := &Run{meter: newMeter()}
+	run.meter.pid = os.Getppid()
+	w := &probeWatcher{run: run, root: &process{status: probe.Status{PID: os.Getpid()}}}
+	w.chooseMeter(w.root)
+	if run.wrapped == nil || w.root.meter != run.wrapped || w.root.ownsMeter || run.PID() != os.Getpid() {
+		t.Errorf("the run reads %+v, and the watcher %+v", run.wrapped, w.root.meter)
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 	"gotoll/internal/measure/probe"
 )
 
-// A program goes on counting if gotoll is killed. A trail leads a later gotoll to its counters.
+// A trail is a note that leads a later gotoll to a program's counters, for the program goes on
+// counting if the gotoll that started it is killed.
 type trail struct {
 	Name, Counters   string
 	GOGC, GOMEMLIMIT string
@@ -31,7 +32,8 @@ const trailPattern = "trail-*.json"
 func (w *probeWatcher) leaveTrail() string {
 	env := w.run.cmd.Env
 	t := trail{w.run.name, w.dir, lookupEnv(env, "GOGC"), lookupEnv(env, "GOMEMLIMIT"), w.run.program, w.binary}
-	if t.Program.Env, t.Program.Args = nil, nil; t.Program.TrailDir == "" {
+	t.Program.Env, t.Program.Args = nil, nil
+	if t.Program.TrailDir == "" {
 		return ""
 	}
 	f, err := os.CreateTemp(t.Program.TrailDir, trailPattern)
@@ -64,7 +66,8 @@ func Rescue(trailDir string, keep func(*model.Capture) error) (files map[string]
 		more, finishErr := w.finish(func(c *model.Capture) {
 			c.Name, c.Kind, c.Series = t.Name, model.Process, nil
 			c.End.Running = !w.root.status.Exited && w.root.meter.alive
-			c.Limit("gotoll was killed during this run. These figures are from the program's own counters, which lack its exit status and its totals over time.")
+			c.Limit("gotoll was killed during this run. These figures are from the program's own counters, " +
+				"which lack its exit status and its totals over time.")
 		})
 		maps.Copy(files, more)
 		err = errors.Join(err, finishErr)

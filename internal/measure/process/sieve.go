@@ -6,7 +6,7 @@ import (
 	"regexp"
 )
 
-// A sieve parts the GC's log from a program's own standard error.
+// A sieve separates the GC's log from a program's own standard error.
 //
 // The runtime writes a line in dozens of pieces, and the program's output can
 // land between any two. So a line is held from its first piece on, and a piece
@@ -29,6 +29,7 @@ var (
 	numberLine = regexp.MustCompile(`^[-+\d., ]+\n$`)
 )
 
+// drain sorts all that a pipe gives.
 func (s *sieve) drain(r io.Reader) {
 	buffer := make([]byte, 64<<10)
 	for {
@@ -49,6 +50,7 @@ func (s *sieve) drain(r io.Reader) {
 	}
 }
 
+// piece sorts one write, or one line if writes cannot be told apart.
 func (s *sieve) piece(p []byte) {
 	const longest = 1000 // no line of the runtime's comes near
 	starts := logStart.Match(p)
@@ -59,7 +61,8 @@ func (s *sieve) piece(p []byte) {
 	if starts {
 		s.finishLine()
 	}
-	if s.held = append(s.held, p...); bytes.HasSuffix(p, []byte("\n")) || len(s.held) > longest {
+	s.held = append(s.held, p...)
+	if bytes.HasSuffix(p, []byte("\n")) || len(s.held) > longest {
 		s.finishLine()
 	}
 }
@@ -67,7 +70,8 @@ func (s *sieve) piece(p []byte) {
 // finishLine passes on what is held. If it is not the runtime's after all, it goes back to the program's output.
 func (s *sieve) finishLine() {
 	line := s.held
-	if s.held = nil; len(line) == 0 {
+	s.held = nil
+	if len(line) == 0 {
 		return
 	}
 	isLog, isPacer := logLine.Match(line), bytes.HasPrefix(line, []byte("pacer"))

@@ -19,7 +19,7 @@ import (
 type traceWatcher struct {
 	run     *Run
 	binary  origin.Binary
-	why     string
+	why     string // the program has no probes; for the user
 	keep    func(*model.Capture) error
 	in, out *os.File // the pipe that is the program's standard error
 	drained chan struct{}
@@ -35,6 +35,7 @@ type traceWatcher struct {
 	allocated int64
 }
 
+// watchTrace turns on the GC's log in the Run's command, and takes over its standard error.
 func watchTrace(r *Run, binary origin.Binary, why string, keep func(*model.Capture) error) (watcher, func(), error) {
 	in, out, packets, err := writePipe()
 	if err != nil {
@@ -92,7 +93,8 @@ func (w *traceWatcher) line(text string) {
 	}
 	w.mixed = w.mixed || c.Number <= w.previous.Number
 	w.allocated += max(c.End-w.previous.Live, 0)
-	w.previous, w.cycles = c, keepRecent(w.cycles, c)
+	w.previous = c
+	w.cycles = keepRecent(w.cycles, c)
 	w.totals.Add(c)
 }
 
@@ -105,7 +107,8 @@ func (w *traceWatcher) poll() {
 func (w *traceWatcher) openWindow() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.cycles, w.totals, w.allocated, w.series = nil, model.GCTotals{}, 0, series{}
+	w.cycles, w.series = nil, series{}
+	w.totals, w.allocated = model.GCTotals{}, 0
 	return nil
 }
 

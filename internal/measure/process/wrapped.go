@@ -1,16 +1,19 @@
 package process
 
+import "cmp"
+
 // A wrapper such as sudo or time starts the program as a child, and stays. The figures must be the program's.
 
-// pollWrapped looks for the program below its wrapper until it is found, and then reads it.
-func (r *Run) pollWrapped() {
-	if r.wrapped == nil && len(r.program.Wrapper) > 0 && r.meter.alive {
-		if pid := findBelow(r.meter.pid, r.program.Path); pid != 0 && pid != r.meter.pid {
-			r.wrapped = newMeter()
-			r.wrapped.pid, r.wrapped.start = pid, r.meter.start
-		}
+// findWrapped gives the program its one meter, if it is found below its wrapper
+// or else has told its own id through the probes. That id is zero if it has not.
+func (r *Run) findWrapped(told int) {
+	pid := told
+	if r.meter.alive {
+		pid = cmp.Or(findBelow(r.meter.pid, r.program.Path), told)
 	}
-	if r.wrapped != nil {
+	if pid != 0 && pid != r.meter.pid {
+		r.wrapped = newMeter()
+		r.wrapped.pid, r.wrapped.start = pid, r.meter.start
 		r.wrapped.poll()
 	}
 }

@@ -21,7 +21,8 @@ func tollStartSampling(c *mcache) {
 	if !tollOn {
 		return
 	}
-	if c.memProfRate = MemProfileRate; MemProfileRate == 0 {
+	c.memProfRate = MemProfileRate
+	if MemProfileRate == 0 {
 		c.nextSample = int64(fastexprand(tollAllocRate))
 	}
 }
@@ -33,7 +34,8 @@ func tollSampledAlone(mp *m, object unsafe.Pointer) bool {
 		return false
 	}
 	due := c.nextSample < 0 // otherwise the rate has just changed
-	if tollStartSampling(c); due {
+	tollStartSampling(c)
+	if due {
 		systemstack(func() {
 			if tollUnlisted == nil {
 				tollUnlisted = newBucket(memProfile, 0)
@@ -54,7 +56,8 @@ func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	if b.size == 0 { // only an unlisted bucket has no size
 		rate = tollAllocRate
 	}
-	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), rate<<1|tollFlag(!span.spanclass.noscan()))
+	pointers := tollFlag(!span.spanclass.noscan())
+	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), rate<<1|pointers)
 	if tally == nil {
 		return 0
 	}
@@ -62,6 +65,7 @@ func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	return tally.ref()
 }
 
+// tollFreed counts that the sweeper has freed a sampled object.
 func tollFreed(tally tollRef) {
 	if tally != 0 {
 		t := tollAt(tally).events()

@@ -26,7 +26,8 @@ func tollSetSampling(hz int32) {
 
 // tollRate turns the program's "off" into our rate.
 func tollRate(hz int32) int32 {
-	if tollUserProfiling = hz > 0; tollUserProfiling {
+	tollUserProfiling = hz > 0
+	if tollUserProfiling {
 		return hz
 	}
 	return tollHz
@@ -37,12 +38,13 @@ func tollRate(hz int32) int32 {
 //
 //go:noinline
 func tollSampled(stk []uintptr, u *unwinder) bool {
-	if hz := prof.hz.Load(); tollOn && hz > 0 {
+	mp := getg().m
+	if hz := prof.hz.Load(); tollOn && hz > 0 && mp != tollMonitor.thread.ptr() {
 		var t tollTrace
 		for _, pc := range stk {
 			t.add(uint64(pc) | tollLogical)
 		}
-		gp := getg().m.curg
+		gp := mp.curg
 		if len(stk) == maxCPUProfStack && u.valid() && u.g.ptr() == gp {
 			fp := u.frame.fp - 16 // where the frame saved its caller's pointer
 			if GOARCH == "arm64" {
@@ -51,9 +53,35 @@ func tollSampled(stk []uintptr, u *unwinder) bool {
 			t.add(uint64(u.frame.pc))
 			t.walk(gp, fp, tollFarWalk)
 		}
-		t.count(gp, tollEventCPU, uint64(1e9/hz), 0)
+		// The kernel checks timers only at its tick, which a thread that runs in bursts often
+		// misses. The periods that passed meanwhile are this sample's too. Its weight is in the
+		// key, so that the reader can tell how much to trust the shares.
+		nanos := int64(1e9/hz) * (1 + int64(mp.tollOverrun))
+		t.count(gp, tollEventCPU, uint64(nanos), 0).measure(0, nanos)
 	}
 	return tollUserProfiling
+}
+
+// tollMonitor is the runtime's monitor thread, sysmon. It never runs a goroutine, so the runtime
+// gives it no profiling timer; yet it is much of the CPU of an idle program. Its own clock times it.
+var tollMonitor struct {
+	thread      muintptr // nil where a thread has no clock
+	readAt, cpu int64    // ns: when the clock was last read, and what it said
+}
+
+// tollMonitorWoke adds the monitor's latest CPU time to the current window.
+func tollMonitorWoke() {
+	const readEvery = 1e6 // ns; the monitor can wake fifty times as often
+	now := nanotime()
+	if !tollOn || now-tollMonitor.readAt < readEvery {
+		return
+	}
+	cpu := tollThreadCPU()
+	if t := tollCurrentTotals(); t != nil && cpu > 0 {
+		t.monitorNanos += uint64(cpu - tollMonitor.cpu)
+		tollMonitor.thread.set(getg().m)
+	}
+	tollMonitor.readAt, tollMonitor.cpu = now, cpu
 }
 
 // tollSampledForeign is tollSampled for a thread that C started. There is no g

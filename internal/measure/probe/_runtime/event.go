@@ -1,6 +1,7 @@
 package runtime
 
-// Events: counts that belong to a call stack.
+// Events: counts that belong to a call stack. Each row of model.EventKinds that has a Hook gets a
+// constant tollEvent<Hook> here, and what is counted with it reaches that row's list as a model.Tally.
 
 import (
 	"internal/runtime/atomic"
@@ -78,7 +79,8 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 			return t.count(gp, event, a, b)
 		}
 		tollPlaces(t.pcs())
-		if e = tollNew(tollKindEvent, t.key[:tollKeyWords+t.n], 8); e == nil {
+		e = tollNew(tollKindEvent, t.key[:tollKeyWords+t.n], 8)
+		if e == nil {
 			tollLose()
 			return nil
 		}

@@ -54,7 +54,8 @@ func tollFindSite(gp, parent *g, goPC uint64) tollRef {
 	}
 	callers := tollAboveGo(parent, goPC)
 	if stack := tollHashStack(parent, callers, uint64(gp.startpc)) | 1; stack != last.stack {
-		if *last = (tollSpawn{goPC, stack, tollSpawned(goPC, stack)}); last.site == 0 {
+		*last = tollSpawn{goPC, stack, tollSpawned(goPC, stack)}
+		if last.site == 0 {
 			*last = tollTraceSite(gp, parent, *last, callers)
 		}
 	}
@@ -69,7 +70,8 @@ func tollAboveGo(parent *g, goPC uint64) uintptr {
 	// Below the go statement are only newproc and systemstack.
 	for n, fp := 0, parent.sched.bp; n < 4 && fp >= parent.stack.lo && fp < parent.stack.hi-15; n++ {
 		frame := (*[2]uintptr)(unsafe.Pointer(fp))
-		if fp = frame[0]; uint64(frame[1]) == goPC {
+		fp = frame[0]
+		if uint64(frame[1]) == goPC {
 			return fp
 		}
 	}
@@ -101,20 +103,25 @@ func tollTraceSite(gp, parent *g, s tollSpawn, callers uintptr) tollSpawn {
 	var t tollTrace
 	t.add(s.goPC)
 	t.walk(parent, callers, tollNearWalk)
-	var own bool
-	if s.site, own = tollNewSite(t.pcs(), uint64(gp.startpc)+1); own {
+	site, own := tollNewSite(t.pcs(), uint64(gp.startpc)+1)
+	s.site = site
+	if own {
 		s.stack = 0
 	}
 	// Recursion makes ever new stacks, so these shortcuts get a sixteenth of the room.
-	if key := ([...]uint64{s.goPC, s.stack}); s.site != 0 && atomic.Xadd64(&tollShortcuts, 1) < tollCapacity/64/16 {
-		if e := tollNew(tollKindSpawn, key[:], 8); e != nil {
-			e.words()[0] = uint64(s.site)
-			e.publish()
-		}
+	if site == 0 || atomic.Load64(&tollShortcuts) >= tollCapacity/64/16 {
+		return s
+	}
+	atomic.Xadd64(&tollShortcuts, 1)
+	key := [...]uint64{s.goPC, s.stack}
+	if e := tollNew(tollKindSpawn, key[:], 8); e != nil {
+		e.words()[0] = uint64(site)
+		e.publish()
 	}
 	return s
 }
 
+// tollShortcuts counts the entries of tollKindSpawn.
 var tollShortcuts uint64
 
 // tollNewSite finds or makes the site for a stack. Sites go by source line, so

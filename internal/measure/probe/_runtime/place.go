@@ -39,9 +39,10 @@ func tollPlace(pc uint64) []tollFrame {
 	key := [...]uint64{pc}
 	e := tollFind(tollKindPlace, key[:])
 	if e == nil {
-		if e = tollNewPlace(key[:]); e == nil {
-			return nil
-		}
+		e = tollNewPlace(key[:])
+	}
+	if e == nil {
+		return nil
 	}
 	return unsafe.Slice((*tollFrame)(add(e.value(), 8)), uintptr(e.values-1)*8/unsafe.Sizeof(tollFrame{}))
 }

@@ -53,6 +53,7 @@ func (p *TollPool) Got(outcome int) {
 	}
 }
 
+// Missed counts a Get that found nothing, with its call stack.
 func (p *TollPool) Missed() {
 	p.Got(TollMiss)
 	tollCountHere(tollEventMiss, uint64(p.ID), 0, 0)
@@ -77,7 +78,8 @@ func (p *TollPool) Put(x any) {
 	if size > p.tally.largest {
 		p.outgrown(size, class)
 	}
-	p.puts, p.capAt, p.cap = &p.tally.puts[class], p.shape.slices[0].capAt, -1
+	p.puts = &p.tally.puts[class]
+	p.capAt, p.cap = p.shape.slices[0].capAt, -1
 	if item.data == nil {
 		p.typ = nil
 	} else if p.shape.n == 1 {
@@ -106,8 +108,10 @@ func (p *TollPool) Bind() (ok bool) {
 	systemstack(func() {
 		window := toll.window
 		e := tollTally(tollRef(p.ID), window, uint64(getg().m.p.ptr().id), unsafe.Sizeof(tollPoolTally{}))
-		if ok = e != nil; ok {
-			p.window, p.tally, p.typ = uint32(window), (*tollPoolTally)(e.value()), nil
+		if e != nil {
+			p.window, p.tally = uint32(window), (*tollPoolTally)(e.value())
+			p.typ = nil // so that the next Put finds its counter in this tally
+			ok = true
 		}
 	})
 	return ok
@@ -120,7 +124,7 @@ func (p *TollPool) outgrown(size uint64, class int) {
 	const large = 32 << 10
 	p.tally.largest = size
 	if size >= large {
-		tollCountHere(tollEventLargePut, uint64(p.ID), uint64(class), 0)
+		tollCountHere(tollEventLargePut, uint64(p.ID), tollClassSize(class), 0)
 	}
 }
 
@@ -160,7 +164,8 @@ func (s *tollShape) findSlices(t *abi.Type, offset uintptr, depth int) {
 	switch {
 	case int(s.n) == len(s.slices) || offset >= 1<<31:
 	case t.Kind() == abi.Slice:
-		s.slices[s.n].capAt, s.slices[s.n].element = uint32(offset+unsafe.Offsetof(slice{}.cap)), uint32(t.Elem().Size_)
+		s.slices[s.n].capAt = uint32(offset + unsafe.Offsetof(slice{}.cap))
+		s.slices[s.n].element = uint32(t.Elem().Size_)
 		s.n++
 	case t.Kind() == abi.Struct && depth > 0:
 		for _, f := range t.StructType().Fields {

@@ -1,5 +1,7 @@
 package runtime
 
+import "internal/runtime/atomic"
+
 // tollWaking notes when the thread that gp is locked to was asked to run it.
 func tollWaking(gp *g) {
 	// The runtime locks the main goroutine during init, and some of its own for good.
@@ -31,6 +33,8 @@ func tollSwitched(gp *g) {
 	}
 }
 
+// tollResumed samples where a goroutine had stopped.
+//
 //go:noinline
 func tollResumed(gp *g) {
 	var t tollTrace
@@ -38,5 +42,7 @@ func tollResumed(gp *g) {
 		t.add(uint64(gp.sched.pc))
 		t.walk(gp, gp.sched.bp, tollNearWalk)
 	}
-	t.count(gp, tollEventResume, tollResumeEvery, 0)
+	if tally := t.count(gp, tollEventResume, 0, 0); tally != nil {
+		atomic.Xadd64(&tally.events().count, tollResumeEvery-1) // the switches that this one stands for
+	}
 }

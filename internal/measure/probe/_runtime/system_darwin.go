@@ -13,6 +13,10 @@ func tollTouch(word *uint64) bool {
 	return sysctl(&name[0], uint32(len(name)), (*byte)(unsafe.Pointer(word)), &size, nil, 0) == 0
 }
 
+func tollOverrun(*siginfo) uint32 { return 0 }
+
+func tollThreadCPU() int64 { return 0 }
+
 func tollNoteUsage() {}
 
 func tollDropProcessTimer() {}

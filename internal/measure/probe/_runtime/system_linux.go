@@ -22,17 +22,34 @@ func tollTouch(word *uint64) bool {
 	return mincore(unsafe.Pointer(page), 1, (*byte)(unsafe.Pointer(word))) == 0
 }
 
-// tollNoteUsage keeps the process's own CPU time and its peak resident size.
-func tollNoteUsage() {
-	const processCPUClock = 2
+// tollOverrun returns how many more times a thread's timer expired before its signal was delivered.
+// That is si_overrun, the second half of what the runtime declares as si_addr.
+func tollOverrun(info *siginfo) uint32 {
+	if info == nil || info.si_code != _SI_TIMER {
+		return 0
+	}
+	return uint32(info.si_addr >> 32)
+}
+
+// The clocks of clock_gettime that count CPU time.
+const tollProcessClock, tollThreadClock = 2, 3
+
+// tollReadClock returns a clock's time in ns, or zero.
+func tollReadClock(clock uintptr) int64 {
 	clockGettime := uintptr(228)
 	if GOARCH == "arm64" {
 		clockGettime = 113
 	}
-	var cpu timespec
-	linux.Syscall6(clockGettime, processCPUClock, uintptr(unsafe.Pointer(&cpu)), 0, 0, 0, 0)
-	toll.cpu = uint64(cpu.tv_sec*1e9 + cpu.tv_nsec)
+	var t timespec
+	linux.Syscall6(clockGettime, clock, uintptr(unsafe.Pointer(&t)), 0, 0, 0, 0)
+	return t.tv_sec*1e9 + t.tv_nsec
+}
 
+func tollThreadCPU() int64 { return tollReadClock(tollThreadClock) }
+
+// tollNoteUsage keeps the process's own CPU time and its peak resident size.
+func tollNoteUsage() {
+	toll.cpu = uint64(tollReadClock(tollProcessClock))
 	if fd := open(unsafe.StringData("/proc/self/status\x00"), _O_RDONLY|_O_CLOEXEC, 0); fd >= 0 {
 		read(fd, unsafe.Pointer(&toll.status), int32(len(toll.status)))
 		closefd(fd)
