@@ -183,6 +183,13 @@ func TestKnownPartsOfTheBill(t *testing.T) {
 	}
 }
 
+func TestKnownZeroingForGrowthIsAllocation(t *testing.T) {
+	line := runKnown(t, "buffer").site(report.LineSite, "buffer").Values
+	if line[metric.TollAlloc] == 0 || line[metric.OwnCPU] > line[metric.TollAlloc]/2 {
+		t.Errorf("a line that only grows a buffer has %v", line)
+	}
+}
+
 func TestKnownFullTables(t *testing.T) {
 	roomy, cramped := runKnown(t, "sites"), runKnown(t, "sites", "GOTOLL_TABLE_BYTES=1048576")
 	if roomy.says("filled up") || !cramped.says("filled up") {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
+	"gotoll/internal/input/recording"
 )
 
 // ended checks the status of a case that did its known work before it ended.
@@ -70,7 +72,8 @@ func TestKnownSignals(t *testing.T) {
 			if _, err := fmt.Fscan(bufio.NewReader(stdout), &program); err != nil {
 				t.Fatal(err)
 			}
-			syscall.Kill(map[string]int{"group": -cmd.Process.Pid, "gotoll": cmd.Process.Pid, "program": program}[c.to], c.signal)
+			ids := map[string]int{"group": -cmd.Process.Pid, "gotoll": cmd.Process.Pid, "program": program}
+			syscall.Kill(ids[c.to], c.signal)
 			cmd.Wait()
 			result().ended(c.status)
 		})
@@ -147,5 +150,70 @@ func reportAfterKill(t *testing.T, noSource bool) {
 		if running && syscall.Kill(program, syscall.SIGKILL) != nil {
 			t.Error("the program died with gotoll")
 		}
+	}
+}
+
+func TestKnownKilled(t *testing.T) {
+	m := runKnown(t, "killed")
+	for _, name := range []metric.Name{metric.AllocObjects, metric.AllocBytes} {
+		if v := m.Metrics[name]; m.status != 137 || !v.AtLeast || !m.says("lower bounds") {
+			t.Errorf("status %d, %s = %+v, caveats %q", m.status, name, v, m.Caveats)
+		}
+	}
+}
+
+func TestKnownBrokenPipe(t *testing.T) {
+	cmd, result := prepare(t, knownDir, "run", known(), "broken-pipe")
+	in, out, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Close()
+	in.Close()
+	cmd.Stdout = out
+	cmd.Run()
+	m := result()
+	if v := m.Metrics[metric.AllocObjects]; m.status != 141 || v.Value < 400 || v.AtLeast || m.says("lower bounds") {
+		t.Errorf("status %d, objects %+v, caveats %q; want a count of over 400", m.status, v, m.Caveats)
+	}
+}
+
+// recordKnown returns the capture of one case of the known program.
+func recordKnown(t *testing.T, name string) *model.Capture {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux gives each thread a clock and a timer")
+	}
+	path := filepath.Join(t.TempDir(), "run.toll")
+	measure(t, knownDir, "run", "--record", path, known(), name)
+	rec, err := recording.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rec.Captures[0]
+}
+
+func TestKnownMonitorThreadIsTimed(t *testing.T) {
+	c := recordKnown(t, "idle")
+	i := slices.IndexFunc(c.CPU, func(row model.Timed) bool { return row.Stack[0].Function == "runtime.sysmon" })
+	if i < 0 {
+		t.Fatal("the monitor thread has no CPU time")
+	}
+	if row := c.CPU[i]; row.Count != 0 || float64(row.Nanos)/1e9 > c.Totals.Of(metric.ProcessCPU) {
+		t.Errorf("the monitor has %+v, and the process %v s", row, c.Totals.Of(metric.ProcessCPU))
+	}
+}
+
+func TestKnownLateSamplesKeepTheirTime(t *testing.T) {
+	if *qemu {
+		t.Skip("much of the CPU time is the emulator's")
+	}
+	c := recordKnown(t, "late-signals")
+	var seconds float64
+	for _, row := range c.CPU {
+		seconds += float64(row.Nanos) / 1e9
+	}
+	// Both are CPU time, which other work on the machine does not change. One period for each signal gives a tenth.
+	if covered := seconds / c.Totals.Of(metric.ProcessCPU); covered < 0.5 || covered > 1.2 {
+		t.Errorf("the samples stand for %.2f of the CPU time", covered)
 	}
 }

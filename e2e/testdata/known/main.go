@@ -18,5 +18,6 @@ func main() {
 		"deadlock": end(func() { select {} }), "overflow": end(overflow), "wait": end(wait), "trap": end(trap), "exec": end(replace),
 		"million": million, "many-pools": manyPools, "large-heap": largeHeap, "many-cycles": manyCycles,
 		"children": children, "self": watchSelf,
+		"killed": killed, "broken-pipe": brokenPipe, "idle": idle, "late-signals": lateSignals, "buffer": growBuffer,
 	}[os.Args[1]]()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"runtime"
 	"runtime/debug"
@@ -160,4 +161,13 @@ func unprofiled() {
 		}
 	}
 	println(records() - before)
+}
+
+// growBuffer does nothing but make room in buffers.
+func growBuffer() {
+	debug.SetGCPercent(100)
+	for range 300 {
+		var b bytes.Buffer
+		b.Grow(8 << 20) // @buffer
+	}
 }

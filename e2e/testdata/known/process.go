@@ -76,3 +76,37 @@ func watchSelf() {
 		fmt.Println(bytes.HasPrefix(events.Bytes(), []byte("go 1.")), pprof.WriteHeapProfile(io.Discard))
 	}
 }
+
+// fewObjects makes 400 objects, too few to fill the span that they are in.
+func fewObjects() {
+	for range 400 {
+		sink = new([2]*int)
+	}
+}
+
+func killed() {
+	fewObjects()
+	syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	time.Sleep(time.Minute)
+}
+
+// brokenPipe prints until nobody reads.
+func brokenPipe() {
+	fewObjects()
+	for line := []byte("y\n"); ; {
+		os.Stdout.Write(line)
+	}
+}
+
+// idle sleeps, which leaves the runtime's monitor thread as much to do as the program.
+func idle() {
+	for range 200 {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// lateSignals asks for samples faster than any kernel's tick delivers them.
+func lateSignals() {
+	runtime.SetCPUProfileRate(10_000)
+	sink = compute()
+}

@@ -44,6 +44,7 @@ func Subject(c *model.Capture) *report.Subject {
 			Name: c.Name, Kind: c.Kind, Package: c.Package, GoVersion: c.GoVersion,
 			GOGC: c.GOGC, GOMEMLIMIT: c.GOMEMLIMIT, GOMAXPROCS: c.GOMAXPROCS, Inputs: c.Inputs,
 			Metrics: metric.Set{}, Sites: []*report.Site{}, Findings: []report.Finding{}, Skipped: []report.Skipped{},
+			Crash: report.NewCrash(c.Crash), Unread: c.Unread,
 			Cycles: c.Cycles, Series: c.Series,
 		},
 	}
@@ -65,6 +66,7 @@ func Subject(c *model.Capture) *report.Subject {
 	b.addLog()
 	b.addRequestsPerGC()
 	b.dropUnseen()
+	b.markLowerBounds()
 	b.subject.Caveats = caveats(c, b.subject.Metrics)
 	slices.SortFunc(b.subject.Sites, compareSites)
 	return b.subject

@@ -3,6 +3,7 @@ package bill
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,6 +64,9 @@ func TestLinesPay(t *testing.T) {
 		Goroutines: []model.GoSite{{ID: 9, Stack: stack("main:3")}},
 		Resumes:    []model.Timed{samples("chanrecv main:4", 128, 9)},
 	}
+	for i := range c.CPU {
+		c.CPU[i].Nanos = c.CPU[i].Count * 18e6 // a tenth short of the CPU time, which they are scaled to
+	}
 	c.Totals.Put(metric.ProcessCPU, 2, metric.Counted)
 	s := Subject(c)
 	var got []string
@@ -115,5 +119,91 @@ func TestFewSamplesDoNotPayForAllOfTheGC(t *testing.T) {
 	s := Subject(c)
 	if share := s.SitesOf(report.LineSite)[0].Values[metric.TollShare]; math.Abs(share-0.01) > 1e-9 || !strings.Contains(strings.Join(s.Caveats, " "), "Little or none") {
 		t.Errorf("the line with a hundredth of the bytes pays %v; caveats %q", share, s.Caveats)
+	}
+}
+
+func TestZeroingAndCopyingForGrowth(t *testing.T) {
+	const zero, move = "memclrNoHeapPointers", "memmove"
+	for _, c := range []struct {
+		leaf, caller string
+		want         metric.Name
+	}{
+		{zero, "bytes.growSlice", metric.TollAlloc},
+		{move, "bytes.growSlice", metric.TollAlloc},
+		{move, "strings.(*Builder).grow", metric.TollAlloc},
+		{zero, "slices.Grow[go.shape.[]uint8,go.shape.uint8]", metric.TollAlloc},
+		{zero, "slices.Insert[...]", metric.TollAlloc},
+		{move, "io.ReadAll", metric.TollAlloc},
+		{move, "example.com/ring.(*Ring[...]).growBuffer", metric.TollAlloc},
+		{move, "slices.Insert[...]", metric.OwnCPU},
+		{move, "bytes.(*Buffer).grow", metric.OwnCPU},
+		{move, "bytes.(*Buffer).Write", metric.OwnCPU},
+		{zero, "example.com/plant.growth", metric.OwnCPU},
+		{"memhash", "example.com/table.grow", metric.OwnCPU},
+	} {
+		s := slices.Insert(stack(c.leaf+" main:1"), 1, model.Frame{Function: c.caller, File: "lib/x.go"})
+		if got := NewClassifier(new(model.Capture))(s); got != c.want {
+			t.Errorf("%s in %s: %s, want %s", c.leaf, c.caller, got, c.want)
+		}
+	}
+}
+
+func probed(cpu float64, rows ...model.Timed) *model.Capture {
+	c := &model.Capture{Info: model.Info{Probes: model.Probes(), Totals: metric.Set{}}, End: new(model.End), CPU: rows}
+	c.Totals.Put(metric.ProcessCPU, cpu, metric.Counted)
+	return c
+}
+
+func TestUnsampledTimeIsSaidAndAllowedFor(t *testing.T) {
+	s := Subject(probed(10, samples("main:1", 430, 0), samples("schedule mcall", 40, 0)))
+	if share := s.Metrics[metric.TollShare]; share.Value+share.Margin < 0.57 || !strings.Contains(s.Caveats[0], "only 47%") {
+		t.Errorf("toll.share = %+v, and may be 57%%; caveats %q", share, s.Caveats)
+	}
+}
+
+func TestMonitorIsBilledButIsNoSample(t *testing.T) {
+	monitor := model.Timed{Sample: model.Sample{Stack: stack("sysmon")}, Nanos: 1e9}
+	c := probed(4, samples("main:1", 300, 0), monitor)
+	c.Resumes = []model.Timed{samples("chanrecv main:1", 128, 0)}
+	s := Subject(c)
+	if s.Metrics.Of(metric.TollScheduler) != 1 || s.Metrics.Of(metric.CPUSamples) != 300 || len(s.Caveats) > 0 {
+		t.Errorf("metrics %v, caveats %q", s.Metrics, s.Caveats)
+	}
+	if toll := s.Sites[0].Values[metric.TollTotal]; toll != 0 {
+		t.Errorf("a line pays %v s for the monitor", toll)
+	}
+	if Subject(probed(1, monitor)).Metrics.Has(metric.TollShare) {
+		t.Error("there is a bill without any sample")
+	}
+}
+
+func TestOneHeavySampleIsOneSample(t *testing.T) {
+	heavy := model.Timed{Sample: model.Sample{Stack: stack("schedule mcall")}, Count: 1, Nanos: 1e9}
+	if share := Subject(probed(2, samples("main:1", 100, 0), heavy)).Metrics[metric.TollShare]; share.Margin < 0.3 {
+		t.Errorf("toll.share = %+v, though it rests on one sample", share)
+	}
+}
+
+func TestLowerBounds(t *testing.T) {
+	for name, c := range map[string]struct {
+		end            model.End
+		objects, pools bool
+	}{
+		"exited":                  {end: model.End{Status: new(0), Flushed: new(true)}},
+		"killed":                  {end: model.End{Status: new(137), Signal: "killed", Flushed: new(false)}, objects: true},
+		"broken pipe":             {end: model.End{Status: new(141), Signal: "broken pipe", Flushed: new(true)}},
+		"older, broken pipe":      {end: model.End{Status: new(141), Signal: "broken pipe"}, objects: true},
+		"older, interrupted":      {end: model.End{Status: new(130), Signal: "interrupt"}},
+		"older, with status 137":  {end: model.End{Status: new(137)}},
+		"older, and left running": {end: model.End{Running: true}, objects: true},
+		"tables full":             {end: model.End{LostEvents: 1}, pools: true},
+	} {
+		capture := probed(1)
+		capture.End = &c.end
+		capture.Totals.Count(metric.AllocObjects, 7)
+		m := Subject(capture).Metrics
+		if m[metric.AllocObjects].AtLeast != c.objects || m[metric.PoolGets].AtLeast != c.pools {
+			t.Errorf("%s: objects %+v, Gets %+v", name, m[metric.AllocObjects], m[metric.PoolGets])
+		}
 	}
 }

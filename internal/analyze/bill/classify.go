@@ -1,6 +1,7 @@
 package bill
 
 import (
+	"regexp"
 	"strings"
 
 	"gotoll/internal/core/metric"
@@ -89,6 +90,8 @@ func (c *classifier) part(stack model.Stack) metric.Name {
 		return metric.TollScheduler
 	case best < len(markers):
 		return markers[best].part
+	case fillsGrowth(stack):
+		return metric.TollAlloc
 	case onlyRuntime && len(stack) > 0 && !isForeign(stack):
 		return metric.TollOther
 	}
@@ -96,6 +99,45 @@ func (c *classifier) part(stack model.Stack) metric.Name {
 	return metric.OwnCPU
 }
 
+// fillsGrowth reports whether a sample is in zeroing or copying for a library's function that enlarges
+// a container. The compiler turns append(s, make([]T, n)...) into growslice and then a direct call
+// of memclrNoHeapPointers, so that work is not under the allocator, though it goes when the growth does.
+func fillsGrowth(stack model.Stack) bool {
+	var zeroes, copies bool
+	for _, f := range stack {
+		switch name := withoutTypeArguments(f.Function); {
+		case strings.HasPrefix(name, "runtime.memclr"):
+			zeroes = true
+		case name == "runtime.memmove":
+			copies = true
+		case f.InRuntime(): // such as reflect.growslice, whose caller tells
+		case f.Yours:
+			return false
+		case name == "io.ReadAll":
+			return zeroes || copies
+		case name == "slices.Insert":
+			return zeroes // it also copies to shift elements
+		case name == "bytes.(*Buffer).grow":
+			return false // it copies only to reuse the room that it has, and leaves the rest to growSlice
+		default:
+			return (zeroes || copies) && growthName.MatchString(name)
+		}
+	}
+	return false
+}
+
+// growthName matches functions such as bytes.growSlice, strings.(*Builder).grow and slices.Grow.
+var growthName = regexp.MustCompile(`\.[gG]row([A-Z]\w*)?$`)
+
+// withoutTypeArguments returns "slices.Grow" for "slices.Grow[...]".
+func withoutTypeArguments(function string) string {
+	if name, _, generic := strings.Cut(function, "["); generic && strings.HasSuffix(function, "]") {
+		return name
+	}
+	return function
+}
+
+// worksForCaller reports whether a frame is of the code that the toll is paid to.
 func worksForCaller(f model.Frame) bool { return f.InRuntime() || f.InPool() || inlinedHelper(f) }
 
 // RuntimeDepth returns the length of a stack's innermost run of the runtime's frames.
@@ -115,7 +157,10 @@ func inlinedHelper(f model.Frame) bool {
 	if f.Yours {
 		return false
 	}
-	for _, dir := range []string{"internal/abi/", "internal/bytealg/", "internal/chacha8rand/", "internal/goarch/", "internal/stringslite/", "sync/atomic/", "math/bits/"} {
+	for _, dir := range []string{
+		"internal/abi/", "internal/bytealg/", "internal/chacha8rand/", "internal/goarch/", "internal/stringslite/",
+		"sync/atomic/", "math/bits/",
+	} {
 		if strings.HasPrefix(f.File, dir) {
 			return true
 		}
@@ -129,14 +174,17 @@ func isPreemption(stack model.Stack) bool {
 	return len(stack) > 0 && stack[len(stack)-1].Function == "runtime.morestack" && !has(stack, "runtime.copystack")
 }
 
-// inPreemption reports whether a scheduler's sample is in stopping a goroutine of either kind of preemption.
+// inPreemption reports whether a scheduler's sample is in preempting a goroutine, or in the
+// monitor thread that asks for that. No line can help either.
 func inPreemption(stack model.Stack) bool {
-	return isPreemption(stack) || has(stack, "runtime.asyncPreempt") || has(stack, "runtime.gopreempt_m")
+	return isPreemption(stack) || has(stack, "runtime.asyncPreempt") || has(stack, "runtime.gopreempt_m") ||
+		has(stack, "runtime.sysmon")
 }
 
 // wasStopped reports whether a goroutine stopped because the scheduler or the GC made it, which its line cannot help.
 func wasStopped(stack model.Stack) bool {
-	return len(stack) > 0 && !stack[0].InRuntime() || has(stack, "runtime.asyncPreempt") || has(stack, "runtime.gcAssistAlloc") || has(stack, "runtime.gcStart")
+	return len(stack) > 0 && !stack[0].InRuntime() ||
+		has(stack, "runtime.asyncPreempt") || has(stack, "runtime.gcAssistAlloc") || has(stack, "runtime.gcStart")
 }
 
 // isForeign reports whether a sample fell outside Go's code.

@@ -1,7 +1,6 @@
 package bill
 
 import (
-	"math"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -13,28 +12,24 @@ import (
 // only the shares; the seconds are those shares of the CPU time that the
 // operating system counted.
 func (b *biller) addCPU() {
-	var samples, nanos float64
-	for _, s := range b.CPU {
-		samples += float64(s.Count)
-		nanos += float64(s.Nanos)
-	}
+	sampling := samplingOf(b.Capture)
 	metrics := b.subject.Metrics
 	if b.Has(model.ProbeCPU) {
-		metrics.Put(metric.CPUSamples, samples, metric.Counted)
+		metrics.Put(metric.CPUSamples, sampling.samples, metric.Counted)
 	}
-	if nanos == 0 {
+	if sampling.samples <= 0 || sampling.nanos <= 0 {
 		return
 	}
 	if metrics.Of(metric.ProcessCPU) == 0 {
-		metrics.Put(metric.ProcessCPU, nanos/1e9, metric.Sampled)
+		metrics.Put(metric.ProcessCPU, sampling.nanos/1e9, metric.Sampled)
 	}
 	cpu := metrics.Of(metric.ProcessCPU)
-	parts := b.chargeLines(cpu, nanos)
+	parts := b.chargeLines(cpu, sampling.nanos)
 
 	// put sets a metric in seconds if whole is the CPU time, or as a share if whole is 1.
 	put := func(name metric.Name, seconds, whole float64) {
 		share := seconds / cpu
-		margin := shareMargin(share, samples)
+		margin := shareMargin(share, sampling.effective)
 		metrics[name] = metric.Value{Value: share * whole, Unit: name.Unit(), Basis: metric.Sampled, Margin: margin * whole}
 	}
 	var toll float64
@@ -48,8 +43,14 @@ func (b *biller) addCPU() {
 	put(metric.OwnCPU, parts[metric.OwnCPU], cpu)
 	put(metric.OwnShare, parts[metric.OwnCPU], 1)
 	put(metric.ProbeCPU, parts[metric.ProbeCPU], cpu)
+	for _, name := range []metric.Name{metric.TollTotal, metric.OwnCPU} {
+		metrics[name] = sampling.widen(metrics[name], cpu)
+	}
+	for _, name := range []metric.Name{metric.TollShare, metric.OwnShare} {
+		metrics[name] = sampling.widen(metrics[name], 1)
+	}
 	for _, line := range b.subject.SitesOf(report.LineSite) {
-		sumLine(line, cpu, samples)
+		sumLine(line, cpu, sampling.effective)
 	}
 }
 
@@ -111,13 +112,4 @@ func sumLine(line *report.Site, cpu, samples float64) {
 	}
 	addShare(metric.TollShare, metric.TollTotal)
 	addShare(metric.OwnShare, metric.OwnCPU)
-}
-
-// shareMargin returns how far a share of n samples may be off: the distance to
-// the farther end of Wilson's interval, which stays honest near 0 and 1.
-func shareMargin(share, n float64) float64 {
-	share = min(max(share, 0), 1)
-	k := metric.Z95 * metric.Z95 / n
-	centre := (share + k/2) / (1 + k)
-	return math.Abs(centre-share) + metric.Z95*math.Sqrt(share*(1-share)/n+k/(4*n))/(1+k)
 }

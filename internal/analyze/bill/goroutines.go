@@ -17,7 +17,9 @@ func (b *biller) goroutineSite(id int64) *report.Site {
 		apart = -1
 	}
 	s := b.site(report.GoroutineSite, g.Stack[0], g.Stack, apart)
-	s.Name, s.Unplaced = g.Owner, g.Unplaced > 0
+	s.Name = g.Owner
+	s.Unplaced = g.Unplaced > 0
+	s.StartUnknown = g.Unplaced == model.StartUnknown
 	return s
 }
 
