@@ -1,70 +1,20 @@
-// Package diff works out what changed between two reports. It is pure.
+// Package diff works out what changed between two reports, metric by metric and
+// line by line, for report --base and for proofs. It is pure.
 package diff
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"gotoll/internal/core/metric"
-	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 )
 
-// Attach gives each subject of a report its change from its counterpart in the
-// base, and returns how many have one.
-func Attach(r, base *report.Report) (matched int) {
-	unused := slices.Clone(base.Subjects)
-	for _, s := range r.Subjects {
-		i := slices.IndexFunc(unused, func(old *report.Subject) bool { return old.Name == s.Name && old.Package == s.Package })
-		if i < 0 && s.Kind == model.Process && processes(r) == 1 && processes(base) == 1 {
-			// One program on each side may well have been built under two names.
-			i = slices.IndexFunc(unused, func(old *report.Subject) bool { return old.Kind == model.Process })
-		}
-		if i < 0 {
-			s.Caveats = append(s.Caveats, "The base has no subject of this name, so there is nothing to compare it with.")
-			continue
-		}
-		s.Change, matched = Compare(unused[i], s), matched+1
-		s.Caveats = append(s.Caveats, "One run a side proves counts, but not times: they vary by tens of percent between runs of one program. `gotoll prove` measures those.")
-		s.Caveats = append(s.Caveats, otherSettings(unused[i], s)...)
-		unused = slices.Delete(unused, i, i+1)
-	}
-	return matched
-}
-
-func processes(r *report.Report) (n int) {
-	for _, s := range r.Subjects {
-		if s.Kind == model.Process {
-			n++
-		}
-	}
-	return n
-}
-
-func otherSettings(old, s *report.Subject) (caveats []string) {
-	procs := func(s *report.Subject) string {
-		if s.GOMAXPROCS == 0 { // not known
-			return ""
-		}
-		return fmt.Sprint(s.GOMAXPROCS)
-	}
-	for _, setting := range [][3]string{
-		{"Go", old.GoVersion, s.GoVersion}, {"GOGC", old.GOGC, s.GOGC}, {"GOMEMLIMIT", old.GOMEMLIMIT, s.GOMEMLIMIT},
-		{"GOMAXPROCS", procs(old), procs(s)},
-	} {
-		if was, is := setting[1], setting[2]; was != is && was != "" && is != "" {
-			caveats = append(caveats, fmt.Sprintf("%s differs too: %s in the base, %s here.", setting[0], was, is))
-		}
-	}
-	return caveats
-}
-
-// A side is a subject with what its totals are divided by.
+// A side is one of the two subjects that are compared.
 type side struct {
 	*report.Subject
-	work   float64
+	work   float64              // the operations or requests that its totals are divided by
 	runs   float64              // that it is the mean of
 	placed map[metric.Name]bool // some site has it
 }
@@ -76,9 +26,10 @@ func newSide(s *report.Subject, runs int) side {
 			placed[name] = true
 		}
 	}
-	return side{s, 1, float64(runs), placed}
+	return side{Subject: s, work: 1, runs: float64(runs), placed: placed}
 }
 
+// each returns a total for each operation or request, and any other value as it is.
 func (s side) each(name metric.Name, v metric.Value) metric.Value {
 	if name.Adds() && name != metric.LoadRequests && name != metric.BenchIterations {
 		v.Value, v.Margin = v.Value/s.work, v.Margin/s.work
@@ -93,7 +44,8 @@ func Compare(before, after *report.Subject) *report.Comparison {
 	old, now := newSide(before, 1), newSide(after, 1)
 	oldWork, oldNoun := before.Metrics.Work()
 	if work, noun := after.Metrics.Work(); noun != "" && noun == oldNoun {
-		c.Per, old.work, now.work = noun, oldWork, work
+		c.Per = noun
+		old.work, now.work = oldWork, work
 	}
 	for name, v := range after.Metrics {
 		if was, ok := before.Metrics[name]; ok {
@@ -113,7 +65,8 @@ func lines(old, now side) []report.LineChange {
 	changed, sizes := []report.LineChange{}, map[*report.Location]float64{}
 	for _, pair := range match(old.SitesOf(report.LineSite), now.SitesOf(report.LineSite)) {
 		if line, size := compareLine(old, now, pair); size > 0 {
-			changed, sizes[line.At()] = append(changed, line), size
+			changed = append(changed, line)
+			sizes[line.At()] = size
 		}
 	}
 	slices.SortStableFunc(changed, func(a, b report.LineChange) int { return cmp.Compare(sizes[b.At()], sizes[a.At()]) })
@@ -152,8 +105,10 @@ func compareLine(old, now side, pair [2]*report.Site) (line report.LineChange, s
 		moved := math.Abs(is.Value - was.Value)
 		whole := max(old.each(total, old.Metrics[total]).Value, now.each(total, now.Metrics[total]).Value)
 		chance := 1.5 * math.Hypot(was.Margin, is.Margin) // three standard errors, as there are many lines
-		if old.places(name, ofSubject*whole) && now.places(name, ofSubject*whole) && moved > max(chance, ofSubject*whole, least*max(was.Value, is.Value)) {
-			line.Changes[name], size = report.NewChange(was, is), size+weight*moved/whole
+		trifle := ofSubject * whole
+		if moved > max(chance, trifle, least*max(was.Value, is.Value)) && old.places(name, trifle) && now.places(name, trifle) {
+			line.Changes[name] = report.NewChange(was, is)
+			size += weight * moved / whole
 		}
 	}
 	return line, size

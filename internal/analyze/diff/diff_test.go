@@ -2,11 +2,14 @@ package diff
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 )
 
@@ -90,5 +93,48 @@ func TestABaseWithoutCallStacksGivesNoLines(t *testing.T) {
 	}
 	if lines := Compare(recorded, idle).Lines; len(lines) != 1 {
 		t.Errorf("an end to allocation gave %+v", lines)
+	}
+}
+
+// Were the work quadratic, each of these would take minutes.
+func TestMatchManyLines(t *testing.T) {
+	const n, moved = 50_000, 7
+	for name, text := range map[string]func(line int) string{
+		"no text":   func(int) string { return "" },
+		"all alike": func(int) string { return "x" },
+		"all apart": strconv.Itoa,
+	} {
+		var old, now []*report.Site
+		for i := range n {
+			at := report.Location{Function: "f", File: "a.go", Line: 10*i + i%3, Source: text(i)}
+			old = append(old, &report.Site{At: at})
+			at.Line += moved
+			now = append(now, &report.Site{At: at})
+		}
+		wrong := func(pair [2]*report.Site) bool {
+			return pair[0] == nil || pair[1] == nil || pair[1].At.Line != pair[0].At.Line+moved
+		}
+		if pairs := match(old, now); len(pairs) != n || slices.ContainsFunc(pairs, wrong) {
+			t.Errorf("%s: %d pairs, or a wrong one among them", name, len(pairs))
+		}
+	}
+}
+
+func TestAttachSaysWhatIsNotCompared(t *testing.T) {
+	benchmarks := func(names ...string) *report.Report {
+		r := report.New(nil)
+		for _, name := range names {
+			r.Subjects = append(r.Subjects, &report.Subject{Name: name, Kind: model.Benchmark, Inputs: []model.Input{{Kind: model.BenchOutput}}})
+		}
+		return r
+	}
+	r := benchmarks("New", "Both")
+	if matched := Attach(r, benchmarks("Gone", "Both")); matched != 1 {
+		t.Errorf("%d matched, want 1", matched)
+	}
+	for i, want := range []string{`base has no subject of this name`, `rounds bytes and objects down.*Only in the base.*: Gone\.`} {
+		if got := strings.Join(r.Subjects[i].Caveats, " "); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: %s\nwant %s", r.Subjects[i].Name, got, want)
+		}
 	}
 }

@@ -22,7 +22,10 @@ func Mean(subjects []*report.Subject, runs int) *report.Subject {
 		for _, site := range s.Sites {
 			k := key{site.Kind, site.Name, site.At.Position(), site.Owner().Position()}
 			if sites[k] == nil {
-				sites[k] = &report.Site{Kind: site.Kind, Name: site.Name, At: site.At, Yours: site.Yours, Values: report.Values{}, Basis: maps.Clone(site.Basis)}
+				sites[k] = &report.Site{
+					Kind: site.Kind, Name: site.Name, At: site.At, Yours: site.Yours,
+					Values: report.Values{}, Basis: maps.Clone(site.Basis),
+				}
 				sum.Sites = append(sum.Sites, sites[k])
 			}
 			if site.At.Source != "" {
