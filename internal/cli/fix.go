@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 
-	"gotoll/internal/host/toolchain"
 	"gotoll/internal/workflow/fix"
 )
 
@@ -21,10 +20,7 @@ func fixCommand() command {
 			flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")
 			flags.IntVar(&f.options.MaxEdits, "max-edits", 8, "try at most `N` edits, the dearest findings' first (default 8)")
 			flags.BoolVar(&f.options.SkipTests, "skip-tests", false, "do not run the affected packages' tests")
-			flags.Func("test-flags", "run those tests with these go test `FLAGS`, such as '-short -skip TestNetwork'", func(words string) error {
-				f.options.TestFlags = toolchain.SplitWords(words)
-				return nil
-			})
+			flags.Func("test-flags", "run those tests with these go test `FLAGS`, such as '-short -skip TestNetwork'", f.options.SetTestFlags)
 			return f.run
 		},
 	}

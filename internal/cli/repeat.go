@@ -43,7 +43,8 @@ func newRepeater(flags *flag.FlagSet, std Streams, maxTime string) *repeater {
 // parse sets gotoll's flags, on either side of run or test, and returns the workload.
 func (t *repeater) parse(args []string) (w workload.Workload, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "--" {
-		if args, err = workload.TakeOwnFlag(args, t.flags); err != nil {
+		args, err = workload.TakeOwnFlag(args, t.flags)
+		if err != nil {
 			return w, usageError{err}
 		}
 	}
@@ -72,19 +73,23 @@ func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() 
 
 // start makes the scratch folder, saves standard input and shows progress, until done is called.
 func (t *repeater) start(ctx context.Context, w workload.Workload, out *output) (done func(), err error) {
-	if t.Dir, err = scratch.Temp(); err != nil {
+	t.Dir, err = scratch.Temp()
+	if err != nil {
 		return nil, err
 	}
 	progress := newProgress(out.notes())
 	t.Notes, t.Progress = progress, progress.show
 	done = func() {
 		progress.clear()
+		t.Input.Close()
 		os.RemoveAll(t.Dir)
 	}
 	if w.Verb == workload.Run && w.Load == nil {
-		if t.Input, err = repeat.SaveInput(ctx, t.stdin, t.Dir, progress); err != nil {
-			done()
-		}
+		t.Input, err = repeat.SaveInput(ctx, t.stdin, t.Dir, progress)
 	}
-	return done, err
+	if err != nil {
+		done()
+		return nil, usageError{err}
+	}
+	return done, nil
 }

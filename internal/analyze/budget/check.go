@@ -1,193 +1,245 @@
 package budget
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
 
-// Check holds each budget against every subject that has its metric. One that no subject has is broken.
+// Check holds each budget against every subject that it concerns, each benchmark on its own.
+// A budget is kept only on a figure that proves it: one that no subject has is broken.
 func Check(budgets []Budget, subjects []*report.Subject) []report.Check {
+	namesakes := map[string]int{}
+	for _, s := range subjects {
+		namesakes[s.Name]++
+	}
 	var checks []report.Check
 	for _, b := range budgets {
-		n := len(checks)
-		for _, s := range subjects {
-			if c, measured := b.check(s); measured {
-				checks = append(checks, c)
-			}
+		concerned := b.concerned(subjects)
+		if len(concerned) == 0 {
+			checks = append(checks, report.Check{Budget: b.Text, Summary: b.whyUnmeasured(), Lines: []report.Blame{}})
 		}
-		if len(checks) == n {
-			checks = append(checks, b.unmeasured())
+		for _, s := range concerned {
+			c := b.check(s)
+			if s.Kind == model.Benchmark && namesakes[s.Name] > 1 && s.Package != "" {
+				c.Subject += " in " + s.Package
+			}
+			checks = append(checks, c)
 		}
 	}
 	return checks
 }
 
-// unmeasured returns the check of a budget whose metric is absent.
-func (b Budget) unmeasured() report.Check {
+// Decided reports whether no relative budget's limit lies inside the confidence interval of a subject's change.
+func Decided(budgets []Budget, subjects []*report.Subject) bool {
+	for _, b := range budgets {
+		undecided := func(s *report.Subject) bool { return b.undecided(s.Change.Changes[b.Metric]) }
+		if b.Relative && slices.ContainsFunc(b.concerned(subjects), undecided) {
+			return false
+		}
+	}
+	return true
+}
+
+// concerned returns the subjects that a budget is held against: those that have its figure, and those that should have.
+func (b Budget) concerned(subjects []*report.Subject) []*report.Subject {
+	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s *report.Subject) bool { return !b.fits(s) })
+	counted := map[model.Kind]bool{} // some subject of the kind has the figure as an exact total
+	benchmarked := map[string]bool{} // some benchmark of the package has the figure
+	for _, s := range subjects {
+		if !b.measured(s) {
+			continue
+		}
+		if s.Metrics[b.Metric].Basis == metric.Counted && b.Metric.Adds() && !b.ofLoad() {
+			counted[s.Kind] = true
+		}
+		if s.Kind == model.Benchmark {
+			benchmarked[s.Package] = true
+		}
+	}
+	return slices.DeleteFunc(subjects, func(s *report.Subject) bool {
+		if !b.measured(s) {
+			// A benchmark without -benchmem, or a process that was killed, must not pass on the figures of its peers.
+			shouldHave := counted[s.Kind] && (s.Kind == model.Benchmark || s.Signal != "")
+			return !shouldHave
+		}
+		// A test binary's change is the sum of its benchmarks', over however many iterations each side ran.
+		return b.Relative && s.Kind != model.Benchmark && benchmarked[s.Package]
+	})
+}
+
+// fits reports whether a subject has what the budget needs besides its metric: a base, and the kind of work that it is for.
+func (b Budget) fits(s *report.Subject) bool {
+	if b.Relative && s.Change == nil {
+		return false
+	}
+	if b.Per == "" {
+		return true
+	}
+	if _, noun := b.work(s); noun != b.Per {
+		return false
+	}
+	if !b.Relative {
+		return true
+	}
+	// Unless the base counts the same work, the change is one of totals.
+	counter := metric.BenchIterations
+	if b.Per == perRequest {
+		counter = metric.LoadRequests
+	}
+	_, both := s.Change.Changes[counter]
+	return both
+}
+
+// work returns how many operations, requests or seconds a subject's totals cover, and which of these.
+func (b Budget) work(s *report.Subject) (n float64, noun string) {
+	if wall := s.Metrics.Of(metric.ProcessWall); b.Per == perSecond && wall > 0 {
+		return wall, perSecond
+	}
+	return s.Metrics.Work()
+}
+
+// measured reports whether a subject that fits has the budget's metric, and for a relative budget whether its base has too.
+func (b Budget) measured(s *report.Subject) bool {
+	if b.Relative {
+		_, both := s.Change.Changes[b.Metric]
+		return both
+	}
+	return s.Metrics.Has(b.Metric)
+}
+
+func (b Budget) ofLoad() bool { return strings.HasPrefix(string(b.Metric), "load.") }
+
+// whyUnmeasured words the check of a budget that concerns no subject.
+func (b Budget) whyUnmeasured() string {
 	summary := fmt.Sprintf("%s was not measured", b.Metric)
 	switch {
 	case b.Relative && b.Per != "":
 		summary += " for each " + b.Per + " on both sides"
-	case b.Per == "request" || strings.HasPrefix(string(b.Metric), "load."):
+	case b.Per == perRequest || b.ofLoad():
 		summary += " here, for it needs --load"
-	case b.Per == "second":
+	case b.Per == perSecond:
 		summary += " over a known time"
-	case b.Per == "operation":
+	case b.Per == perOperation:
 		summary += " for any benchmark"
 	case b.Relative:
 		summary += " on both sides"
 	}
-	return report.Check{Budget: b.Text, Summary: summary, Lines: []report.Blame{}}
+	return summary
 }
 
-func (b Budget) check(s *report.Subject) (c report.Check, measured bool) {
-	c = report.Check{Budget: b.Text, Subject: s.Name, Lines: []report.Blame{}}
-	v, measured := s.Metrics[b.Metric]
-	work, noun := s.Metrics.Work()
-	if wall := s.Metrics.Of(metric.ProcessWall); b.Per == "second" && wall > 0 {
-		work, noun = wall, b.Per
+func (b Budget) check(s *report.Subject) report.Check {
+	c := report.Check{Budget: b.Text, Subject: s.Name, Lines: []report.Blame{}}
+	switch {
+	case !b.measured(s) && b.Relative:
+		c.Summary = fmt.Sprintf("%s was not measured for it on both sides", b.Metric)
+	case !b.measured(s):
+		c.Summary = fmt.Sprintf("%s was not measured for it", b.Metric)
+	case b.Relative:
+		b.checkChange(&c, s)
+	default:
+		b.checkValue(&c, s)
 	}
-	if b.Per != "" && b.Per != noun || b.Relative && s.Change == nil {
-		return c, false
-	}
-	if b.Relative {
-		// Unless the base counts the same work, the change is one of totals.
-		counter := map[string]metric.Name{"operation": metric.BenchIterations, "request": metric.LoadRequests}[b.Per]
-		if _, both := s.Change.Changes[counter]; b.Per != "" && !both {
-			return c, false
-		}
-		change, measured := s.Change.Changes[b.Metric]
-		if c.Kept, c.Summary = b.allowsChange(change), describeChange(change); !c.Kept {
-			c.Lines = b.blameChanges(s.Change.Lines)
-			if r := change.Ratio; r != nil && unit.Change(*r) == unit.Change(b.Limit) {
-				c.Summary += b.miss(*r, func(v float64) string { return unit.Percent(v) + " of the base" })
-			}
-		}
-		if b.undecided(change) {
-			c.Summary += "; the noise spans the limit, so the median decided"
-		}
-		return c, measured
-	}
-	each := ""
-	if b.Per != "" {
-		v.Value, each = v.Value/work, " for each "+noun
-	} else if noun == "operation" && b.Metric.Adds() {
-		each = fmt.Sprintf(" over %s (%s/op is for each)", unit.Counted(work, "iteration"), b.Metric)
-	}
-	if c.Kept, c.Summary = b.allows(v.Value), "it is "+unit.Figure(v.Value, v.Unit, v.Basis)+each; !c.Kept {
-		c.Lines = b.blame(s)
-		if figure := func(n float64) string { return unit.Figure(n, v.Unit, v.Basis) }; figure(v.Value) == figure(b.Limit) {
-			c.Summary += b.miss(v.Value, figure)
-		}
-	}
-	return c, measured
+	return c
 }
 
-// miss says how far a value is past the limit, for one that prints the same as the limit.
-func (b Budget) miss(v float64, figure func(float64) string) string {
-	if b.isLimit(v) {
+// A scale turns a subject's figures into those for each operation, request or second.
+type scale struct {
+	divisor float64
+	noun    string // empty if figures are left whole
+}
+
+var whole = scale{divisor: 1}
+
+// of returns the scale of one metric. Only totals are divided.
+func (s scale) of(name metric.Name) scale {
+	if !name.Adds() || name == metric.BenchIterations || name == metric.LoadRequests {
+		return whole
+	}
+	return s
+}
+
+// words follow a figure.
+func (s scale) words() string {
+	if s.noun == "" {
 		return ""
 	}
-	return fmt.Sprintf(", which is %s %s the limit", figure(math.Abs(v-b.Limit)), map[bool]string{false: "over", true: "under"}[b.Floor])
+	return " for each " + s.noun
 }
 
-// allowsChange reports whether a change keeps to a relative budget.
-func (b Budget) allowsChange(c report.Change) bool {
-	if c.Ratio == nil { // it rose from zero
-		return b.allows(math.Inf(1))
+// checkValue holds a subject to an absolute budget.
+func (b Budget) checkValue(c *report.Check, s *report.Subject) {
+	v, per := s.Metrics[b.Metric], whole
+	work, noun := b.work(s)
+	if b.Per != "" {
+		per = scale{work, noun}
 	}
-	return b.allows(*c.Ratio)
-}
-
-// describeChange words a change for a check's summary.
-func describeChange(c report.Change) string {
-	text := fmt.Sprintf("it went from %s to %s", unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis))
-	if c.Ratio != nil {
-		text += ", " + unit.Change(*c.Ratio)
+	value := v.Value / per.divisor
+	figure := func(n float64) string { return unit.Figure(n, v.Unit, v.Basis) }
+	c.Summary = "it is " + figure(value) + per.words()
+	if v.AtLeast {
+		c.Summary = "it is at least " + figure(value) + per.words()
 	}
-	return text
-}
-
-// blamed is how many lines a broken budget names at most.
-const blamed = 3
-
-// drivers lists the metrics of lines that can explain the budget's, best first.
-func (b Budget) drivers() []metric.Name {
-	family, _, _ := strings.Cut(string(b.Metric), ".")
+	if b.Per == "" && noun == perOperation && b.Metric.Adds() {
+		c.Summary += fmt.Sprintf(" over %s (%s/op is for each)", unit.Counted(work, "iteration"), b.Metric)
+	}
 	switch {
-	case b.Metric == metric.ProcessPeakRSS || b.Metric == metric.GCLiveMax || b.Metric == metric.GCHeapMax:
-		return []metric.Name{metric.AllocLiveBytes, metric.AllocBytes}
-	case b.Metric == metric.GCForced:
-		return []metric.Name{b.Metric}
-	case family == "gc" || family == "alloc" || b.Metric == metric.LoadRequestsPerGC:
-		return []metric.Name{b.Metric, metric.AllocBytes}
-	case family == "stack":
-		return []metric.Name{b.Metric, metric.StackGrowths}
-	case family == "goroutine":
-		return []metric.Name{b.Metric, metric.GoroutineCreated}
-	case family == "pool":
-		return []metric.Name{b.Metric, metric.PoolMisses}
-	case b.Metric == metric.LoadErrors || b.Metric == metric.LoadRequests || family == "bench":
-		return nil
+	case !b.allows(value):
+		c.Lines = b.blame(s, per)
+		if figure(value) == figure(b.Limit) {
+			c.Summary += b.miss(value, figure)
+		}
+	case v.AtLeast && !b.Floor:
+		c.Summary += ", and may be more, as not all of it was counted"
+	default:
+		c.Kept = true
 	}
-	return []metric.Name{b.Metric, metric.TollTotal, metric.OwnCPU}
 }
 
-// blame returns the sites that have most of the budget's metric, or of what drives it.
-func (b Budget) blame(s *report.Subject) []report.Blame {
-	lines := []report.Blame{}
-	for _, name := range b.drivers() {
-		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite} {
-			sites := s.SitesOf(kind)
-			slices.SortStableFunc(sites, func(a, b *report.Site) int { return cmp.Compare(b.Values[name], a.Values[name]) })
-			for _, site := range sites[:min(len(sites), blamed)] {
-				if v := site.Values[name]; v > sites[0].Values[name]/20 {
-					lines = append(lines, report.Blame{At: *site.Owner(), Summary: fmt.Sprint(name, " ", unit.Figure(v, name.Unit(), site.Basis[name]))})
-				}
-			}
-			if len(lines) > 0 {
-				return lines
-			}
+// checkChange holds a subject to a relative budget.
+func (b Budget) checkChange(c *report.Check, s *report.Subject) {
+	per := whole
+	if work, noun := s.Metrics.Work(); s.Change.Per != "" {
+		per = scale{1, s.Change.Per} // the comparison has divided already
+	} else if b.Per != "" || s.Kind == model.Benchmark && noun != "" {
+		per = scale{work, noun}
+	}
+	change := s.Change.Changes[b.Metric]
+	ratio := math.Inf(1) // if it rose from zero
+	if change.Ratio != nil {
+		ratio = *change.Ratio
+	}
+	c.Summary = describe(change, per.of(b.Metric))
+	switch {
+	case change.Partial:
+		c.Summary += ", but not all of it was counted on both sides"
+	case b.allows(ratio):
+		c.Kept = true
+	case b.allows(1) && per.noun == perOperation && isStray(b.Metric, change.Each(per.divisor)):
+		c.Kept = true
+		c.Summary += ", which is as little as the runtime allocates by itself"
+	default:
+		c.Lines = b.blameChanges(s.Change.Lines, per)
+		if unit.Change(ratio) == unit.Change(b.Limit) {
+			c.Summary += b.miss(ratio, func(v float64) string { return unit.Percent(v) + " of the base" })
 		}
 	}
-	return lines
+	if b.undecided(change) {
+		c.Summary += "; the noise spans the limit, so the median decided"
+	}
 }
 
-// blameChanges returns the lines where the budget's metric, or what drives it, rose most.
-func (b Budget) blameChanges(changed []report.LineChange) []report.Blame {
-	lines := []report.Blame{}
-	for _, name := range b.drivers() {
-		rise := func(l report.LineChange) float64 { return l.Changes[name].After - l.Changes[name].Before }
-		sorted := slices.SortedStableFunc(slices.Values(changed), func(a, b report.LineChange) int { return cmp.Compare(rise(b), rise(a)) })
-		for _, l := range sorted[:min(len(sorted), blamed)] {
-			if rise(l) > 0 {
-				lines = append(lines, report.Blame{At: *l.At(), Summary: fmt.Sprint(name, ": ", describeChange(l.Changes[name]))})
-			}
-		}
-		if len(lines) > 0 {
-			break
-		}
-	}
-	return lines
-}
-
-// Decided reports whether no relative budget's limit lies inside the confidence interval of a subject's change.
-func Decided(budgets []Budget, subjects []*report.Subject) bool {
-	for _, b := range budgets {
-		for _, s := range subjects {
-			if b.Relative && s.Change != nil && b.undecided(s.Change.Changes[b.Metric]) {
-				return false
-			}
-		}
-	}
-	return true
+// isStray reports whether a change in allocation for each operation is too small to be the benchmark's. The
+// runtime allocates a few objects in some runs and not in others, which is a vast ratio where there are no more.
+func isStray(name metric.Name, each report.Change) bool {
+	moved := math.Abs(each.After - each.Before)
+	return name == metric.AllocBytes && moved < 1 || name == metric.AllocObjects && moved < 0.1
 }
 
 // undecided reports whether a change is one of timed pairs, and its interval has values on both sides of the limit.
@@ -196,4 +248,26 @@ func (b Budget) undecided(c report.Change) bool {
 		return false
 	}
 	return c.Low == nil || c.High == nil || b.allows(*c.Low) != b.allows(*c.High)
+}
+
+// miss says how far a value is past the limit, for one that prints the same as the limit.
+func (b Budget) miss(v float64, figure func(float64) string) string {
+	if b.isLimit(v) {
+		return ""
+	}
+	side := "over"
+	if b.Floor {
+		side = "under"
+	}
+	return fmt.Sprintf(", which is %s %s the limit", figure(math.Abs(v-b.Limit)), side)
+}
+
+// describe words a change for a check's summary.
+func describe(c report.Change, per scale) string {
+	c = c.Each(per.divisor)
+	text := fmt.Sprintf("it went from %s to %s%s", unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis), per.words())
+	if c.Ratio != nil {
+		text += ", " + unit.Change(*c.Ratio)
+	}
+	return text
 }

@@ -1,4 +1,5 @@
-// Package budget holds reports and proofs to limits that the user set. It is pure.
+// Package budget holds reports and proofs to limits that the user set. It parses each
+// --budget, and is the last step of analysis: its checks decide the exit status. It is pure.
 package budget
 
 import (
@@ -18,14 +19,21 @@ import (
 type Budget struct {
 	Text   string // as it was typed
 	Metric metric.Name
-	// Per is "operation", "request" or "second" if the limit is for each.
+	// Per is what the limit is for each of, if it is not for the whole.
 	Per string
 	// Limit is in the metric's unit or, if Relative, a ratio to the base.
 	Limit    float64
 	Relative bool
 	Floor    bool // the value must be at least the limit, not at most
-	strict   bool
+	strict   bool // the limit itself is not allowed
 }
+
+// The values of Per. The first two are as metric.Set.Work names them.
+const (
+	perOperation = "operation"
+	perRequest   = "request"
+	perSecond    = "second"
+)
 
 var shape = regexp.MustCompile(`^\s*([^<>=/\s]+)(?:/(op|req|request))?\s*([<>])(=?)\s*(.*?)\s*$`)
 
@@ -36,7 +44,7 @@ func Parse(text string) (Budget, error) {
 		return Budget{}, errors.New("write METRIC<=VALUE, in quotes so that the shell leaves the < alone, as in 'alloc.bytes<=200MB'")
 	}
 	b := Budget{Text: strings.TrimSpace(text), Metric: metric.Name(parts[1]), Floor: parts[3] == ">", strict: parts[4] == ""}
-	b.Per = map[string]string{"op": "operation", "req": "request", "request": "request"}[parts[2]]
+	b.Per = map[string]string{"op": perOperation, "req": perRequest, "request": perRequest}[parts[2]]
 	if _, known := metric.Lookup(b.Metric); !known {
 		if near, ok := suggest.Nearest(parts[1], metric.Names()); ok {
 			return b, fmt.Errorf("there is no metric %s; did you mean %s?", b.Metric, near)
@@ -48,16 +56,13 @@ func Parse(text string) (Budget, error) {
 	}
 	value := parts[5]
 	var err error
-	if b.Relative = value[0] == '+' || value[0] == '-'; b.Relative {
-		percent, isPercent := strings.CutSuffix(value, "%")
-		if b.Limit, err = number(percent); err != nil || !isPercent || b.Limit < -100 {
-			return b, fmt.Errorf("%q is not a change from the base; write one such as +5%%", value)
-		}
-		b.Limit = 1 + b.Limit/100
-		return b, nil
+	b.Relative = value[0] == '+' || value[0] == '-'
+	if b.Relative {
+		b.Limit, err = parseChange(value)
+		return b, err
 	}
 	if amount, isRate := strings.CutSuffix(value, "/s"); isRate && b.Per == "" && b.Metric.Adds() {
-		value, b.Per = amount, "second"
+		value, b.Per = amount, perSecond
 	}
 	b.Limit, err = parseValue(value, b.Metric)
 	// Sizes and times are read as whole bytes and nanoseconds, but one operation may take a fraction of either.
@@ -73,6 +78,17 @@ func Parse(text string) (Budget, error) {
 
 var finest = regexp.MustCompile(`^(\d*\.\d+)\s*([Bb]|ns)?$`)
 
+// parseChange returns the ratio that a change such as +5% stands for.
+func parseChange(text string) (float64, error) {
+	digits, isPercent := strings.CutSuffix(text, "%")
+	percent, err := number(digits)
+	if err != nil || !isPercent || percent < -100 {
+		return 0, fmt.Errorf("%q is not a change from the base; write one such as +5%%", text)
+	}
+	return 1 + percent/100, nil
+}
+
+// parseValue returns an amount of a metric, in its unit.
 func parseValue(text string, name metric.Name) (float64, error) {
 	u := name.Unit()
 	percent, isPercent := strings.CutSuffix(text, "%")
@@ -120,7 +136,8 @@ func isByteRate(name metric.Name) bool { return name == metric.AllocRate || name
 var thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 
 func number(text string) (float64, error) {
-	if text = strings.TrimSpace(text); thousands.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if thousands.MatchString(text) {
 		text = strings.ReplaceAll(text, ",", "")
 	}
 	v, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
@@ -135,7 +152,10 @@ func (b Budget) allows(v float64) bool {
 	if b.isLimit(v) {
 		return !b.strict
 	}
-	return v > b.Limit == b.Floor
+	if b.Floor {
+		return v > b.Limit
+	}
+	return v < b.Limit
 }
 
 // isLimit reports whether a value equals the limit but for rounding.

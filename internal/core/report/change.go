@@ -6,14 +6,16 @@ import "gotoll/internal/core/metric"
 type Change struct {
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
-	// Ratio is after over before; in a proof, the median over the pairs, which Low
-	// and High bound. Each is absent where it has no finite value.
+	// Ratio is after over before, and in a proof Low and High bound it. Each is absent where it has no finite
+	// value. Of timed pairs it is the median of their ratios, Before is a median, and After follows from the two.
 	Ratio *float64 `json:"ratio,omitempty"`
 	Low   *float64 `json:"low,omitempty"`
 	High  *float64 `json:"high,omitempty"`
 
 	Unit  metric.Unit  `json:"unit"`
 	Basis metric.Basis `json:"basis"`
+	// Partial says that one of the two figures is only a lower bound.
+	Partial bool `json:"partial,omitempty"`
 	// Pairs is how many pairs of runs it is from, and Probed says that they were of probed builds.
 	Pairs  int  `json:"pairs,omitempty"`
 	Probed bool `json:"probed,omitempty"`
@@ -24,6 +26,7 @@ type Change struct {
 // NewChange returns the change between two values of a metric.
 func NewChange(before, after metric.Value) Change {
 	c := Change{Before: before.Value, After: after.Value, Unit: after.Unit, Basis: metric.Weaker(before.Basis, after.Basis)}
+	c.Partial = before.AtLeast || after.AtLeast
 	if before.Value != 0 {
 		c.Ratio = new(after.Value / before.Value)
 	} else if after.Value == 0 {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -36,7 +35,17 @@ func Build(ctx context.Context, w workload.Workload, probed bool, dir string, no
 		return nil, err
 	}
 	programs, err := builder.Programs(ctx, io.Discard)
-	return &Trial{builder, programs, probed}, err
+	if err != nil {
+		return nil, err
+	}
+	if !w.Executable && !probed {
+		for _, p := range programs {
+			if err := rewrite(p.Path); err != nil {
+				return nil, fmt.Errorf("cannot keep the executable (%w); free some space or set TMPDIR", err)
+			}
+		}
+	}
+	return &Trial{Builder: builder, programs: programs, probed: probed}, nil
 }
 
 // Patience is how long to wait for a first run, whose length is not yet known.
@@ -44,7 +53,7 @@ const Patience = 10 * time.Minute
 
 // Work is what a run is given to do. The zero value is the workload as it was typed.
 type Work struct {
-	Input string        // the file to give as standard input, if any
+	Input *Input        // nil for none
 	Limit time.Duration // after which the run has failed; zero for none
 	// Quick gives benchmarks without a -benchtime only the time that it takes to find their speed.
 	Quick bool
@@ -117,12 +126,11 @@ func (t *Trial) runProgram(ctx context.Context, p process.Program, work Work, o 
 	var printed results
 	if p.IsTest {
 		options.Out = io.MultiWriter(o.Stdout, &printed)
-	} else if work.Input != "" {
-		in, err := os.Open(work.Input)
+	} else if work.Input != nil {
+		in, err := work.Input.rewind()
 		if err != nil {
 			return err
 		}
-		defer in.Close()
 		options.In = in
 	}
 	var pkg string

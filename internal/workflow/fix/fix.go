@@ -5,6 +5,7 @@ package fix
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"slices"
 
@@ -23,7 +24,16 @@ type Options struct {
 	prove.Options
 	MaxEdits  int
 	SkipTests bool
-	TestFlags []string // for go test
+
+	testFlags toolchain.Flags // for go test
+	testArgs  []string        // to follow the packages
+}
+
+// SetTestFlags takes more arguments for go test, as they would be typed after it.
+func (o *Options) SetTestFlags(text string) error {
+	w, err := workload.Parse(workload.Test, toolchain.SplitWords(text), new(flag.FlagSet))
+	o.testFlags, o.testArgs = w.Flags, slices.Concat(w.Target, w.Args)
+	return err
 }
 
 // DefaultEffect is below a proof's, as small edits add up.
@@ -53,6 +63,7 @@ type edit struct {
 func Run(ctx context.Context, w workload.Workload, o Options) (*report.Fixes, []rewrite.Change, error) {
 	o.Effect = cmp.Or(o.Effect, DefaultEffect)
 	o.SkipCounts, o.GainOnly = true, true
+	w.NoCoverage = true // findings, tests and proofs are all of builds that an overlay can reach
 	f := &fixer{Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w, judge: prove.Try}
 	edits, err := f.plan(ctx)
 	if err != nil {
@@ -107,17 +118,15 @@ func (f *fixer) keepBest(ctx context.Context, edits []*edit) ([]rewrite.Change, 
 		e.Kept = true
 	}
 	f.result.Together = together
+	f.result.Caveats = append(f.result.Caveats, together.Caveats...)
 	return changes, nil
 }
 
 // try gives one edit its proof, or an objection. A few tests run first; many wait for an edit that is worth them.
 func (f *fixer) try(ctx context.Context, step string, e *edit) error {
-	candidate, err := f.candidate(e.Description, e)
-	if err != nil {
-		return err
-	}
-	e.objection, err = f.test(ctx, step, candidate, fewTestFiles)
-	if e.objection != nil || err != nil {
+	candidate, against, err := f.test(ctx, step, fewTestFiles, e)
+	if against != nil || err != nil {
+		e.objection = against
 		return err
 	}
 	proof, err := f.prove(ctx, step, candidate, e.benchmark)
@@ -138,7 +147,7 @@ func (f *fixer) combine(ctx context.Context, proved []*edit) (kept []*edit, toge
 	})
 	for _, e := range proved {
 		if _, err := f.apply(append(slices.Clip(kept), e)...); err != nil {
-			e.objection = &objection{kind: overlaps}
+			e.objection = cannotApply(err)
 		} else {
 			kept = append(kept, e)
 		}
@@ -160,34 +169,38 @@ func (f *fixer) combine(ctx context.Context, proved []*edit) (kept []*edit, toge
 // workload. It returns that proof, or else what stands against them.
 func (f *fixer) confirm(ctx context.Context, edits []*edit) (*report.Proof, *objection, error) {
 	const step = "the proved edits together"
-	candidate, err := f.candidate("with the kept edits", edits...)
-	if err != nil {
-		return nil, nil, err
-	}
-	if against, err := f.test(ctx, step, candidate, allTestFiles); against != nil || err != nil {
+	candidate, against, err := f.test(ctx, step, allTestFiles, edits...)
+	if against != nil || err != nil {
 		return nil, against, err
 	}
-	if len(edits) == 1 && edits[0].benchmark == "" {
-		return edits[0].Proof, nil, nil
+	proof := edits[0].Proof
+	if len(edits) > 1 || edits[0].benchmark != "" {
+		candidate.Name = "with the kept edits"
+		proof, err = f.prove(ctx, step, candidate, "")
+		if err != nil {
+			return nil, nil, err
+		}
 	}
-	proof, err := f.prove(ctx, step, candidate, "")
+	if _, err := f.apply(edits...); err != nil { // the tests and the proof may have taken minutes
+		return nil, cannotApply(err), nil
+	}
 	switch {
-	case err != nil:
-		return nil, nil, err
-	case proof.Verdict == report.Worse || proof.Verdict == report.Mixed:
+	case proof.Verdict == report.Worse || proof.Verdict == report.Mixed || proof.Cause == report.NotBuiltIn:
 		return nil, &objection{kind: harmsTheWhole, proof: proof}, nil
+	case proof.OutputDiffers():
+		return nil, &objection{kind: otherOutput, proof: proof}, nil
 	}
 	return proof, nil, nil
 }
 
 // narrow returns fewer edits to try, given an objection to all of them together: those
-// that pass the tests alone if that leaves any out, or else the best, and then none.
+// that apply and pass the tests alone if that leaves any out, or else the best, and then none.
 func (f *fixer) narrow(ctx context.Context, edits []*edit, against *objection) ([]*edit, error) {
 	if len(edits) == 1 {
 		edits[0].objection = against
 		return nil, nil
 	}
-	if against.kind == testsFail {
+	if against.kind == testsFail || against.kind == fileChanged {
 		passed, err := f.passing(ctx, edits)
 		if err != nil || len(passed) < len(edits) {
 			return passed, err
@@ -207,16 +220,6 @@ func (f *fixer) apply(edits ...*edit) ([]rewrite.Change, error) {
 		changes = append(changes, e.change)
 	}
 	return rewrite.Apply(f.probed.ReadFile, changes...)
-}
-
-// candidate returns some edits in the form that the judge takes. They must fit together.
-func (f *fixer) candidate(name string, edits ...*edit) (prove.Candidate, error) {
-	candidate := prove.Candidate{Name: name, Overlay: toolchain.Overlay{}}
-	changes, err := f.apply(edits...)
-	for _, c := range changes {
-		err = cmp.Or(err, candidate.Overlay.Add(f.Dir, c.Path, c.After))
-	}
-	return candidate, err
 }
 
 func (f *fixer) prove(ctx context.Context, step string, c prove.Candidate, benchmark string) (*report.Proof, error) {

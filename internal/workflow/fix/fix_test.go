@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,6 @@ func testFixer(t *testing.T) *fixer {
 	dir := t.TempDir()
 	f := &fixer{
 		Options:  Options{Options: prove.Options{Dir: t.TempDir(), Notes: io.Discard, Progress: func(string) {}}, MaxEdits: 8},
-		result:   report.NewFixes(nil),
 		workload: workload.Workload{Verb: workload.Test, Dir: dir},
 		probed:   &repeat.Trial{Builder: new(workload.Builder)},
 		root:     dir,
@@ -74,6 +74,7 @@ func (f *fixer) edits(digits string) (all []*edit) {
 // expect decides on the edits of some digits. Each must be "kept", or be dropped for a reason that holds the text.
 func (f *fixer) expect(t *testing.T, digits string, want ...string) {
 	t.Helper()
+	f.result = report.NewFixes(nil)
 	if _, err := f.decide(t.Context(), f.edits(digits)); err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +99,7 @@ func TestTestsThatFailAnywayAreNotBlamedOnTheEdit(t *testing.T) {
 	f.write(t, "broken_test.go", "package app\nimport \"testing\"\nfunc TestBroken(t *testing.T) { t.Fail() }\n")
 	f.expect(t, "2", "the tests fail even without it")
 
-	f.result, f.TestFlags = report.NewFixes(nil), []string{"-skip", "TestBroken"}
+	f.SetTestFlags("-skip TestBroken")
 	f.expect(t, "2", "kept")
 }
 
@@ -122,4 +123,51 @@ func TestEditsThatHarmTogetherLeaveTheBest(t *testing.T) {
 		}
 	})
 	f.expect(t, "23", "kept", "but with the other edits the whole workload is worse: more memory")
+}
+
+func TestTheTestsSeeTheEditWhateverTheFlags(t *testing.T) {
+	for _, c := range []struct{ name, goflags, workload, testFlags string }{
+		{name: "GOFLAGS", goflags: "-coverprofile=c.out"},
+		{name: "flags", workload: "-cover", testFlags: "-covermode atomic -coverprofile c.out -short -overlay none.json"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			f := testFixer(t)
+			f.write(t, "none.json", "{}")
+			t.Setenv("GOFLAGS", c.goflags)
+			f.workload.Flags = strings.Fields(c.workload)
+			f.SetTestFlags(c.testFlags)
+			f.expect(t, "1", "the tests fail with it:\n--- FAIL: TestIt")
+			if _, err := os.Stat(filepath.Join(f.root, "c.out")); err == nil {
+				t.Error("a profile was written to the user's tree")
+			}
+		})
+	}
+}
+
+func TestTheCombinedProofIsHeeded(t *testing.T) {
+	f := testFixer(t)
+	f.SkipTests = true
+	f.judgeBy(func(name string, p *report.Proof) {
+		p.Caveats = []string{"A caveat of " + name}
+		if name == together {
+			p.Verdict, p.SameOutput = report.Inconclusive, new(false)
+		}
+	})
+	f.expect(t, "23", "kept", "but with the other edits the whole workload's output differs")
+	if !slices.Equal(f.result.Caveats, []string{"A caveat of 2"}) {
+		t.Errorf("the caveats are %q, want those of the proof of what was kept", f.result.Caveats)
+	}
+}
+
+func TestAFileThatIsEditedMeanwhile(t *testing.T) {
+	for _, during := range []string{"2", "3", together} {
+		f := testFixer(t)
+		f.SkipTests = true
+		f.judgeBy(func(name string, _ *report.Proof) {
+			if name == during {
+				f.write(t, "app.go", source+"// More.\n")
+			}
+		})
+		f.expect(t, "23", "its file was edited while gotoll ran", "its file was edited while gotoll ran")
+	}
 }

@@ -2,8 +2,12 @@ package fix
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
+	"gotoll/internal/code/rewrite"
 	"gotoll/internal/core/report"
 )
 
@@ -23,9 +27,22 @@ const (
 	testsFail
 	testsFailAnyway
 	workloadFails
+	fileChanged
 	overlaps
+	otherOutput
 	harmsTheWhole
 )
+
+// cannotApply returns the objection to edits for which rewrite gave an error.
+func cannotApply(err error) *objection {
+	switch {
+	case errors.Is(err, rewrite.ErrChanged), errors.Is(err, fs.ErrNotExist):
+		return &objection{kind: fileChanged}
+	case errors.Is(err, rewrite.ErrConflict):
+		return &objection{kind: overlaps}
+	}
+	return &objection{kind: doesNotBuild, detail: err.Error()}
+}
 
 func (o *objection) String() string {
 	switch o.kind {
@@ -39,6 +56,10 @@ func (o *objection) String() string {
 		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests:\n" + o.detail
 	case workloadFails:
 		return o.proof.Failure
+	case fileChanged:
+		return "its file was edited while gotoll ran; run gotoll fix again"
+	case otherOutput:
+		return strings.Join(append([]string{"the whole workload's output differs"}, o.proof.Caveats...), "\n")
 	case overlaps:
 		return "it overlaps a better edit"
 	}

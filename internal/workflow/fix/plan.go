@@ -84,7 +84,7 @@ func (f *fixer) newEdit(ctx context.Context, cfg inspect.Config, t target, c rew
 		err = rewrite.Verify(ctx, cfg, changes)
 	}
 	if err != nil {
-		e.objection = &objection{kind: doesNotBuild, detail: err.Error()}
+		e.objection = cannotApply(err)
 	}
 	return e
 }

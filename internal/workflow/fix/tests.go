@@ -23,13 +23,28 @@ const (
 	allTestFiles = math.MaxInt
 )
 
-// test runs the tests that some edits could break, and objects if they fail.
-// If they are in more than so many files, it runs none.
-func (f *fixer) test(ctx context.Context, step string, edited prove.Candidate, mostFiles int) (*objection, error) {
+// test returns some edits as a candidate for the judge, or an objection if they cannot be applied
+// or the tests fail. If the tests that they could break are in more than so many files, it runs none.
+func (f *fixer) test(ctx context.Context, step string, mostFiles int, edits ...*edit) (prove.Candidate, *objection, error) {
+	candidate := prove.Candidate{Name: edits[0].Description, Overlay: toolchain.Overlay{}}
+	changes, err := f.apply(edits...)
+	if err != nil {
+		return candidate, cannotApply(err), nil
+	}
+	for _, c := range changes {
+		if err := candidate.Overlay.Add(f.Dir, c.Path, c.After); err != nil {
+			return candidate, nil, err
+		}
+	}
+	against, err := f.runTests(ctx, step, mostFiles, candidate.Overlay)
+	return candidate, against, err
+}
+
+func (f *fixer) runTests(ctx context.Context, step string, mostFiles int, edited toolchain.Overlay) (*objection, error) {
 	if f.SkipTests {
 		return nil, nil
 	}
-	packages, files, err := f.affected(ctx, edited.Overlay)
+	packages, files, err := f.affected(ctx, edited)
 	if err != nil || len(packages) == 0 || files > mostFiles {
 		return nil, err
 	}
@@ -38,7 +53,7 @@ func (f *fixer) test(ctx context.Context, step string, edited prove.Candidate, m
 			unit.Counted(float64(len(packages)), "package"))
 	}
 	f.Progress(step + ": running the tests")
-	with, err := f.goTest(ctx, edited.Overlay, packages)
+	with, err := f.goTest(ctx, edited, packages)
 	if with == nil || err != nil {
 		return nil, err
 	}
@@ -54,7 +69,8 @@ func (f *fixer) test(ctx context.Context, step string, edited prove.Candidate, m
 
 // goTest runs the tests of some packages through an overlay, and returns their failure if they fail.
 func (f *fixer) goTest(ctx context.Context, overlay toolchain.Overlay, packages []string) (*toolchain.Failure, error) {
-	_, err := f.goCommand(ctx, overlay, "test", slices.Concat([]string{"-vet=off"}, packages, f.TestFlags)...)
+	flags := append(toolchain.Flags{"-vet=off"}, f.testFlags...)
+	_, err := f.goCommand(ctx, "test", overlay, flags, slices.Concat(packages, f.testArgs))
 	if failure, ok := errors.AsType[*toolchain.Failure](err); ok {
 		return failure, nil
 	}
@@ -71,11 +87,7 @@ func firstFailures(failure *toolchain.Failure) string {
 // passing returns those of some proved edits with which, each alone, all of the tests pass. It objects to the others.
 func (f *fixer) passing(ctx context.Context, edits []*edit) (passed []*edit, err error) {
 	for _, e := range edits {
-		candidate, err := f.candidate(e.Description, e)
-		if err != nil {
-			return nil, err
-		}
-		e.objection, err = f.test(ctx, "each proved edit alone", candidate, allTestFiles)
+		_, e.objection, err = f.test(ctx, "each proved edit alone", allTestFiles, e)
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +141,7 @@ func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err erro
 	for _, m := range modules {
 		args = append(args, filepath.Join(m.Dir, "..."))
 	}
-	out, err := f.goCommand(ctx, nil, "list", args...)
+	out, err := f.goCommand(ctx, "list", nil, f.testFlags.ForBuild(), args)
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		all = append(all, listedPackage{path: fields[0], dir: fields[1], deps: fields[2:]})
@@ -137,10 +149,12 @@ func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err erro
 	return all, err
 }
 
-// goCommand runs one with the workload's build flags and an overlay.
-func (f *fixer) goCommand(ctx context.Context, overlay toolchain.Overlay, verb string, args ...string) ([]byte, error) {
+// goCommand runs one with the workload's build flags, some more, and an overlay. All go through
+// a Builder, so that neither coverage nor an -overlay of the user's can hide the edits from it.
+func (f *fixer) goCommand(ctx context.Context, verb string, overlay toolchain.Overlay, more toolchain.Flags, args []string) ([]byte, error) {
 	w := f.workload
-	w.Overlay = overlay
+	w.Overlay, w.NoCoverage = overlay, true
+	w.Flags = slices.Concat(w.Flags.ForBuild(), more)
 	b, err := workload.NewBuilder(ctx, w, false, f.Dir, io.Discard)
 	if err != nil {
 		return nil, err
@@ -149,5 +163,5 @@ func (f *fixer) goCommand(ctx context.Context, overlay toolchain.Overlay, verb s
 	if err != nil {
 		return nil, err
 	}
-	return b.Toolchain.Output(ctx, slices.Concat([]string{verb}, flags.ForBuild(), args)...)
+	return b.Toolchain.Output(ctx, slices.Concat([]string{verb}, flags, more.Only("exec"), args)...)
 }

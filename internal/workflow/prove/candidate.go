@@ -98,6 +98,10 @@ func SinceRef(ctx context.Context, w workload.Workload, ref, dir string) (then, 
 	if err != nil {
 		return then, now, err
 	}
+	if tree.Headers != "" { // a new flag makes the go command compile the C code again
+		flags := strings.TrimSpace(os.Getenv("CGO_CPPFLAGS") + " -DGOTOLL_HEADERS=0x" + tree.Headers)
+		w.Env = append(slices.Clip(w.Env), "CGO_CPPFLAGS="+flags)
+	}
 	then = Side{Name: fmt.Sprintf("%s (%.7s)", ref, tree.Commit), Workload: w, hint: tree.Hint(), caveats: tree.Caveats}
 	then.Dir = tree.Dir
 	then.Target = slices.Clone(w.Target)

@@ -3,10 +3,13 @@ package prove
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"gotoll/internal/analyze/budget"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
+	"gotoll/internal/measure/repeat"
 )
 
 // enoughCounts pairs span their median ratio with 97% confidence, whatever the noise.
@@ -47,6 +50,28 @@ func (p *prover) count(ctx context.Context) error {
 	}
 	if !p.whole.probed[0][after].Has(metric.CPUSamples) {
 		p.say("Measured without probes, so GC figures come from gctrace and no line is named. `gotoll run` says why.")
+	}
+	return p.countNewBenchmarks(ctx, probed[after])
+}
+
+// countNewBenchmarks runs those that only the side after has. They have nothing to be
+// compared with, but a budget that needs no base holds for them too.
+func (p *prover) countNewBenchmarks(ctx context.Context, probed *repeat.Trial) error {
+	if len(p.oneSided[after]) == 0 || !slices.ContainsFunc(p.Budgets, func(b budget.Budget) bool { return !b.Relative }) {
+		return nil
+	}
+	p.Progress("counting the new benchmarks")
+	o, err := probed.Run(ctx, probed.WithBenchmarks(p.work, p.oneSided[after]))
+	if err != nil {
+		return err
+	}
+	p.noteFailure(after, o)
+	subjects := Subjects(ctx, probed, o, false)
+	for _, b := range o.Benchmarks {
+		if s := subjectOf(b, subjects); s != nil {
+			s.Name = b.Label()
+			p.newBenchmarks = append(p.newBenchmarks, s)
+		}
 	}
 	return nil
 }

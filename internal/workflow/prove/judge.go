@@ -107,6 +107,10 @@ func (c Criteria) compare(runs []report.Pair) (stats.Result, report.Changes) {
 			Before: found.Before, After: found.After, Ratio: found.Ratio, Low: found.Low, High: found.High,
 			Unit: s.Name.Unit(), Basis: metric.Counted, Pairs: len(s.Pairs),
 		}
+		if change.Ratio != nil && change.Before > 0 {
+			// The machine's speed drifts between pairs, so the median of the side after can contradict the pairs' ratio.
+			change.After = change.Before * *change.Ratio
+		}
 		if s.Role != stats.Shown {
 			change.Verdict = found.Verdict
 		}

@@ -1,8 +1,10 @@
 package prove
 
 import (
+	"math"
 	"regexp"
 	"testing"
+	"time"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
@@ -95,6 +97,34 @@ func TestAFailureOverrulesTheStatistics(t *testing.T) {
 		Judge(p, Criteria{})
 		if p.Verdict != want {
 			t.Errorf("%s: %s, want %s", cause, p.Verdict, want)
+		}
+	}
+}
+
+func TestARowAddsUp(t *testing.T) {
+	// The machine drifts: most pairs rise by 2%, yet the median after is below the median before.
+	p := report.NewProof(nil, "", "")
+	for _, pair := range [][2]float64{{100, 102}, {150, 153}, {168, 157}, {200, 204}, {250, 120}} {
+		run := func(side int) report.Run { return report.Run{Values: report.Values{metric.ProcessCPU: pair[side]}} }
+		p.Runs = append(p.Runs, report.Pair{Before: run(before), After: run(after)})
+	}
+	Judge(p, Criteria{})
+	if c := p.Changes[metric.ProcessCPU]; c.Before != 168 || *c.Ratio != 1.02 || math.Abs(c.After-171.36) > 1e-9 {
+		t.Errorf("%v to %v is said to be a ratio of %v", c.Before, c.After, *c.Ratio)
+	}
+}
+
+func TestOnePairHasNoIntervals(t *testing.T) {
+	p := &prover{proof: proofOf(1, figures{metric.ProcessCPU: {2, 1, 0}}), pairTime: time.Millisecond}
+	for range p.countPairs() {
+		s := &report.Subject{Metrics: metric.Set{}}
+		s.Metrics.Count(metric.AllocBytes, 100)
+		p.whole.addProbed([2][]*report.Subject{{s}, {s}})
+	}
+	p.conclude()
+	for _, name := range []metric.Name{metric.ProcessCPU, metric.AllocBytes} {
+		if c := p.proof.Changes[name]; c.Pairs != 1 || c.Low != nil || c.High != nil {
+			t.Errorf("%s: %+v", name, c)
 		}
 	}
 }

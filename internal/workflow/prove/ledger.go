@@ -57,8 +57,10 @@ func (l *ledger) subject(c Criteria) *report.Subject {
 	}
 	_, timed := c.compare(runs)
 	for name, change := range timed {
-		s.Metrics[name] = median(l.timed, after, name)
-		change.Basis = metric.Weaker(median(l.timed, before, name).Basis, s.Metrics[name].Basis)
+		old, now := median(l.timed, before, name), median(l.timed, after, name)
+		change.Basis = metric.Weaker(old.Basis, now.Basis)
+		change.Partial = old.AtLeast || now.AtLeast
+		s.Metrics[name] = now
 		s.Change.Changes[name] = change
 	}
 	return s
@@ -79,6 +81,7 @@ func median(pairs [][2]metric.Set, side int, name metric.Name) metric.Value {
 		if v, ok := pair[side][name]; ok {
 			values = append(values, v.Value)
 			result.Basis = metric.Weaker(result.Basis, v.Basis)
+			result.AtLeast = result.AtLeast || v.AtLeast
 		}
 	}
 	result.Value = stats.Median(values)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -30,8 +31,8 @@ type Options struct {
 	Criteria
 	Budgets []budget.Budget
 
-	Dir   string // a scratch folder, which the caller removes
-	Input string // each run's standard input; see repeat.SaveInput
+	Dir   string        // a scratch folder, which the caller removes
+	Input *repeat.Input // each run's standard input, if it has any
 	// MaxTime limits the time spent on runs. Zero gives a minute, or for a slow workload what a verdict takes.
 	MaxTime time.Duration
 	// GainOnly is for a caller that drops whatever is not better. The proof then
@@ -77,8 +78,10 @@ type prover struct {
 	pairTime time.Duration // the mean
 	outputs  outputs
 
-	whole      ledger
-	benchmarks []*ledger
+	whole         ledger
+	benchmarks    []*ledger // that both sides have
+	oneSided      [2][]repeat.Benchmark
+	newBenchmarks []*report.Subject // of oneSided[after], if a budget needs them
 }
 
 // Try proves a candidate against the workload as it stands. Its results are those of [Run].
@@ -112,6 +115,9 @@ func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, erro
 func newProver(old, changed Side, o Options) *prover {
 	proof := report.NewProof(recording.Redact(changed.Command()), old.Name, changed.Name)
 	proof.Caveats = append(proof.Caveats, slices.Concat(old.caveats, changed.caveats)...)
+	if len(changed.Overlay) > 0 { // it is built without coverage, and the sides must be built alike
+		old.NoCoverage = true
+	}
 	return &prover{Options: o, proof: proof, sides: [2]Side{old, changed}, work: repeat.Work{Input: o.Input, Quick: true}}
 }
 
@@ -120,6 +126,13 @@ func (p *prover) measure(ctx context.Context) error {
 	plain, err := p.build(ctx, false)
 	if err != nil {
 		return err
+	}
+	if plain[after].DroppedCoverage {
+		p.say("Both sides were built without coverage, as the cover tool would have left the change out.")
+	}
+	if p.changesOnlySource() && plain[before].SameCode(plain[after]) {
+		p.proof.Cause = report.NotBuiltIn
+		return nil
 	}
 	p.began = time.Now()
 	defer func() { p.proof.Seconds = time.Since(p.began).Seconds() }()
@@ -130,6 +143,12 @@ func (p *prover) measure(ctx context.Context) error {
 		return err
 	}
 	return p.count(ctx)
+}
+
+// changesOnlySource reports whether the sides differ in nothing but an overlay.
+func (p *prover) changesOnlySource() bool {
+	old, now := p.sides[before], p.sides[after]
+	return !maps.Equal(old.Overlay, now.Overlay) && slices.Equal(old.Env, now.Env) && slices.Equal(old.Flags, now.Flags)
 }
 
 func (p *prover) build(ctx context.Context, probed bool) (built [2]*repeat.Trial, err error) {
@@ -166,6 +185,8 @@ func (p *prover) scout(ctx context.Context, plain [2]*repeat.Trial) (err error) 
 	if p.Only != "" {
 		old := outcomes[before]
 		old.Benchmarks = slices.DeleteFunc(old.Benchmarks, func(b repeat.Benchmark) bool { return b.Name != p.Only })
+	} else {
+		p.noteOneSided(outcomes)
 	}
 	p.work, err = plain[before].Pin(p.work, outcomes[before], outcomes[after])
 	return err

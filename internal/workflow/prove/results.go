@@ -2,6 +2,8 @@ package prove
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"gotoll/internal/analyze/budget"
 	"gotoll/internal/core/metric"
@@ -9,6 +11,22 @@ import (
 	"gotoll/internal/core/report"
 	"gotoll/internal/measure/repeat"
 )
+
+// noteOneSided names the benchmarks that only one side's run has.
+func (p *prover) noteOneSided(outcomes [2]*repeat.Outcome) {
+	for side, o := range outcomes {
+		var names []string
+		for _, b := range o.Benchmarks {
+			if _, both := b.In(outcomes[1-side]); !both {
+				p.oneSided[side] = append(p.oneSided[side], b)
+				names = append(names, b.Label())
+			}
+		}
+		if len(names) > 0 {
+			p.say("Only in the side %s, and so not compared: %s.", label(side), strings.Join(names, ", "))
+		}
+	}
+}
 
 // addTimed takes in one pair of plain runs.
 func (p *prover) addTimed(outcomes [2]*repeat.Outcome) {
@@ -81,12 +99,14 @@ func (p *prover) subjects() (all []*report.Subject) {
 	for _, l := range p.benchmarks {
 		all = append(all, l.subject(p.Criteria))
 	}
-	return append(all, p.whole.subject(p.Criteria))
+	whole := p.whole.subject(p.Criteria)
+	delete(whole.Metrics, metric.BenchIterations) // operations of different benchmarks do not add up
+	return append(all, whole)
 }
 
 // budgetsDecided reports whether each relative budget's limit lies outside the interval of each of its subjects.
 func (p *prover) budgetsDecided() bool {
-	return len(p.Budgets) == 0 || budget.Decided(p.Budgets, p.subjects()[len(p.benchmarks):])
+	return len(p.Budgets) == 0 || budget.Decided(p.Budgets, p.subjects())
 }
 
 // conclude fills in the proof from what was measured.
@@ -111,5 +131,5 @@ func (p *prover) conclude() {
 			proof.Benchmarks = append(proof.Benchmarks, report.BenchmarkChange{Name: l.name, Change: each})
 		}
 	}
-	proof.Budgets = append(proof.Budgets, budget.Check(p.Budgets, subjects[len(p.benchmarks):])...)
+	proof.Budgets = append(proof.Budgets, budget.Check(p.Budgets, slices.Concat(p.newBenchmarks, subjects))...)
 }

@@ -24,7 +24,8 @@ func (c Criteria) summarize(p *report.Proof, result stats.Result) {
 	case p.Cause == report.AfterFails:
 		p.Summary = "the side after fails"
 	case p.Cause == report.NotBuiltIn:
-		p.Summary = "the change is not in the build: the executable is the same without it, so nothing was measured"
+		p.Summary = "the change is not in the build: the executable is the same without it, so nothing was measured. " +
+			"Check that it changes code that this workload uses, under its build tags"
 	case p.Cause == report.OverMemory:
 		p.Summary = fmt.Sprintf("a run peaked at %s, over the %s allowed", unit.Bytes(p.HighestPeak()), unit.Bytes(float64(c.Memory)))
 	case p.Cause == report.OtherOutput:
