@@ -72,8 +72,9 @@ func (p program) compare(probed bool, vary func(w workload.Workload, dir string)
 		var used [2]metric.Set
 		for _, i := range rand.Perm(2) {
 			o, err := builds[i].Run(context.Background(), repeat.Work{Limit: time.Minute})
-			if check(err); o.Failure != "" {
-				return "failed: " + o.Failure
+			check(err)
+			if o.Failure != nil {
+				return "failed: " + o.Failure.Error()
 			}
 			used[i], outputs[o.Stdout.Digest()+p.written()] = o.Metrics, true
 			if o.Recording != nil {

@@ -34,7 +34,7 @@ type Proof struct {
 }
 
 // A ProofVerdict says whether a change helped, in all or in one metric.
-type ProofVerdict = string
+type ProofVerdict string
 
 // The verdicts of a proof.
 const (

@@ -1,5 +1,5 @@
 // Package repeat runs a workload again and again, out of sight and on the same
-// work each time. It is what proofs, fixes and tunings are made of.
+// work each time. Package prove makes its pairs of runs with it.
 package repeat
 
 import (
@@ -21,7 +21,7 @@ import (
 	"gotoll/internal/measure/workload"
 )
 
-// A Trial is a workload, built.
+// A Trial is a workload that has been built, and can be run any number of times.
 type Trial struct {
 	*workload.Builder
 	programs []process.Program
@@ -67,9 +67,8 @@ type Work struct {
 type Outcome struct {
 	// Metrics are the operating system's and the load's, over all of the programs.
 	// CPU time includes child processes', except under load.
-	Metrics metric.Set
-	// Failure says how the run failed, with the end of its output. It is empty if it did not.
-	Failure        string
+	Metrics        metric.Set
+	Failure        *Failure // nil if the run went well
 	Stdout, Stderr *Output
 	Traffic        load.Result
 	Benchmarks     []Benchmark
@@ -80,6 +79,14 @@ type Outcome struct {
 	Recording *model.Recording
 	Files     map[string]string
 }
+
+// A Failure is a run's own: it exited with an error, hung, or did not serve its load.
+type Failure struct {
+	Cause error
+	Tail  string // the last lines that it printed, each after a line break
+}
+
+func (f *Failure) Error() string { return f.Cause.Error() + f.Tail }
 
 // Run runs the workload once. The workload's own failure is no error.
 func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
@@ -110,7 +117,7 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 			}
 		}
 		if err != nil {
-			o.Failure = err.Error() + o.Stdout.tail() + o.Stderr.tail()
+			o.Failure = &Failure{Cause: err, Tail: o.Stdout.tail() + o.Stderr.tail()}
 			return o, nil
 		}
 	}

@@ -52,9 +52,6 @@ func (c Candidate) Apply(w workload.Workload) Side {
 // WorkTree returns the workload as it stands.
 func WorkTree(w workload.Workload) Side { return Side{Name: "the work tree", Workload: w} }
 
-// WithEnv returns the workload with more settings in its environment.
-func WithEnv(w workload.Workload, env ...string) Side { return Env(env...).Apply(w) }
-
 // Env returns the candidate that adds settings to the environment, each NAME=VALUE.
 func Env(settings ...string) Candidate {
 	c := Candidate{Name: strings.Join(settings, " ")}

@@ -40,7 +40,7 @@ func (p *prover) count(ctx context.Context) error {
 		}
 		var subjects [2][]*report.Subject
 		for side, o := range outcomes {
-			if o.Failure != "" {
+			if o.Failure != nil {
 				p.say("Counts and lines are missing or from fewer runs, as a run with probes failed: %s", o.Failure)
 				return nil
 			}

@@ -194,7 +194,7 @@ func (p *prover) scout(ctx context.Context, plain [2]*repeat.Trial) (err error) 
 
 // noteFailure ends the proof if a run is the first to fail.
 func (p *prover) noteFailure(side int, o *repeat.Outcome) {
-	if o.Failure == "" || p.failed() {
+	if o.Failure == nil || p.failed() {
 		return
 	}
 	s := p.sides[side]

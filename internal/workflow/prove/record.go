@@ -23,8 +23,8 @@ func Record(ctx context.Context, w workload.Workload, o Options) (*repeat.Trial,
 	}
 	o.Progress("recording one run")
 	outcome, err := built.Run(ctx, repeat.Work{Input: o.Input, Limit: cmp.Or(o.MaxTime, repeat.Patience)})
-	if err == nil && outcome.Failure != "" {
-		err = fmt.Errorf("the workload fails as it is: %s", outcome.Failure)
+	if err == nil && outcome.Failure != nil {
+		err = fmt.Errorf("the workload fails as it is: %w", outcome.Failure)
 	}
 	return built, outcome, err
 }
