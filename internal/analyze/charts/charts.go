@@ -1,5 +1,6 @@
-// Package charts adds to a report what a page or a profile shows beyond it: timelines,
-// call trees and source. It is pure. A page's cycles and calls are bounded; a profile's charges are not.
+// Package charts adds to a finished report what only a page or a profile shows: timelines,
+// call trees and costs by call stack. It runs between the pipeline and package layout, and is pure.
+// The cycles and calls on a page are bounded, however large the recording.
 package charts
 
 import (
@@ -18,32 +19,40 @@ const (
 	maxCalls    = 15_000 // for each kind of flame
 )
 
-// Draw gives pictures to the dearest subjects of a recording's report, or to all of them.
+// Draw gives pictures to the most important subjects of a recording's report, or to all of them.
 func Draw(r *report.Report, rec *model.Recording, all bool) {
 	r.Sources = rec.Sources
 	order := make([]int, len(r.Subjects))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(interest(r.Subjects[b]), interest(r.Subjects[a])) })
+	slices.SortStableFunc(order, func(a, b int) int { return compareImportance(r.Subjects[b], r.Subjects[a]) })
+	sharers := min(len(order), maxSubjects)
 	if !all {
-		order = order[:min(len(order), maxSubjects)]
+		order = order[:sharers]
 	}
-	share := min(len(order), maxSubjects)
 	for _, i := range order {
 		s, c := r.Subjects[i], rec.Captures[i]
-		p := &report.Pictures{Cycles: thin(c.Cycles, c.Lanes, maxCycles/share), AllCycles: len(c.Cycles), Lanes: c.Lanes}
-		p.Tracks = tracks(c, p.Cycles)
-		p.Flames = flames(Charges(c, s.Metrics), maxCalls/share)
-		s.Pictures = p
+		s.Pictures = timelines(c, maxCycles/sharers)
+		s.Pictures.Flames = flames(Charges(c, s.Metrics), maxCalls/sharers)
 	}
 }
 
-// interest ranks a subject: a crash first, then benchmarks, and then by cost.
-func interest(s *report.Subject) []float64 {
-	rank := cmp.Compare(s.Metrics.Of(metric.BenchIterations), 0)
-	if s.Overflow != nil {
-		rank = 2
+// compareImportance ranks a crash highest, then benchmarks, and subjects of one rank by their cost.
+func compareImportance(a, b *report.Subject) int {
+	return cmp.Or(
+		cmp.Compare(rank(a), rank(b)),
+		cmp.Compare(a.Metrics.Of(metric.TollTotal), b.Metrics.Of(metric.TollTotal)),
+		cmp.Compare(a.Metrics.Of(metric.GCCPU), b.Metrics.Of(metric.GCCPU)),
+	)
+}
+
+func rank(s *report.Subject) int {
+	switch {
+	case s.Overflow != nil:
+		return 2
+	case s.Metrics.Of(metric.BenchIterations) > 0:
+		return 1
 	}
-	return []float64{float64(rank), s.Metrics.Of(metric.TollTotal), s.Metrics.Of(metric.GCCPU)}
+	return 0
 }

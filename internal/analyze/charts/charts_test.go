@@ -98,7 +98,8 @@ func TestALargeFlameStaysATree(t *testing.T) {
 		}
 		room := []float64{f.Calls[0].Value} // by depth, what is left of the caller
 		for _, c := range f.Calls[1:] {
-			if room = append(room[:c.Depth], c.Value); room[c.Depth-1]-c.Value < -1e-6*f.Calls[0].Value {
+			room = append(room[:c.Depth], c.Value)
+			if room[c.Depth-1]-c.Value < -1e-6*f.Calls[0].Value {
 				t.Fatalf("%s: %s does not fit in its caller", name, c.Function)
 			}
 			room[c.Depth-1] -= c.Value

@@ -1,7 +1,6 @@
 package charts
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -11,62 +10,73 @@ import (
 	"gotoll/internal/core/report"
 )
 
-// maxRates is the most steps in a rate that is worked out from cycles.
-const maxRates = 1000
+// maxSteps is the most steps in a rate that is worked out from cycles.
+const maxSteps = 1000
 
-// thin returns about limit cycles or fewer: the first, the last, those with
-// lanes, and from each run of cycles those that hold its extremes.
-func thin(cycles []model.Cycle, lanes []model.Lanes, limit int) []model.Cycle {
-	if len(cycles) <= limit {
-		return cycles
-	}
-	extremes := []func(model.Cycle) int64{
-		func(c model.Cycle) int64 { return c.Pause1 },
-		func(c model.Cycle) int64 { return c.Pause2 },
-		func(c model.Cycle) int64 { return c.Mark },
-		func(c model.Cycle) int64 { return c.Assist },
-		func(c model.Cycle) int64 { return c.End },
-		func(c model.Cycle) int64 { return c.Goal },
-		func(c model.Cycle) int64 { return c.Live },
-		func(c model.Cycle) int64 { return -c.Live },
-	}
-	wanted := map[int64]bool{cycles[0].Start: true, cycles[len(cycles)-1].Start: true}
-	for _, l := range lanes {
-		wanted[l.Start] = true
-	}
-	var kept []model.Cycle
-	for run := range slices.Chunk(cycles, len(cycles)*len(extremes)/limit+1) {
-		var holders []model.Cycle
-		for _, of := range extremes {
-			holders = append(holders, slices.MaxFunc(run, func(a, b model.Cycle) int { return cmp.Compare(of(a), of(b)) }))
-		}
-		for _, c := range run {
-			if wanted[c.Start] || slices.Contains(holders, c) {
-				delete(wanted, c.Start) // a log's clock gives many cycles one start
-				kept = append(kept, c)
-			}
-		}
-	}
-	return kept
-}
+// unknown stands in a track where there is no data. It is drawn as a gap.
+var unknown = math.NaN()
 
-// tracks returns the timelines that a capture has data for. Levels are drawn from the kept cycles, and rates from all.
-func tracks(c *model.Capture, kept []model.Cycle) map[report.TrackName]*report.Track {
-	all := map[report.TrackName]*report.Track{
-		report.HeapTrack:       heap(kept, c.Series),
-		report.PauseTrack:      pauses(kept),
-		report.CollectorTrack:  collector(c.Cycles),
-		report.GoroutineTrack:  goroutines(c.Series),
-		report.AllocationTrack: allocation(c),
+// timelines returns the tracks that a capture has data for, with about limit of its cycles or fewer.
+func timelines(c *model.Capture, limit int) *report.Pictures {
+	cycles := outline(c, limit)
+	p := &report.Pictures{Lanes: c.Lanes, WholeMiB: inWholeMiB(cycles)}
+	for _, w := range cycles {
+		p.Cycles = append(p.Cycles, w.Cycle)
+		p.AllCycles += int(w.Since.Cycles)
+	}
+	// A single one is no loss: a trace can begin within a cycle.
+	p.Partial = c.End != nil && len(cycles) > 0 && c.End.LostCycles > int64(p.AllCycles-len(c.Cycles))+1
+	p.Tracks = map[report.TrackName]*report.Track{
+		report.HeapTrack:       heap(cycles),
+		report.PauseTrack:      pauses(cycles),
+		report.CollectorTrack:  collector(cycles),
+		report.GoroutineTrack:  sampled(c.Series, func(p model.Point) int64 { return p.Goroutines }),
+		report.AllocationTrack: countedAllocation(c.Series),
 		report.LatencyTrack:    latency(c.Latency),
 	}
-	maps.DeleteFunc(all, func(_ report.TrackName, t *report.Track) bool { return len(t.At) == 0 })
-	return all
+	if len(cycles) == 0 {
+		p.Tracks[report.HeapTrack] = sampled(c.Series, func(p model.Point) int64 { return p.Heap })
+	}
+	// A log's series is itself modelled from the cycles, and does not tell where some are missing.
+	if c.Log != nil || len(p.Tracks[report.AllocationTrack].At) == 0 {
+		p.Tracks[report.AllocationTrack] = modelledAllocation(cycles, p.WholeMiB)
+	}
+	maps.DeleteFunc(p.Tracks, func(_ report.TrackName, t *report.Track) bool { return len(t.At) == 0 })
+	return p
 }
+
+// outline thins a capture's cycles to about limit. Those whose Ps a trace shows always stay.
+func outline(c *model.Capture, limit int) []model.Waypoint {
+	var o model.Outline
+	if c.Log != nil {
+		o.Append(c.Log.Earlier)
+	}
+	o.Add(c.Cycles...)
+
+	hasLanes := map[int64]bool{} // by start
+	for _, l := range c.Lanes {
+		hasLanes[l.Start] = true
+	}
+	pinned := map[int64]bool{}
+	for _, cycle := range c.Cycles {
+		if hasLanes[cycle.Start] {
+			pinned[cycle.Number] = true
+		}
+	}
+	o.Fit(limit+len(pinned), pinned)
+	return o.Waypoints
+}
+
+// inWholeMiB reports whether the sizes of some cycles were cut to whole MiB, as gctrace cuts them.
+func inWholeMiB(cycles []model.Waypoint) bool {
+	return len(cycles) > 0 && !slices.ContainsFunc(cycles, func(w model.Waypoint) bool { return w.Live%(1<<20) != 0 })
+}
+
+func seconds(nanos int64) float64 { return float64(nanos) / 1e9 }
 
 // point adds one value to each line. A log's rounded times can overlap, and are kept in order.
 func point(t *report.Track, nanos int64, values ...float64) {
-	at := float64(nanos) / 1e9
+	at := seconds(nanos)
 	if len(t.At) == 0 {
 		t.Lines = make([][]float64, len(values))
 	} else {
@@ -78,125 +88,143 @@ func point(t *report.Track, nanos int64, values ...float64) {
 	}
 }
 
-func end(c model.Cycle) int64 { return c.Start + c.Pause1 + c.Mark + c.Pause2 }
+// addRates adds rates that hold from one time to another. If they do not join the ones before, a gap comes first.
+func addRates(t *report.Track, from, to int64, values ...float64) {
+	if len(t.At) == 0 || t.At[len(t.At)-1] < seconds(from) {
+		point(t, from, slices.Repeat([]float64{unknown}, len(values))...)
+		point(t, from, values...)
+	}
+	point(t, to, values...)
+}
 
-func goalOf(c model.Cycle) float64 { return cmp.Or(float64(c.Goal), math.NaN()) }
+// followsGap reports whether the input lacks the cycles of most of the time from before to w.
+func followsGap(before, w model.Waypoint) bool {
+	missing := w.Number != before.Number+w.Since.Cycles
+	return missing && 2*w.Since.Covered <= w.Ended-before.Ended
+}
 
-func heap(cycles []model.Cycle, series []model.Point) *report.Track {
-	t, unknown := &report.Track{Basis: metric.Counted}, math.NaN()
-	for i, c := range cycles {
-		goal, live := goalOf(c), float64(c.Live)
-		before := live
-		if i > 0 {
-			before = float64(cycles[i-1].Live)
-			if c.Number != cycles[i-1].Number+1 {
-				point(t, c.Start, unknown, goal, before) // a line across the cycles between would be false
+func goalOf(w model.Waypoint) float64 {
+	if w.Goal == 0 {
+		return unknown // the GC is off
+	}
+	return float64(w.Goal)
+}
+
+// heap draws the heap in use, its goal and its live part. In each cycle the heap rises from
+// the trigger to the end of marking, and then falls to what is live.
+func heap(cycles []model.Waypoint) *report.Track {
+	t := &report.Track{Basis: metric.Counted}
+	for i, w := range cycles {
+		goal, live := goalOf(w), float64(w.Live)
+		liveBefore := live
+		switch {
+		case i == 0:
+		case followsGap(cycles[i-1], w):
+			point(t, w.Start, unknown, unknown, unknown)
+		default:
+			liveBefore = float64(cycles[i-1].Live)
+			if w.Since.Cycles > 1 {
+				point(t, w.Start, unknown, goal, liveBefore) // a line across the dropped cycles would be false
 			}
 		}
-		point(t, c.Start, float64(c.Trigger), goal, before)
-		point(t, end(c), float64(c.End), goal, before)
-		if i+1 < len(cycles) {
+		point(t, w.Start, float64(w.Trigger), goal, liveBefore)
+		point(t, w.Ended, float64(w.End), goal, liveBefore)
+		if i+1 < len(cycles) && !followsGap(w, cycles[i+1]) {
 			goal = goalOf(cycles[i+1]) // which is set as this one ends
 		}
-		point(t, end(c), live, goal, live)
-	}
-	if len(cycles) == 0 {
-		for _, p := range series {
-			if t.Basis = metric.Sampled; p.Heap > 0 {
-				point(t, p.At, float64(p.Heap))
-			}
-		}
+		point(t, w.Ended, live, goal, live)
 	}
 	return t
 }
 
-func pauses(cycles []model.Cycle) *report.Track {
+func pauses(cycles []model.Waypoint) *report.Track {
 	t := &report.Track{Basis: metric.Counted}
-	for _, c := range cycles {
-		point(t, c.Start, float64(c.Pause1)/1e9, math.NaN())
-		point(t, end(c)-c.Pause2, math.NaN(), float64(c.Pause2)/1e9)
+	for _, w := range cycles {
+		point(t, w.Start, seconds(w.Pause1), unknown)
+		point(t, w.Ended-w.Pause2, unknown, seconds(w.Pause2))
 	}
 	return t
 }
 
-// rates gives amounts for each second, over runs of cycles without a gap. A cycle's
-// time runs from the end of the one before, which amounts is given too.
-func rates(cycles []model.Cycle, basis metric.Basis, amounts func(before, c model.Cycle) []float64) *report.Track {
-	t, run := &report.Track{Basis: basis}, len(cycles)/maxRates+1
-	follows := func(i int) bool { return 0 < i && i < len(cycles) && cycles[i].Number == cycles[i-1].Number+1 }
-	var sums []float64
-	from, open := 0, false // the cycle before the run; whether a step ends there
-	for i, c := range cycles {
-		if !follows(i) {
-			sums, from, open = nil, i, false
+// rates divides the cycles into steps, and gives each the amounts of its cycles for each second.
+// No step crosses a gap in the input. A step whose amounts are nil is a gap too.
+func rates(cycles []model.Waypoint, basis metric.Basis, amounts func(model.Interval) []float64) *report.Track {
+	t := &report.Track{Basis: basis}
+	perStep := len(cycles)/maxSteps + 1
+	var sum model.Interval
+	from := 0 // the cycle at whose end this step starts
+	for i := 1; i < len(cycles); i++ {
+		if followsGap(cycles[i-1], cycles[i]) {
+			sum, from = model.Interval{}, i
 			continue
 		}
-		more := amounts(cycles[i-1], c)
-		for j := range sums {
-			more[j] += sums[j]
-		}
-		sums = more
-		seconds := float64(end(c)-end(cycles[from])) / 1e9
-		if seconds <= 0 || i-from < run && follows(i+1) {
+		sum.Add(cycles[i].Since)
+		lastOfRun := i+1 == len(cycles) || followsGap(cycles[i], cycles[i+1])
+		if sum.Covered == 0 || i-from < perStep && !lastOfRun {
 			continue
 		}
-		for j := range sums {
-			sums[j] /= seconds
+		values := amounts(sum)
+		for j := range values {
+			values[j] /= seconds(sum.Covered)
 		}
-		if !open {
-			point(t, end(cycles[from]), slices.Repeat([]float64{math.NaN()}, len(sums))...)
-			point(t, end(cycles[from]), sums...)
+		if values != nil {
+			addRates(t, cycles[from].Ended, cycles[i].Ended, values...)
 		}
-		point(t, end(c), sums...)
-		sums, from, open = nil, i, true
+		sum, from = model.Interval{}, i
 	}
 	return t
 }
 
-func collector(cycles []model.Cycle) *report.Track {
-	return rates(cycles, metric.Counted, func(_, c model.Cycle) []float64 {
-		return []float64{float64(c.Pause1+c.Pause2) / 1e9, float64(c.Assist) / 1e9, float64(c.Background) / 1e9, float64(c.Idle) / 1e9}
+// collector draws the cores that each kind of GC work took.
+func collector(cycles []model.Waypoint) *report.Track {
+	return rates(cycles, metric.Counted, func(sum model.Interval) []float64 {
+		return []float64{seconds(sum.Paused), seconds(sum.Assist), seconds(sum.Background), seconds(sum.Idle)}
 	})
 }
 
-func goroutines(series []model.Point) *report.Track {
-	t := &report.Track{Basis: metric.Sampled}
-	for _, p := range series {
-		if p.Goroutines > 0 {
-			point(t, p.At, float64(p.Goroutines))
+// modelledAllocation draws the rate at which the heap grew between cycles.
+func modelledAllocation(cycles []model.Waypoint, wholeMiB bool) *report.Track {
+	return rates(cycles, metric.Modelled, func(sum model.Interval) []float64 {
+		if wholeMiB && sum.Allocated == 0 {
+			return nil // too little for the printed sizes to show
 		}
-	}
-	return t
+		return []float64{float64(sum.Allocated)}
+	})
 }
 
-func allocation(c *model.Capture) *report.Track {
+// countedAllocation draws the rate at which the probes' running total rose.
+func countedAllocation(series []model.Point) *report.Track {
 	const shortest = 20e6 // ns; the runtime counts a span at a time, so a briefer rate is noise
 	t := &report.Track{Basis: metric.Counted}
 	var last model.Point
-	for _, p := range c.Series {
+	for _, p := range series {
 		switch {
 		case p.AllocBytes == 0:
 		case last.AllocBytes == 0:
 			last = p
 		case p.At-last.At >= shortest:
-			rate := float64(p.AllocBytes-last.AllocBytes) * 1e9 / float64(p.At-last.At)
-			if len(t.At) == 0 {
-				point(t, last.At, rate)
-			}
-			point(t, p.At, rate)
+			addRates(t, last.At, p.At, float64(p.AllocBytes-last.AllocBytes)/seconds(p.At-last.At))
 			last = p
 		}
 	}
-	if len(t.At) > 1 {
-		return t
+	return t
+}
+
+// sampled draws one figure of a series, in which zero means that it was not read.
+func sampled(series []model.Point, figure func(model.Point) int64) *report.Track {
+	t := &report.Track{Basis: metric.Sampled}
+	for _, p := range series {
+		if v := figure(p); v > 0 {
+			point(t, p.At, float64(v))
+		}
 	}
-	return rates(c.Cycles, metric.Modelled, func(before, c model.Cycle) []float64 { return []float64{float64(max(c.End-before.Live, 0))} })
+	return t
 }
 
 func latency(stretches []model.Latency) *report.Track {
 	t := &report.Track{Basis: metric.Counted}
 	for _, s := range stretches {
-		point(t, s.At, float64(s.Max)/1e9, float64(s.Total)/float64(s.Requests)/1e9)
+		point(t, s.At, seconds(s.Max), seconds(s.Total)/float64(s.Requests))
 	}
 	return t
 }

@@ -7,10 +7,15 @@ import (
 
 // Pictures are what a page draws of a subject. They are no part of the JSON.
 type Pictures struct {
-	// Cycles are in order. Of too many, they are those that hold the extremes; AllCycles counts the rest too.
-	Cycles    []model.Cycle
+	// Cycles are in order. When there are too many to draw, only those that hold extremes are here.
+	Cycles []model.Cycle
+	// AllCycles is how many cycles they stand for.
 	AllCycles int
-	Lanes     []model.Lanes
+	// Partial says that the process had earlier cycles still, which are only in the totals.
+	Partial bool
+	// WholeMiB says that their sizes were cut to whole MiB, so that zero means less than one.
+	WholeMiB bool
+	Lanes    []model.Lanes
 
 	Tracks map[TrackName]*Track
 	Flames map[metric.Name]*Flame // by what their widths measure
@@ -29,14 +34,14 @@ const (
 	LatencyTrack    TrackName = "latency"    // seconds: the slowest and the mean
 )
 
-// A Track is some values over time. A rate is that since the time before.
+// A Track is the data of one timeline. A rate holds from the time of the point before up to that of its own.
 type Track struct {
 	Basis metric.Basis
 	At    []float64   // seconds from the start of the process, ascending
 	Lines [][]float64 // each as long as At, with NaN where nothing is known
 }
 
-// A Flame is a call tree, in preorder from a root that stands for the whole.
+// A Flame is the call tree of a flame graph. Its calls are in preorder, from a root that stands for the total.
 type Flame struct {
 	Basis metric.Basis
 	Calls []Call
@@ -49,11 +54,11 @@ type Call struct {
 	model.Frame
 	Depth int
 	Value float64 // with its callees'
-	// Part is that of the toll, or ProbeCPU, for a frame in which the runtime works for its caller.
+	// Part is set where the runtime works for its caller. It is a part of the toll, or ProbeCPU.
 	Part metric.Name
 }
 
-// A Charge is an amount of a metric, in its unit, at a call stack.
+// A Charge is an amount of a metric, in its unit, at a call stack. Flames and profiles are made of charges.
 type Charge struct {
 	Stack  model.Stack
 	Metric metric.Name

@@ -8,20 +8,20 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-// A Tick is a label on an axis.
+// A Tick is a label on an axis. A Major one gets a stronger line.
 type Tick struct {
 	At    float64 // 0 to 1
 	Label string
 	Major bool
 }
 
-// Plots are charts that stand side by side, with one key.
+// Plots is a block of small charts that stand side by side and share a key. They need no script.
 type Plots struct {
 	Plots []Plot
 	Key   []Segment
 }
 
-// A Plot is points and strokes on two axes. Places are from 0 to 1, rightwards and upwards.
+// A Plot is one such chart: points and strokes on two axes. Places are from 0 to 1, rightwards and upwards.
 type Plot struct {
 	Title, XTitle string
 	X, Y          []Tick
@@ -29,25 +29,26 @@ type Plot struct {
 	Points        []Point
 }
 
-// A Stroke is a straight line.
+// A Stroke is a straight line in a Plot.
 type Stroke struct {
 	X1, Y1, X2, Y2 float64
 	Colour         string
 }
 
-// A Point is a dot, with a label beside it and a hint under the pointer.
+// A Point is a dot in a Plot, with a label beside it and a hint under the pointer.
 type Point struct {
 	X, Y                float64
 	Colour, Label, Hint string
 }
 
-// An axis puts values between 0 and 1.
+// An axis maps the values from low to high onto places from 0 to 1.
 type axis struct {
 	low, high float64
 	log       bool
 	ticks     []Tick
 }
 
+// at returns the place of a value.
 func (a *axis) at(v float64) float64 {
 	if a.log {
 		return math.Log(max(v, a.low)/a.low) / math.Log(a.high/a.low)
@@ -73,7 +74,7 @@ func roundStep(span float64, u metric.Unit) float64 {
 	return 10 * power
 }
 
-// linearAxis holds zero and some values.
+// linearAxis returns an axis with round ends, between which lie zero and all the values.
 func linearAxis(values []float64, u metric.Unit) *axis {
 	values = append(slices.Clip(values), 0)
 	low, high := slices.Min(values), slices.Max(values)
@@ -98,7 +99,8 @@ func wideAxis(values []float64, u metric.Unit) *axis {
 	if u == metric.Bytes {
 		base = 2
 	}
-	first, last := math.Floor(math.Log(slices.Min(values))/math.Log(base)), math.Ceil(math.Log(slices.Max(values))/math.Log(base))
+	first := math.Floor(math.Log(slices.Min(values)) / math.Log(base))
+	last := math.Ceil(math.Log(slices.Max(values)) / math.Log(base))
 	a := &axis{low: math.Pow(base, first), high: math.Pow(base, last), log: true}
 	for n := first; n <= last; n += math.Ceil((last - first) / 4) {
 		a.tick(math.Pow(base, n), unit.Format(math.Pow(base, n), u))
@@ -106,7 +108,8 @@ func wideAxis(values []float64, u metric.Unit) *axis {
 	return a
 }
 
-// changeAxis holds some ratios and no change. It ends at a tripling, so that one large ratio does not flatten the rest.
+// changeAxis returns an axis for ratios of after to before, with a major tick at no change.
+// It ends at a tripling, so that one large ratio does not flatten the rest.
 func changeAxis(ratios []float64) *axis {
 	changes := []float64{-0.05, 0.05}
 	for _, r := range ratios {
@@ -115,8 +118,8 @@ func changeAxis(ratios []float64) *axis {
 	a := linearAxis(changes, metric.Ratio)
 	a.low, a.high = a.low+1, a.high+1
 	for i, t := range a.ticks {
-		label := unit.Change(a.low + t.At*(a.high-a.low))
-		a.ticks[i] = Tick{t.At, label, label == "0%"}
+		ratio := a.low + t.At*(a.high-a.low)
+		a.ticks[i] = Tick{At: t.At, Label: unit.Change(ratio), Major: math.Abs(ratio-1) < 1e-9}
 	}
 	if slices.ContainsFunc(ratios, func(r float64) bool { return r > a.high }) {
 		a.ticks[len(a.ticks)-1].Label += " or more"

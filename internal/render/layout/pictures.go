@@ -11,15 +11,20 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-// Timelines are charts on one axis of time, with the cycles that a click picks from.
+// Timelines is a block of charts on one axis of time, with the GC cycles that the reader can pick from.
+// Only a page draws it.
 type Timelines struct {
 	Charts []Chart
 	Cycles []model.Cycle
 	Lanes  []model.Lanes
-	Note   Prose
+	// WholeMiB says that the cycles' sizes were cut to whole MiB.
+	WholeMiB bool
+	// Partial says that the process had earlier cycles, which are only in the totals.
+	Partial bool
+	Note    Prose
 }
 
-// A Chart is a track with its words.
+// A Chart is a track with its title, unit and key.
 type Chart struct {
 	*report.Track
 	Title string
@@ -33,96 +38,121 @@ type Series struct {
 	Shape         string // area, line, dashes, stems, steps or stack
 }
 
-func (s subject) timelines() (blocks []Block) {
-	const fromCycles = "a gctrace log, a trace or `gotoll run`, with a few GC cycles in it"
-	p := s.Pictures
-	t := Timelines{Cycles: p.Cycles, Lanes: p.Lanes}
-	var lacking lacks
-	for _, kind := range []struct {
-		name               report.TrackName
-		title, unit, needs string
-		key                []Series
-	}{
-		{report.HeapTrack, "Heap", "bytes", fromCycles, []Series{{"in use", "collection", "area"}, {"goal", "ink", "dashes"}, {"live", "stack", "line"}}},
-		{report.PauseTrack, "Pauses", "seconds", fromCycles, []Series{{"first", "pause", "stems"}, {"second", "marking", "stems"}}},
-		{report.CollectorTrack, "GC CPU", "cores", fromCycles, []Series{
-			{"pauses", "pause", "stack"}, {"assists", "allocation", "stack"}, {"background", "marking", "stack"}, {"idle cores", "collection", "stack"},
-		}},
-		{report.AllocationTrack, "Allocation rate", "bytes/s", fromCycles, []Series{{"allocating", "allocation", "steps"}}},
-		{report.GoroutineTrack, "Goroutines", "count", "`gotoll run` on a package", []Series{{"alive", "scheduler", "area"}}},
-		{report.LatencyTrack, "Latency", "seconds", "`gotoll run --load URL`", []Series{{"slowest", "pause", "line"}, {"mean", "marking", "line"}}},
-	} {
-		if track := p.Tracks[kind.name]; track != nil {
-			t.Charts = append(t.Charts, Chart{track, kind.title, kind.unit, kind.key[:len(track.Lines)]})
-		} else {
-			lacking.add(kind.title, kind.needs)
-		}
-	}
-	if len(p.Cycles) < p.AllCycles {
-		t.Note = Prose(fmt.Sprintf("The heap and the pauses show %s of %s cycles: from each stretch, those with its extremes. Rates cover them all.",
-			unit.Count(float64(len(p.Cycles))), unit.Count(float64(p.AllCycles))))
-	}
-	if before := s.Metrics.Of(metric.GCCycles) - float64(p.AllCycles); before > 1 && p.AllCycles > 0 {
-		t.Note += Prose(fmt.Sprintf(" Another %s are only in the totals.", unit.Counted(before, "cycle")))
-	}
-	if len(t.Charts) > 0 {
-		blocks = append(blocks, t)
-	}
-	return append(blocks, lacking.blocks()...)
+// needsCycles names the inputs that give GC cycles, to follow "It takes".
+const needsCycles = "a gctrace log, a trace or `gotoll run`, with a few GC cycles in it"
+
+// chartKinds lists the timelines, from the top.
+var chartKinds = []struct {
+	name               report.TrackName
+	title, unit, needs string
+	key                []Series
+}{
+	{report.HeapTrack, "Heap", "bytes", needsCycles, []Series{
+		{"in use", "collection", "area"}, {"goal", "ink", "dashes"}, {"live", "stack", "line"},
+	}},
+	{report.PauseTrack, "Pauses", "seconds", needsCycles, []Series{
+		{"first", "pause", "stems"}, {"second", "marking", "stems"},
+	}},
+	{report.CollectorTrack, "GC CPU", "cores", needsCycles, []Series{
+		{"pauses", "pause", "stack"}, {"assists", "allocation", "stack"},
+		{"background", "marking", "stack"}, {"idle cores", "collection", "stack"},
+	}},
+	{report.AllocationTrack, "Allocation rate", "bytes/s", needsCycles, []Series{
+		{"allocating", "allocation", "steps"},
+	}},
+	{report.GoroutineTrack, "Goroutines", "count", "`gotoll run` on a package", []Series{
+		{"alive", "scheduler", "area"},
+	}},
+	{report.LatencyTrack, "Latency", "seconds", "`gotoll run --load URL`", []Series{
+		{"slowest", "pause", "line"}, {"mean", "marking", "line"},
+	}},
 }
 
-// Flames are call trees to switch between.
+// timelines returns the charts that there is data for, and then says how to get the others.
+func (s subject) timelines() (blocks []Block) {
+	p := s.Pictures
+	t := Timelines{Cycles: p.Cycles, Lanes: p.Lanes, WholeMiB: p.WholeMiB, Partial: p.Partial}
+	var missing missingPictures
+	for _, kind := range chartKinds {
+		track := p.Tracks[kind.name]
+		switch {
+		case track != nil:
+			t.Charts = append(t.Charts, Chart{track, kind.title, kind.unit, kind.key[:len(track.Lines)]})
+		case kind.name == report.AllocationTrack && p.WholeMiB && p.Tracks[report.CollectorTrack] != nil:
+			missing.add(kind.title, "`gotoll run` on a package, as gctrace does not show growth of under 1 MiB")
+		default:
+			missing.add(kind.title, kind.needs)
+		}
+	}
+	if len(t.Charts) == 0 {
+		return missing.blocks()
+	}
+
+	var notes []string
+	if len(p.Cycles) < p.AllCycles {
+		notes = append(notes, fmt.Sprintf(
+			"The heap and the pauses show %s of %s cycles: from each stretch of time, those with its extremes. Rates cover them all.",
+			unit.Count(float64(len(p.Cycles))), unit.Count(float64(p.AllCycles))))
+	}
+	if lost := s.Metrics.Of(metric.GCCycles) - float64(p.AllCycles); lost > 1 && p.AllCycles > 0 {
+		notes = append(notes, fmt.Sprintf("Another %s are only in the totals.", unit.Counted(lost, "cycle")))
+	}
+	t.Note = Prose(strings.Join(notes, " "))
+	return append([]Block{t}, missing.blocks()...)
+}
+
+// Flames is a block of flame graphs to switch between. Only a page draws it.
 type Flames struct{ Trees []Tree }
 
-// A Tree is a flame with its words.
+// A Tree is a flame with its title and unit.
 type Tree struct {
 	*report.Flame
 	Title string
 	Unit  metric.Unit
 }
 
+// flames returns the flame graphs that there is data for, and then says why each other is missing.
 func (s subject) flames() (blocks []Block) {
-	const probes = "`gotoll run` or `gotoll test` on a package"
 	var f Flames
-	var lacking lacks
-	for _, kind := range []struct {
-		name         metric.Name
-		title, needs string
-	}{
-		{metric.ProcessCPU, "CPU", "a CPU profile, `gotoll attach URL` or a run of some length"},
-		{metric.AllocBytes, "Allocation", "a heap profile, `gotoll attach URL` or `gotoll run`"},
-		{metric.AllocLiveBytes, "Live heap", "a heap profile, `gotoll attach URL` or `gotoll run`"},
-		{metric.StackGrowths, "Stack growth", probes},
-		{metric.PoolMisses, "Pool misses", probes},
-	} {
-		if flame := s.Pictures.Flames[kind.name]; flame != nil {
-			f.Trees = append(f.Trees, Tree{flame, kind.title, kind.name.Unit()})
-		} else if v, known := s.Metrics[kind.name]; known && v.Value == 0 {
-			blocks = append(blocks, Absent{Prose(kind.title + map[bool]string{true: ": too little for a sample to fall in it.", false: ": there was none."}[v.Basis == metric.Sampled])})
-		} else {
-			lacking.add(kind.title, kind.needs)
+	var missing missingPictures
+	for _, view := range model.Flames() {
+		total := s.Metrics[view.Metric]
+		flame := s.Pictures.Flames[view.Metric]
+		switch {
+		case flame != nil:
+			f.Trees = append(f.Trees, Tree{flame, view.Flame, view.Metric.Unit()})
+		case total.Value == 0 && total.Basis == metric.Counted:
+			blocks = append(blocks, Absent{Text: Prose(view.Flame + ": there was none.")})
+		case total.Value == 0 && total.Basis == metric.Sampled:
+			blocks = append(blocks, Absent{Text: Prose(view.Flame + ": too little for a sample to fall in it.")})
+		default: // a modelled zero, as from a log's whole MiB, does not show that there was none
+			missing.add(view.Flame, view.Needs)
 		}
 	}
 	if len(f.Trees) > 0 {
 		blocks = slices.Insert(blocks, 0, Block(f))
 	}
-	return append(blocks, lacking.blocks()...)
+	return append(blocks, missing.blocks()...)
 }
 
-// lacks groups missing pictures by what they need.
-type lacks []struct{ titles, needs string }
+// missingPictures gathers the pictures that have no data, so that neighbours which need the same input share a sentence.
+type missingPictures []struct{ titles, needs string }
 
-func (l *lacks) add(title, needs string) {
-	if n := len(*l); n > 0 && (*l)[n-1].needs == needs {
-		(*l)[n-1].titles += ", " + strings.Replace(strings.ToLower(title), "gc cpu", "GC CPU", 1)
-	} else {
-		*l = append(*l, lacks{{title, needs}}...)
+func (m *missingPictures) add(title, needs string) {
+	last := len(*m) - 1
+	if last < 0 || (*m)[last].needs != needs {
+		*m = append(*m, missingPictures{{title, needs}}...)
+		return
 	}
+	if title != strings.ToUpper(title) {
+		title = strings.ToLower(title)
+	}
+	(*m)[last].titles += ", " + title
 }
 
-func (l lacks) blocks() (blocks []Block) {
-	for _, lack := range l {
-		blocks = append(blocks, Absent{Prose(lack.titles + ": no data here. It takes " + lack.needs + ".")})
+func (m missingPictures) blocks() (blocks []Block) {
+	for _, group := range m {
+		blocks = append(blocks, Absent{Text: Prose(group.titles + ": no data here. It takes " + group.needs + ".")})
 	}
 	return blocks
 }
