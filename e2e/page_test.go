@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -15,7 +16,7 @@ import (
 	"time"
 )
 
-// A watched is a gotoll that serves its page.
+// A watched is a running gotoll whose live page a test fetches.
 type watched struct {
 	t      *testing.T
 	cmd    *exec.Cmd
@@ -24,8 +25,14 @@ type watched struct {
 	output *bufio.Reader
 }
 
-func watch(t *testing.T, verb string, args ...string) *watched {
-	w := &watched{t: t, cmd: command("testdata/watched", append([]string{"gotoll", verb, "--http", "0", "--out", filepath.Join(t.TempDir(), "out")}, args...)...)}
+// serving returns a gotoll command with --http, in the folder of the program "watched".
+func serving(t *testing.T, verb string, args ...string) *exec.Cmd {
+	words := []string{"gotoll", verb, "--http", "0", "--out", filepath.Join(t.TempDir(), "out")}
+	return command("testdata/watched", append(words, args...)...)
+}
+
+func watch(t *testing.T, cmd *exec.Cmd) *watched {
+	w := &watched{t: t, cmd: cmd}
 	w.input, _ = w.cmd.StdinPipe()
 	stdout, _ := w.cmd.StdoutPipe()
 	stderr, _ := w.cmd.StderrPipe()
@@ -34,7 +41,8 @@ func watch(t *testing.T, verb string, args ...string) *watched {
 	}
 	t.Cleanup(func() { w.cmd.Process.Kill() })
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
-	w.url, w.output = regexp.MustCompile(`http://\S+`).FindString(line), bufio.NewReader(stdout)
+	w.url = regexp.MustCompile(`http://\S+`).FindString(line)
+	w.output = bufio.NewReader(stdout)
 	return w
 }
 
@@ -57,12 +65,12 @@ func (w *watched) await(pattern string, live bool) {
 
 func TestLivePages(t *testing.T) {
 	t.Parallel()
-	run := watch(t, "run", ".")
+	run := watch(t, serving(t, "run", "."))
 	address, _ := run.output.ReadString('\n')
 	fmt.Fprint(run.input, "\n\n\n")
 	run.await(`(?s)GC cycles</dt><dd>3<.*runtime\.GC\(\)`, true)
 
-	attach := watch(t, "attach", "--seconds", "4", strings.TrimSpace(address))
+	attach := watch(t, serving(t, "attach", "--seconds", "4", strings.TrimSpace(address)))
 	attach.await(`execution trace of|CPU profile of`, true)
 	attach.await(`goroutine dump`, false)
 
@@ -71,5 +79,37 @@ func TestLivePages(t *testing.T) {
 	run.await(`GC cycles</dt><dd>5<`, false)
 	if err := errors.Join(attach.cmd.Wait(), run.cmd.Wait()); err != nil {
 		t.Errorf("gotoll should end by itself: %v", err)
+	}
+}
+
+func TestACompileErrorEndsTheLivePage(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	realGo, err := exec.LookPath("go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"go.mod":  "module broken\n\ngo 1.24\n",
+		"main.go": "package main\n\nfunc main() { missing() }\n",
+		// This go command waits for the file "open", so that the page is open before the build fails.
+		"go": fmt.Sprintf("#!/bin/sh\nuntil [ -e '%s/open' ]; do sleep 0.1; done\nexec '%s' \"$@\"\n", dir, realGo),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cmd := serving(t, "run", ".")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "PATH="+dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	run := watch(t, cmd)
+	run.await(`being built`, true)
+	if err := os.WriteFile(filepath.Join(dir, "open"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run.await(`(?s)There is no report.*main\.go:3:15: undefined: missing`, false)
+	cmd.Wait()
+	if status := cmd.ProcessState.ExitCode(); status != 2 {
+		t.Errorf("gotoll ended with status %d", status)
 	}
 }

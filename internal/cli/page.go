@@ -72,12 +72,6 @@ func (p *servedPage) around(command action) action {
 	}
 }
 
-func (p *servedPage) stop() {
-	if p.server != nil {
-		p.server.Close()
-	}
-}
-
 // follow shows the recording so far, which is nil if there is nothing new to show.
 func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording, pipeline.Source)) {
 	if p.server == nil {

@@ -23,7 +23,7 @@ var assets embed.FS
 // chartNotice goes with uPlot, which comes from vegeta's copy so that go install needs nothing else.
 const chartNotice = "/*! uPlot, copyright Leon Sorokin, under the MIT licence: https://github.com/leeoniya/uPlot/blob/master/LICENSE */\n"
 
-// A bundle is what every page holds beside its document.
+// A bundle is what all pages share: the templates, and the style and script that each one embeds.
 type bundle struct {
 	templates *template.Template
 	Style     template.CSS
@@ -31,6 +31,9 @@ type bundle struct {
 	// ScriptHash lets the page forbid every other script.
 	ScriptHash string
 }
+
+// importLine matches a module's import, which must be on one line.
+var importLine = regexp.MustCompile(`(?m)^import .*\n`)
 
 var loadBundle = sync.OnceValues(func() (*bundle, error) {
 	templates, err := template.New("").Funcs(functions()).ParseFS(assets, "assets/*.html")
@@ -43,9 +46,14 @@ var loadBundle = sync.OnceValues(func() (*bundle, error) {
 		return nil, fmt.Errorf("this gotoll was built without its chart library (%w); build it with the versions in its go.mod", err)
 	}
 	// The modules become one, so their imports go and their top-level names must differ.
-	script := chartNotice + chartScript + "\n" + regexp.MustCompile(`(?m)^import .*\n`).ReplaceAllString(joined("assets/*.js"), "") + "start();\n"
+	script := chartNotice + chartScript + "\n" + importLine.ReplaceAllString(joined("assets/*.js"), "") + "start();\n"
 	hash := sha256.Sum256([]byte(script))
-	return &bundle{templates, template.CSS(chartStyle + joined("assets/*.css")), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])}, nil
+	return &bundle{
+		templates:  templates,
+		Style:      template.CSS(chartStyle + joined("assets/*.css")),
+		Script:     template.JS(script),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}, nil
 })
 
 func chartAsset(name string) (string, error) {

@@ -1,5 +1,5 @@
-// Package html writes a document as one page that needs no other file. Its text and
-// tables are plain HTML; scripts add sorting, the timelines and the flame graph.
+// Package html writes a layout.Document as one web page that needs no other file. Its text and tables are
+// plain HTML, from the templates in assets. The scripts there add sorting, the timelines and the flame graph.
 package html
 
 import (
@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ type Options struct {
 	Live bool
 }
 
-// A page is what the template is given.
+// A page is the data of the templates.
 type page struct {
 	*layout.Document
 	Options
@@ -64,21 +63,31 @@ func percent(v float64) string {
 	return strconv.FormatFloat(min(max(v, 0), 1)*100, 'f', 2, 64) + "%"
 }
 
+// A codeLine is a line of a Code block, with the CSS class that colours it in a diff.
 type codeLine struct{ Class, Text string }
 
 func codeLines(c layout.Code) (lines []codeLine) {
 	for line := range strings.Lines(c.Text) {
 		l := codeLine{Text: line}
-		switch {
-		case c.Language != "diff":
-		case slices.ContainsFunc([]string{"--- ", "+++ ", "@@", "diff "}, func(head string) bool { return strings.HasPrefix(line, head) }):
-			l.Class = "hunk"
-		case line[0] == '+':
-			l.Class = "added"
-		case line[0] == '-':
-			l.Class = "removed"
+		if c.Language == "diff" {
+			l.Class = diffClass(line)
 		}
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+func diffClass(line string) string {
+	for _, heading := range []string{"--- ", "+++ ", "@@", "diff "} {
+		if strings.HasPrefix(line, heading) {
+			return "hunk"
+		}
+	}
+	switch line[0] {
+	case '+':
+		return "added"
+	case '-':
+		return "removed"
+	}
+	return ""
 }

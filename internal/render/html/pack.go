@@ -34,6 +34,7 @@ func pack(picture layout.Block) (string, error) {
 	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
 }
 
+// An object is one of JSON.
 type object = map[string]any
 
 // numbers prints values to some significant digits, and those that are not finite as null.
@@ -57,31 +58,44 @@ func packTimelines(t layout.Timelines) object {
 	for _, c := range t.Charts {
 		var series []object
 		for i, s := range c.Key {
-			series = append(series, object{"label": s.Label, "colour": s.Colour, "shape": s.Shape, "values": numbers(c.Lines[i], 5)})
+			series = append(series, object{
+				"label": s.Label, "colour": s.Colour, "shape": s.Shape, "values": numbers(c.Lines[i], 5),
+			})
 		}
-		charts = append(charts, object{"title": c.Title, "unit": c.Unit, "basis": c.Basis, "mark": unit.Mark(c.Basis), "at": numbers(c.At, 11), "series": series})
+		charts = append(charts, object{
+			"title": c.Title, "unit": c.Unit, "basis": c.Basis, "mark": unit.Mark(c.Basis),
+			"at": numbers(c.At, 11), "series": series,
+		})
 	}
 	cycles := make([]model.Cycle, len(t.Cycles))
 	for i, c := range t.Cycles {
 		c.Scan, c.Memory, c.Roots = nil, nil, nil // the page does not show them
 		cycles[i] = c
 	}
-	return object{"charts": charts, "cycles": cycles, "lanes": append([]model.Lanes{}, t.Lanes...)}
+	return object{
+		"charts": charts, "cycles": cycles, "lanes": append([]model.Lanes{}, t.Lanes...),
+		"wholeMiB": t.WholeMiB, "partial": t.Partial,
+	}
 }
 
+// packFlames lists each frame once, and each tree as columns that refer to the frames by index.
 func packFlames(f layout.Flames) object {
 	var trees []object
-	var frames [][2]string
-	numbered := map[model.Frame]int{}
+	var frames []object
+	indexOf := map[model.Frame]int{}
 	for _, t := range f.Trees {
 		var frame, depth []int
 		var value []float64
 		var colour []string
 		for _, c := range t.Calls {
-			if _, seen := numbered[c.Frame]; !seen {
-				numbered[c.Frame], frames = len(frames), append(frames, frameWords(c.Frame))
+			if _, seen := indexOf[c.Frame]; !seen {
+				indexOf[c.Frame] = len(frames)
+				frames = append(frames, object{"name": shortened(c.Function), "file": shortened(c.File), "line": c.Line})
 			}
-			frame, depth, value, colour = append(frame, numbered[c.Frame]), append(depth, c.Depth), append(value, c.Value), append(colour, callColour(c))
+			frame = append(frame, indexOf[c.Frame])
+			depth = append(depth, c.Depth)
+			value = append(value, c.Value)
+			colour = append(colour, callColour(c))
 		}
 		trees = append(trees, object{
 			"title": t.Title, "unit": t.Unit, "mark": unit.Mark(t.Basis), "least": t.Least,
@@ -91,14 +105,8 @@ func packFlames(f layout.Flames) object {
 	return object{"frames": frames, "trees": trees}
 }
 
-// frameWords returns a frame's function and its place. A generic function's name can run to kilobytes.
-func frameWords(f model.Frame) [2]string {
-	place := f.File
-	if f.Line > 0 {
-		place = f.Position()
-	}
-	return [2]string{text.Clean(fmt.Sprintf("%.300s", f.Function)), text.Clean(fmt.Sprintf("%.300s", place))}
-}
+// shortened makes a name fit to show. That of a generic function can run to kilobytes.
+func shortened(name string) string { return text.Clean(fmt.Sprintf("%.300s", name)) }
 
 func callColour(c report.Call) string {
 	switch {

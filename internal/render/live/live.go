@@ -1,10 +1,12 @@
-// Package live serves one page, which may change while a measurement goes on.
-// It answers nothing but GET and HEAD of /, and opens no file.
+// Package live is the web server behind --http. It serves one page, which package html has
+// written and which may change while a measurement goes on. It answers nothing but GET and
+// HEAD of /, and opens no file.
 package live
 
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -26,29 +28,33 @@ const (
 	// it draws another. So it takes at most a twentieth of a core from the measured program.
 	restFactor = 19
 	leastRest  = 500 * time.Millisecond
-	// patience is how long a browser that is watching may take to ask again.
+	// pollTime is how long a request for /?wait is held, unless the final page comes sooner. An open page
+	// always has one under way, so it gets the final page even in a hidden tab, whose timers a browser slows.
+	pollTime = time.Second
+	// patience is how long Close waits for a browser that was watching to ask again.
 	patience = 3 * time.Second
 )
 
-// A Server serves the latest page.
+// A Server serves the latest version of a page: the first, then those of Follow, and at last that of Finish.
 type Server struct {
 	URL string
 	// Exposed says that other machines can reach it.
 	Exposed bool
 
-	http    http.Server
-	names   []string      // that a Host header may have, beside addresses
-	fetched chan struct{} // closed once someone has the final page
-	once    sync.Once
+	http        http.Server
+	names       []string      // that a Host header may have, beside addresses
+	finished    chan struct{} // closed by Finish
+	fetched     chan struct{} // closed once someone has the final page
+	markFetched func()
 
-	drawing sync.Mutex // held for a whole draw, and guards rested
-	rested  time.Time
+	drawing  sync.Mutex // held for a whole draw, and guards nextDraw
+	nextDraw time.Time
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest
 	draw    func() []byte
 	page    []byte
 	final   bool
-	watched bool
+	watched bool // someone has asked for the page
 }
 
 // Listen starts to serve a first page. An address without a host is on loopback.
@@ -57,7 +63,10 @@ func Listen(address string, first []byte) (*Server, error) {
 		address = ":" + address
 	}
 	host, port, err := net.SplitHostPort(address)
-	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
 		return nil, errors.New("give a port, such as 8080, or a host and a port, such as localhost:8080; port 0 picks a free one")
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
@@ -65,12 +74,21 @@ func Listen(address string, first []byte) (*Server, error) {
 		return nil, fmt.Errorf("%w; choose another address, or port 0 for a free one", err)
 	}
 	bound := listener.Addr().(*net.TCPAddr)
-	s := &Server{Exposed: !bound.IP.IsLoopback(), names: []string{"localhost", host}, page: first, fetched: make(chan struct{})}
-	if s.URL = "http://" + bound.String() + "/"; bound.IP.IsUnspecified() {
-		machine, _ := os.Hostname()
-		s.URL, s.names = fmt.Sprintf("http://localhost:%d/", bound.Port), append(s.names, machine)
+	s := &Server{
+		URL:      "http://" + bound.String() + "/",
+		Exposed:  !bound.IP.IsLoopback(),
+		names:    []string{"localhost", host},
+		finished: make(chan struct{}),
+		fetched:  make(chan struct{}),
+		page:     first,
 	}
-	s.http.Handler, s.http.ReadHeaderTimeout, s.http.ErrorLog = s, 10*time.Second, log.New(io.Discard, "", 0)
+	if bound.IP.IsUnspecified() {
+		machine, _ := os.Hostname()
+		s.URL = fmt.Sprintf("http://localhost:%d/", bound.Port)
+		s.names = append(s.names, machine)
+	}
+	s.markFetched = sync.OnceFunc(func() { close(s.fetched) })
+	s.http = http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
 	go s.http.Serve(listener)
 	return s, nil
 }
@@ -82,11 +100,13 @@ func (s *Server) Follow(draw func() []byte) {
 	s.draw = draw
 }
 
-// Finish sets the page for good.
+// Finish sets the final page. Call it once at most.
 func (s *Server) Finish(page []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.page, s.final, s.draw = page, true, nil
+	s.page = page
+	s.final = true
+	close(s.finished)
 }
 
 // Close stops the server, once a browser that was watching has had time to fetch the final page.
@@ -100,26 +120,31 @@ func (s *Server) Close() {
 		case <-time.After(patience):
 		}
 	}
+	// Other tabs may still be reading it.
+	ctx, cancel := context.WithTimeout(context.Background(), pollTime)
+	defer cancel()
+	s.http.Shutdown(ctx)
 	s.http.Close()
 }
 
+// refresh draws a new page, if there can be one and the server has rested.
 func (s *Server) refresh() {
 	s.drawing.Lock()
 	defer s.drawing.Unlock()
 	s.mu.Lock()
-	draw := s.draw
+	draw, final := s.draw, s.final
 	s.mu.Unlock()
 	began := time.Now()
-	if draw == nil || began.Before(s.rested) {
+	if draw == nil || final || began.Before(s.nextDraw) {
 		return
 	}
 	before, _ := cpuUsed()
 	page := draw()
 	cost := time.Since(began)
 	if after, known := cpuUsed(); known {
-		cost = after - before // a busy machine makes a draw slower, but no dearer
+		cost = after - before // a busy machine makes a draw slower, but it uses no more CPU
 	}
-	s.rested = time.Now().Add(max(restFactor*cost, leastRest))
+	s.nextDraw = time.Now().Add(max(restFactor*cost, leastRest))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if page != nil && !s.final {
@@ -131,7 +156,10 @@ func (s *Server) refresh() {
 // at this machine, to read the page from a visitor's browser, sends that name.
 func (s *Server) knows(header string) bool {
 	host := (&url.URL{Host: header}).Hostname()
-	return net.ParseIP(host) != nil || host != "" && slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(name, host) })
+	if net.ParseIP(host) != nil {
+		return true
+	}
+	return host != "" && slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(name, host) })
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -147,19 +175,28 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	if r.URL.Query().Has("wait") {
+		select {
+		case <-s.finished:
+		case <-time.After(pollTime):
+		case <-r.Context().Done():
+			return
+		}
+	}
 	s.refresh()
 	s.mu.Lock()
 	page, final := s.page, s.final
 	s.watched = true
 	s.mu.Unlock()
-	for name, value := range map[string]string{
-		"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY",
-		"ETag": fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE(page)),
-	} {
-		w.Header().Set(name, value)
-	}
+
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("ETag", fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE(page)))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(page))
 	if final && http.NewResponseController(w).Flush() == nil {
-		s.once.Do(func() { close(s.fetched) })
+		s.markFetched()
 	}
 }

@@ -12,13 +12,14 @@ type Tail struct {
 
 	mu   sync.Mutex
 	kept []byte // only ever appended to or replaced, so that readers can share it
-	cut  bool
+	cut  bool   // it has forgotten something
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.kept = append(t.kept, p...); len(t.kept) > t.Limit {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > t.Limit {
 		_, later, _ := bytes.Cut(t.kept[len(t.kept)-t.Limit/2:], []byte("\n"))
 		t.kept, t.cut = bytes.Clone(later), true
 	}

@@ -1,7 +1,7 @@
 // One GC cycle: its phases, who marked, the heap, and what each P did.
 
 import { colourKey, make } from "./dom.js";
-import { figure, moment, nanos } from "./format.js";
+import { heapSize, moment, nanos } from "./format.js";
 
 /**
  * The letters of model.Activity.
@@ -33,18 +33,28 @@ function partsBar(parts) {
 
 /** @param {Part[]} parts whose sizes are ns */
 function timeParts(parts) {
-  return [partsBar(parts), make("dl", "", ...parts.flatMap((p) => [make("dt", "", make("i", p.colour), p.label), make("dd", "", nanos(p.size))]))];
+  const rows = parts.flatMap((p) => [make("dt", "", make("i", p.colour), p.label), make("dd", "", nanos(p.size))]);
+  return [partsBar(parts), make("dl", "", ...rows)];
 }
 
 /**
+ * Returns the elements that describe a cycle.
  * @param {Cycle} c
- * @param {Lanes[]} lanes
- * @param {boolean} worst it has the longest pause
+ * @param {Timelines} timelines
+ * @param {boolean} worst it has the longest pause of their cycles
  */
-export function anatomy(c, lanes, worst) {
-  const remarks = [`At ${moment(c.start_ns / 1e9, 1e-3)}`, worst && "the longest pause", c.forced && "forced by the program", c.limited && "held back by the CPU limiter"];
-  /** @type {[string, number | undefined][]} */
-  const sizes = [["at the start", c.trigger_bytes], ["at the end", c.end_bytes], ["goal", c.goal_bytes], ["found live", c.live_bytes]];
+export function anatomy(c, { lanes, wholeMiB, partial }, worst) {
+  const remarks = [
+    `At ${moment(c.start_ns / 1e9, 1e-3)}`,
+    worst && (partial ? "the longest pause of the cycles shown" : "the longest pause"),
+    c.forced && "forced by the program",
+    c.limited && "held back by the CPU limiter",
+  ];
+  const sizes = Object.entries({
+    "at the start": c.trigger_bytes, "at the end": c.end_bytes, goal: c.goal_bytes, "found live": c.live_bytes,
+  }).flatMap(([label, size]) => (
+    size === undefined ? [] : [make("dt", "", label), make("dd", "", heapSize(size, wholeMiB))]
+  ));
   return [
     make("p", "aside", remarks.filter(Boolean).join("; ")),
     ...timeParts([
@@ -59,7 +69,7 @@ export function anatomy(c, lanes, worst) {
       { label: "idle cores", colour: "collection", size: c.idle_ns },
     ]),
     make("h4", "", "Heap"),
-    make("dl", "", ...sizes.flatMap(([label, size]) => (size === undefined ? [] : [make("dt", "", label), make("dd", "", figure(size, "bytes"))]))),
+    make("dl", "", ...sizes),
     make("h4", "", "What each P did"),
     ...procLanes(lanes.find((l) => l.start_ns === c.start_ns), lanes.length),
   ];
@@ -70,18 +80,24 @@ export function anatomy(c, lanes, worst) {
  * @param {number} others how many cycles have lanes
  */
 function procLanes(lanes, others) {
-  if (!lanes && others > 0) return [make("p", "aside", `This is kept for the ${others} cycles with the longest pauses.`)];
+  if (!lanes && others > 0) {
+    return [make("p", "aside", `This is kept for the ${others} cycles with the longest pauses.`)];
+  }
   if (!lanes) {
-    return [make("p", "aside", "It takes an execution trace: ", make("code", "", "gotoll attach URL"), " or ", make("code", "", "gotoll report trace.out"), ".")];
+    const commands = [make("code", "", "gotoll attach URL"), " or ", make("code", "", "gotoll report trace.out")];
+    return [make("p", "aside", "It takes an execution trace: ", ...commands, ".")];
   }
   const rows = lanes.procs.flatMap((letters, p) => {
     const runs = letters.match(/(.)\1*/g) ?? [];
-    return [make("small", "", `P${p}`), partsBar(runs.map((run) => ({ ...(ACTIVITIES[run[0]] ?? ACTIVITIES["."]), size: run.length })))];
+    const parts = runs.map((run) => ({ ...(ACTIVITIES[run[0]] ?? ACTIVITIES["."]), size: run.length }));
+    return [make("small", "", `P${p}`), partsBar(parts)];
   });
   const seen = Object.entries(ACTIVITIES).filter(([letter]) => lanes.procs.some((letters) => letters.includes(letter)));
+  const span = lanes.to_ns - lanes.from_ns;
+  const slice = span / (lanes.procs[0]?.length || 1);
   return [
     make("div", "lanes", ...rows),
     colourKey(seen.map(([, activity]) => activity)),
-    make("p", "aside", `${nanos(lanes.to_ns - lanes.from_ns)} around the cycle, by what took most of each ${nanos((lanes.to_ns - lanes.from_ns) / (lanes.procs[0]?.length || 1))}.`),
+    make("p", "aside", `${nanos(span)} around the cycle, by what took most of each ${nanos(slice)}.`),
   ];
 }

@@ -66,19 +66,3 @@ export function unpack(packed) {
   const bytes = Uint8Array.from(atob(packed.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
-
-/** @type {Map<string, object>} */
-const memory = new Map();
-
-/**
- * Returns what the reader has chosen in one part of the page, which outlasts a live update.
- * @template {object} State
- * @param {Element} part
- * @param {State} initial
- */
-export function remembered(part, initial) {
-  const home = part.closest("[id]") ?? document.body;
-  const name = `${home.id} ${[...home.querySelectorAll(".table, [data-pack]")].indexOf(part)}`;
-  if (!memory.has(name)) memory.set(name, initial);
-  return /** @type {State} */ (memory.get(name));
-}

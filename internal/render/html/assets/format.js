@@ -1,6 +1,9 @@
-// Printing numbers as package unit does.
+// Prints numbers as the Go package unit does.
 
-/** @param {number} v */
+/**
+ * Rounds to two digits, or to a whole number.
+ * @param {number} v
+ */
 function brief(v) {
   return String(v >= 9.95 ? Math.round(v) : Number(v.toPrecision(2)));
 }
@@ -36,6 +39,15 @@ export function figure(v, unit) {
     default:
       return v >= 1e6 ? brief(v / 1e6) + " M" : Math.round(v).toLocaleString("en");
   }
+}
+
+/**
+ * Prints a size that may have been cut to whole MiB.
+ * @param {number} bytes
+ * @param {boolean} wholeMiB
+ */
+export function heapSize(bytes, wholeMiB) {
+  return wholeMiB && bytes === 0 ? "<1 MiB" : figure(bytes, "bytes");
 }
 
 /** @param {number} ns */

@@ -1,9 +1,12 @@
-// Bringing a page to life. bundle.go calls start.
+// The scripts' entry point: it adds sorting and the pictures to the report, and swaps in newer
+// reports on a live page. bundle.go joins the modules, and calls start.
 
-import { button, unpack } from "./dom.js";
+import { unpack } from "./dom.js";
 import { drawFlames } from "./flame.js";
 import { follow } from "./live.js";
+import { keepPlace } from "./place.js";
 import { enhanceTable } from "./table.js";
+import { themeSwitch } from "./theme.js";
 import { drawTimelines } from "./timelines.js";
 
 /** @type {Drawing[]} */
@@ -14,7 +17,7 @@ function redrawAll() {
 }
 
 /**
- * Unpacks the pictures that are not folded away, and returns what draws them without a wait.
+ * Unpacks the pictures that are not folded away, and returns the function that draws them without a wait.
  * @param {Element} main
  */
 async function prepare(main) {
@@ -25,33 +28,24 @@ async function prepare(main) {
     part.dataset.pack = "";
     return unpack(packed);
   }));
-  return () => parts.forEach((part, i) => drawings.push(part.matches(".flames")
-    ? drawFlames(part, /** @type {Flames} */ (data[i]))
-    : drawTimelines(part, /** @type {Timelines} */ (data[i]))));
-}
-
-/** @param {Element} main */
-function enhance(main) {
-  main.querySelectorAll(".table").forEach(enhanceTable);
-  main.addEventListener("toggle", async () => (await prepare(main))(), true);
+  return () => parts.forEach((part, i) => {
+    if (!part.isConnected) return; // a newer report came meanwhile
+    drawings.push(part.matches(".flames")
+      ? drawFlames(part, /** @type {Flames} */ (data[i]))
+      : drawTimelines(part, /** @type {Timelines} */ (data[i])));
+  });
 }
 
 /**
- * Returns what finds the focused element again in a newer page, and restores its caret.
- * @returns {() => void}
+ * Makes a report's tables sortable, and has its folds draw their pictures when they open.
+ * @param {Element} main
  */
-function keepFocus() {
-  const old = document.activeElement;
-  const home = old?.closest("main [id]")?.id;
-  if (!old || !home) return () => {};
-  const like = () => [...document.getElementById(home)?.querySelectorAll(old.tagName) ?? []]
-    .filter((e) => e.getAttribute("name") === old.getAttribute("name") && e.className === old.className);
-  const index = like().indexOf(old);
-  return () => {
-    const next = like()[index];
-    if (next instanceof HTMLElement) next.focus({ preventScroll: true });
-    if (next instanceof HTMLInputElement && old instanceof HTMLInputElement) next.setSelectionRange(old.selectionStart, old.selectionEnd);
-  };
+function enhance(main) {
+  main.querySelectorAll(".table").forEach(enhanceTable);
+  main.addEventListener("toggle", async () => {
+    const draw = await prepare(main);
+    draw();
+  }, true);
 }
 
 /**
@@ -59,53 +53,53 @@ function keepFocus() {
  * @param {Document} page
  */
 async function update(page) {
-  const [old, main, nav] = [document.querySelector("main"), page.querySelector("main"), page.querySelector("nav")];
+  const old = document.querySelector("main");
+  const main = page.querySelector("main");
+  const nav = page.querySelector("nav");
   if (!old || !main || !nav) return;
   for (const fold of old.querySelectorAll("details[open]")) page.getElementById(fold.id)?.setAttribute("open", "");
   const draw = await prepare(main);
 
-  const scrollers = ".graph, .scroll";
-  const scrolled = [...old.querySelectorAll(scrollers)].map((e) => [e.scrollLeft, e.scrollTop]);
-  const anchor = [...old.querySelectorAll("section")].find((s) => scrollY > 0 && s.getBoundingClientRect().bottom > 100);
-  const [top, anchorTop, refocus] = [scrollY, anchor?.getBoundingClientRect().top ?? 0, keepFocus()];
+  const restorePlace = keepPlace();
   for (const drawing of drawings.splice(0)) drawing.destroy();
   old.replaceWith(main);
   document.querySelector("nav")?.replaceWith(nav);
   document.title = page.title;
   enhance(main);
   draw();
-  main.querySelectorAll(scrollers).forEach((e, i) => e.scrollTo(scrolled[i]?.[0] ?? 0, scrolled[i]?.[1] ?? 0));
-  const moved = anchor && document.getElementById(anchor.id);
-  scrollTo(scrollX, moved ? scrollY + moved.getBoundingClientRect().top - anchorTop : top);
-  refocus();
+  restorePlace();
 }
 
-function openTarget() {
-  document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+/** Returns the element that the address names. */
+function linkTarget() {
+  return document.getElementById(location.hash.slice(1));
 }
 
-export async function start() {
-  const [root, main, controls] = [document.documentElement, document.querySelector("main"), document.getElementById("controls")];
-  if (!main || !controls) return;
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  controls.append(button("◐", () => {
-    root.dataset.theme = (root.dataset.theme ? root.dataset.theme === "dark" : dark.matches) ? "light" : "dark";
-    redrawAll();
-  }, "Switch between light and dark"));
-  dark.addEventListener("change", redrawAll);
-  addEventListener("hashchange", openTarget);
-  openTarget();
-  enhance(main);
-  (await prepare(main))();
+function unfoldTarget() {
+  linkTarget()?.closest("details")?.setAttribute("open", "");
+}
 
+function redrawOnResize() {
   let width = document.body.clientWidth;
   new ResizeObserver(() => {
     if (width === document.body.clientWidth) return;
     width = document.body.clientWidth;
     requestAnimationFrame(redrawAll);
   }).observe(document.body);
-  // The pictures have moved what lies below them.
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  root.dataset.ready = "";
+}
+
+export async function start() {
+  const main = document.querySelector("main");
+  const controls = document.getElementById("controls");
+  if (!main || !controls) return;
+  controls.append(themeSwitch(redrawAll));
+  addEventListener("hashchange", unfoldTarget);
+  unfoldTarget();
+  enhance(main);
+  const draw = await prepare(main);
+  draw();
+  redrawOnResize();
+  linkTarget()?.scrollIntoView(); // the pictures have moved what lies below them
+  document.documentElement.dataset.ready = "";
   if (main.matches("[data-live]")) await follow(controls, update);
 }

@@ -1,6 +1,7 @@
-// Sorting tables, and showing only the top of long ones.
+// Sorts tables, and shows only the top of long ones.
 
-import { button, remembered } from "./dom.js";
+import { button } from "./dom.js";
+import { remembered } from "./identity.js";
 
 /** The length from which a table is clipped. table.css says how many rows then show. */
 const LONG_TABLE = 11;
@@ -10,23 +11,30 @@ export function enhanceTable(part) {
   const table = part.querySelector("table");
   if (!table || table.rows.length < 3) return;
   const [heading, ...rows] = table.rows;
-  const state = remembered(part, { column: -1, descending: false, open: false });
+  const state = remembered(part, { column: "", descending: false, open: false });
 
-  const sort = () => {
-    [...heading.cells].forEach((cell, i) => {
-      cell.ariaSort = i !== state.column ? null : state.descending ? "descending" : "ascending";
-    });
-    table.tBodies[0].append(...rows.toSorted((a, b) => compareCells(a.cells[state.column], b.cells[state.column], state.descending)));
-  };
-  [...heading.cells].forEach((cell, i) => {
+  // The sort goes by a column's title, as an update may add columns before it. Titles can repeat.
+  const headers = [...heading.cells];
+  const titles = headers.map((cell) => cell.textContent ?? "");
+  const names = titles.map((title, i) => `${title} ${titles.slice(0, i).filter((t) => t === title).length}`);
+
+  function sort() {
+    const column = names.indexOf(state.column);
+    if (column < 0) return;
+    for (const cell of headers) cell.ariaSort = null;
+    headers[column].ariaSort = state.descending ? "descending" : "ascending";
+    const sorted = rows.toSorted((a, b) => compareCells(a.cells[column], b.cells[column], state.descending));
+    for (const row of sorted) row.parentElement?.append(row);
+  }
+  headers.forEach((cell, i) => {
     if (cell.matches(".picture")) return;
-    cell.replaceChildren(button(cell.textContent ?? "", () => {
-      state.descending = i === state.column ? !state.descending : cell.matches(".num");
-      state.column = i;
+    cell.replaceChildren(button(titles[i], () => {
+      state.descending = names[i] === state.column ? !state.descending : cell.matches(".num");
+      state.column = names[i];
       sort();
     }));
   });
-  if (state.column >= 0 && state.column < heading.cells.length) sort();
+  sort();
 
   if (rows.length >= LONG_TABLE && !part.matches(".whole")) {
     const clip = () => {

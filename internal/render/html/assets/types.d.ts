@@ -6,6 +6,10 @@ interface Timelines {
   charts: Chart[];
   cycles: Cycle[];
   lanes: Lanes[];
+  /** The cycles' sizes were cut to whole MiB. */
+  wholeMiB: boolean;
+  /** There were earlier cycles, which are only in the totals. */
+  partial: boolean;
 }
 
 interface Chart {
@@ -22,6 +26,7 @@ interface Series {
   label: string;
   colour: string;
   shape: "area" | "line" | "dashes" | "stems" | "steps" | "stack";
+  /** One for each time, and null where there is no data. A rate (steps or stack) holds since the time before. */
   values: (number | null)[];
 }
 
@@ -52,9 +57,15 @@ interface Lanes {
 }
 
 interface Flames {
-  /** A function and its place. */
-  frames: [string, string][];
+  frames: Frame[];
   trees: Tree[];
+}
+
+interface Frame {
+  name: string;
+  file: string;
+  /** Zero outside the user's code, where a frame stands for all the lines of its function. */
+  line: number;
 }
 
 /** A report.Flame. Each list has an item for each call, in preorder. */
