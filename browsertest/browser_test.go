@@ -1,177 +1,194 @@
-// Package browsertest opens gotoll's pages in a headless Chromium. It is a module
-// of its own, so that building gotoll needs none of this.
+// Package browsertest opens gotoll's pages in headless browsers, and uses them as a reader would.
+// Its tests run only in the browsers that -browsers names. Each browser starts once, for all of them.
 package browsertest
 
 import (
-	"context"
+	"bufio"
+	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
+	"golang.org/x/sync/errgroup"
+
+	"gotoll/internal/cli"
 )
+
+var browserNames = flag.String("browsers", "", "run in these, with commas between: chromium (needs chromedriver), firefox")
 
 var (
-	dir, gotoll string
-	browser     context.Context
+	browsers []*browser
+	dir      string // for pages and the browsers' profiles
 )
 
+// asGotoll in the environment makes the test binary act as gotoll, which saves building it.
+const asGotoll = "BROWSERTEST_AS_GOTOLL"
+
 func TestMain(m *testing.M) {
+	if os.Getenv(asGotoll) != "" {
+		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	}
+	flag.Parse()
 	if err := run(m); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func run(m *testing.M) (err error) {
-	path := os.Getenv("CHROMIUM")
-	if path == "" {
-		if path, err = exec.LookPath("chromium"); err != nil {
-			return fmt.Errorf("%w; install it, or give its path in CHROMIUM", err)
-		}
-	}
-	if dir, err = os.MkdirTemp("", "pages"); err != nil {
+	dir, err = os.MkdirTemp("", "browsertest")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	gotoll = filepath.Join(dir, "gotoll")
-	if err := atTop("go", "build", "-o", dir, ".", "./internal/fixture/write"); err != nil {
-		return err
+	var starts errgroup.Group
+	for name := range strings.FieldsFuncSeq(*browserNames, func(r rune) bool { return r == ',' }) {
+		b := &browser{name: name}
+		browsers = append(browsers, b)
+		starts.Go(b.start)
+		defer b.stop()
 	}
-	if err := atTop(filepath.Join(dir, "write"), dir); err != nil {
-		return err
-	}
-
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 1000),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	defer stop()
-	browser, _ = chromedp.NewContext(allocator)
-	defer chromedp.Cancel(browser)
-	if err := chromedp.Do(browser, chromedp.Navigate("about:blank")); err != nil {
+	if err := starts.Wait(); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
 }
 
-// atTop runs a command at the top of the repository.
-func atTop(words ...string) error {
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir = ".."
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%q: %w\n%s", words, err, out)
+// A browser is a running Chromium or Firefox, with the one tab that the tests take turns in.
+// It can reach nothing but loopback. Chromium's system theme is light and Firefox's dark.
+type browser struct {
+	*session
+	name    string
+	process *exec.Cmd
+	context string // the tab's id
+}
+
+func (b *browser) start() error {
+	var err error
+	switch b.name {
+	case "chromium":
+		err = b.startChromium()
+	case "firefox":
+		err = b.startFirefox()
+	default:
+		err = errors.New("-browsers takes chromium and firefox")
+	}
+	if err == nil {
+		err = b.openTab()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", b.name, err)
 	}
 	return nil
 }
 
-func file(name string) string { return "file://" + filepath.ToSlash(filepath.Join(dir, name+".html")) }
-
-// A tab fails its test if the page says anything on the console, or asks for any URL but its own.
-type tab struct {
-	testing.TB
-	ctx context.Context
-	url string
-}
-
-func newTab(t testing.TB, url string) *tab {
-	ctx, closeTab := chromedp.NewContext(browser)
-	var listeners sync.WaitGroup
-	t.Cleanup(func() {
-		closeTab()
-		listeners.Wait()
-	})
-	console, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
-	listeners.Go(func() {
-		for message, err := range console {
-			if err != nil {
-				return
-			}
-			t.Errorf("the console has: %s", message.Text)
-		}
-	})
-	listeners.Go(func() {
-		for event, err := range requests {
-			if err != nil {
-				return
-			}
-			if asked := event.Request.URL; asked != url && !strings.HasPrefix(asked, "data:") {
-				t.Errorf("the page asked for %s", asked)
-			}
-		}
-	})
-	return &tab{t, ctx, url}
-}
-
-func open(t testing.TB, url string) *tab { return newTab(t, url).load() }
-
-func (b *tab) load() *tab {
-	b.Helper()
-	b.do(chromedp.Navigate(b.url))
-	b.await(`"ready" in document.documentElement.dataset`)
-	return b
-}
-
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
-	defer cancel()
-	if err := chromedp.Do(ctx, steps...); err != nil {
-		b.Fatal(err)
-	}
-}
-
-// helpers are what the expressions of tests can call.
-const helpers = `const all = (s) => [...document.querySelectorAll(s)], one = (s) => all(s)[0], text = (s) => one(s)?.textContent ?? "";`
-
-func eval[T any](b *tab, expression string) T {
-	b.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T]("(() => {"+helpers+"return "+expression+"})()", chromedp.EvalAwaitPromise))
+func (b *browser) startChromium() error {
+	b.process = exec.Command("chromedriver", "--port=0")
+	port, err := b.launch(`started successfully on port (\d+)`)
 	if err != nil {
-		b.Fatalf("%s: %v", expression, err)
+		return err
 	}
-	return value
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-dev-shm-usage", "--user-data-dir=" + filepath.Join(dir, b.name),
+		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-component-update",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // it does not start as root with one
+	}
+	b.session, err = connect("ws://127.0.0.1:"+port+"/session", object{"goog:chromeOptions": object{"args": args}})
+	return err
 }
 
-// await waits for an expression to be true.
-func (b *tab) await(expression string) {
-	b.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !eval[bool](b, "Boolean("+expression+")"); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.Fatalf("never true: %s", expression)
+const firefoxSettings = `
+user_pref("network.proxy.type", 0);
+user_pref("network.dns.disabled", true);
+user_pref("layout.css.prefers-color-scheme.content-override", 0);
+user_pref("fission.autostart", false);
+`
+
+func (b *browser) startFirefox() error {
+	profile := filepath.Join(dir, b.name)
+	if err := os.Mkdir(profile, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o600); err != nil {
+		return err
+	}
+	b.process = exec.Command("firefox", "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0")
+	port, err := b.launch(`WebDriver BiDi listening on ws://127\.0\.0\.1:(\d+)`)
+	if err != nil {
+		return err
+	}
+	b.session, err = connect("ws://127.0.0.1:"+port+"/session", object{})
+	return err
+}
+
+// launch starts the browser's process, and returns the port that it announces.
+func (b *browser) launch(announcement string) (port string, err error) {
+	output, err := b.process.StdoutPipe()
+	if err != nil {
+		return "", err
+	}
+	b.process.Stderr = b.process.Stdout
+	if err := b.process.Start(); err != nil {
+		return "", err
+	}
+	pattern := regexp.MustCompile(announcement)
+	var said strings.Builder
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if match := pattern.FindStringSubmatch(lines.Text()); match != nil {
+			go io.Copy(io.Discard, output)
+			return match[1], nil
 		}
+		fmt.Fprintln(&said, lines.Text())
 	}
+	return "", fmt.Errorf("it ended with:\n%s", &said)
 }
 
-func (b *tab) text(selector string) string { return eval[string](b, fmt.Sprintf("text(%q)", selector)) }
-
-// point scrolls to an element, and returns a place in it, some share of the way across.
-func (b *tab) point(selector string, across float64) (x, y float64) {
-	b.Helper()
-	p := eval[[2]float64](b, fmt.Sprintf(`(async (e) => {
-		e.scrollIntoView({block: "center"});
-		await new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted)));
-		const r = e.getBoundingClientRect();
-		return [r.left + r.width * %v, r.top + r.height / 2];
-	})(one(%q))`, across, selector))
-	return p[0], p[1]
+func (b *browser) openTab() error {
+	var created struct{ Context string }
+	if err := b.call("browsingContext.create", object{"type": "tab"}, &created); err != nil {
+		return err
+	}
+	b.context = created.Context
+	const logViolations = `() => addEventListener("securitypolicyviolation", (e) => console.error("blocked", e.blockedURI))`
+	tab := []string{b.context}
+	return errors.Join(
+		b.call("session.subscribe", object{"events": []string{"log.entryAdded", "network.beforeRequestSent"}, "contexts": tab}, nil),
+		b.call("script.addPreloadScript", object{"functionDeclaration": logViolations, "contexts": tab}, nil),
+	)
 }
 
-func (b *tab) click(selector string) {
-	b.Helper()
-	b.do(chromedp.MouseClickXY(b.point(selector, 0.5)))
+func (b *browser) stop() {
+	if b.process == nil || b.process.Process == nil {
+		return
+	}
+	// Firefox ends by itself once it is closed. Chromium's driver does not.
+	var grace time.Duration
+	if b.session != nil && b.call("browser.close", object{}, nil) == nil && b.name == "firefox" {
+		grace = *patience
+	}
+	defer time.AfterFunc(grace, func() { b.process.Process.Kill() }).Stop()
+	b.process.Wait()
 }
 
-func (b *tab) press(selector, keys string) {
-	b.Helper()
-	b.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
+// inBrowsers runs a test in each browser, at the same time.
+func inBrowsers(t *testing.T, test func(b *tab)) {
+	if len(browsers) == 0 {
+		t.Skip("give -browsers chromium,firefox")
+	}
+	for _, b := range browsers {
+		t.Run(b.name, func(t *testing.T) {
+			t.Parallel()
+			test(newTab(t, b))
+		})
+	}
 }

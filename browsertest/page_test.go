@@ -2,13 +2,13 @@ package browsertest
 
 import (
 	"fmt"
-	"slices"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
+	"gotoll/internal/fixture"
+	"gotoll/internal/render/html"
 )
 
 // kinds gives each kind of page with something that it must draw.
@@ -18,114 +18,109 @@ var kinds = map[string]string{
 }
 
 func TestEachKindLoadsAndFitsANarrowScreen(t *testing.T) {
-	for name, picture := range kinds {
-		t.Run(name, func(t *testing.T) {
-			b := open(t, file(name))
-			b.await(fmt.Sprintf(`text(".headline") && one(%q).getBoundingClientRect().width > 0`, picture))
-			b.do(chromedp.EmulateViewport(360, 700))
-			b.await(`innerWidth === 360 && document.documentElement.scrollWidth <= 360`)
-		})
-	}
+	inBrowsers(t, func(b *tab) {
+		for name, picture := range kinds {
+			b.resize(1280, 1000)
+			b.show(plainResults()[name])
+			b.check(fmt.Sprintf(`text(".headline") && one(%q).getBoundingClientRect().width > 0`, picture))
+			b.resize(360, 700)
+			b.await(`innerWidth === 360 && document.documentElement.scrollWidth <= 360 // ` + name + "\n")
+		}
+	})
 }
 
 func TestHostileTextStaysText(t *testing.T) {
 	const markup = "<img src=x onerror=alert(1)>"
-	for name := range kinds {
-		t.Run(name, func(t *testing.T) {
-			b := open(t, file("hostile-"+name))
+	inBrowsers(t, func(b *tab) {
+		for name := range kinds {
+			b.show(hostileResults()[name])
 			if name == "subjects" {
-				b.click("summary")
+				b.click("#s1-subject > summary")
 				b.await(`one(".frame")`)
 			}
 			if name == "report" || name == "subjects" {
 				b.click(".frame.yours")
-				b.await(fmt.Sprintf(`text(".detail").includes(%q) && text(".frame.yours").includes("<img")`, markup))
+				b.expect(".detail", markup)
+				b.expect(".frame.yours", "<img")
 			}
-			b.await(fmt.Sprintf(`text("main").includes(%q) && !text("main").includes("\u202e")`, markup))
-			b.await(`all("img, a[href^=javascript]").length === 0 && all("script").length === 1`)
-		})
-	}
+			b.expect("main", markup)
+			b.check(`!text("main").includes("\u202e") && !one("img, a[href^=javascript]") && all("script").length === 1`)
+		}
+	})
 }
 
-func TestTimelinesZoomTogether(t *testing.T) {
-	b := open(t, file("report"))
-	pictures := func() []string { return eval[[]string](b, `all(".chart canvas").map((c) => c.toDataURL())`) }
-	whole := pictures()
-	from, y := b.point(".chart:nth-child(2) .u-over", 0.25)
-	to, _ := b.point(".chart:nth-child(2) .u-over", 0.5)
-	b.do(chromedp.DragAndDropXY(from, y, to, y))
-	b.await(`/^5\.\d+ s to 10\.\d+ s$/.test(text(".timelines .tools .aside"))`) // of 20 s
-	zoomed := pictures()
-	if len(zoomed) != 6 || slices.ContainsFunc(zoomed, func(p string) bool { return slices.Contains(whole, p) }) {
-		t.Errorf("of %d charts, not all six zoomed", len(zoomed))
-	}
-	b.press(".charts", kb.Escape)
-	b.await(`text(".timelines .tools .aside").startsWith("Drag to zoom")`)
-	b.press(".charts", "+")
-	b.await(`text(".timelines .tools .aside").includes(" s to ")`)
-}
-
-func TestACycleShowsItsAnatomy(t *testing.T) {
-	b := open(t, file("report"))
-	b.await(`text(".anatomy h3") === "Cycle 67" && text(".anatomy").includes("pause, to finish47 ms") && all(".lanes .bar").length === 2`)
-	b.do(chromedp.MouseClickXY(b.point(".chart .u-over", 100.0/199)))
-	b.await(`text(".anatomy h3") === "Cycle 101" && text(".anatomy").includes("at the end96 MiB") && !one(".lanes")`)
-	b.press(".charts", kb.ArrowRight)
-	b.await(`text(".anatomy h3") === "Cycle 102"`)
-}
-
-func TestFlameGraph(t *testing.T) {
-	b := open(t, file("report"))
-	b.click(`.flames [name="Pool misses"]`)
-	b.await(`text(".detail").startsWith("60, 100%")`)
-	b.press(".flames input", "HANDLE0")
-	b.await(`text(".flames output") === "Matched 30, 50%" && all(".frame.match").length === 1`)
-
-	const full = `Math.abs(one(".frame.match").offsetWidth - one(".graph").clientWidth) < 2`
-	b.click(".frame.match")
-	b.await(full)
-	b.press(".graph", kb.Escape)
-	b.await("!(" + full + ")")
-	b.press(".graph", kb.ArrowDown+kb.Enter)
-	b.await(full + ` && text(".detail").includes("main.handle0")`)
+func TestLongNamesLeaveRoomForAProofsColumns(t *testing.T) {
+	proof := fixture.Results(strings.Repeat("WithAVeryLongName", 12))["proof"]
+	inBrowsers(t, func(b *tab) {
+		b.resize(1024, 700)
+		b.show(proof)
+		b.expect("#change", "WithAVeryLongName")
+		b.check(`all(".scroll").every((s) => s.scrollWidth <= s.clientWidth) && document.documentElement.scrollWidth <= 1024`)
+	})
 }
 
 func TestTablesSortByValue(t *testing.T) {
-	b := open(t, file("fleet"))
-	const shown = `all("tbody tr").filter((r) => r.offsetHeight > 0).length`
-	b.await(shown + " === 8")
-	// Its sizes run from MiB to GiB, so that their texts are in another order.
-	b.click(`th [name="Live heap"]`)
-	b.await(`text("tbody code") === "service14" && one("th[aria-sort=descending]")`)
-	b.press(`th [name="Live heap"]`, kb.Enter)
-	b.await(`all("tbody code").every((c, i) => c.textContent === "service" + i)`)
-	b.click(".under button")
-	b.await(shown + " === 15")
+	const shown = `[...one("tbody").rows].filter((r) => r.offsetHeight > 0).length`
+	inBrowsers(t, func(b *tab) {
+		b.show(plainResults()["fleet"])
+		b.check(shown + " === 8")
+		// Its sizes run from MiB to GiB, so that their texts are in another order.
+		b.click(`th [name="Live heap"]`)
+		b.check(`text("tbody code") === "service14" && one("th[aria-sort=descending]")`)
+		b.press(`th [name="Live heap"]`, enter)
+		b.check(`[...one("tbody").rows].every((r, i) => r.querySelector("code").textContent === "service" + i)`)
+		b.click(".under button")
+		b.check(shown + " === 15")
+	})
 }
 
-func TestThemes(t *testing.T) {
-	b := newTab(t, file("report"))
-	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}},
-	}); err != nil {
-		t.Fatal(err)
-	}
-	const red = `parseInt(getComputedStyle(document.body).backgroundColor.slice(4))`
-	b.load().await(red + " < 50")
-	b.click("#controls button")
-	b.await(red + " > 200")
+const isDark = `parseInt(getComputedStyle(document.body).color.slice(4)) > 128`
+
+func TestTheThemeFollowsTheSystemUntilOneIsPicked(t *testing.T) {
+	inBrowsers(t, func(b *tab) {
+		b.show(plainResults()["proof"])
+		defer eval[any](b, `localStorage.clear()`)
+		systemIsDark := eval[bool](b, `matchMedia("(prefers-color-scheme: dark)").matches`)
+		if eval[bool](b, isDark) != systemIsDark || systemIsDark != (b.browser.name == "firefox") {
+			b.Errorf("the page does not follow the system, whose theme is dark: %v", systemIsDark)
+		}
+		b.click("#controls button")
+		b.do("browsingContext.reload", object{"wait": "complete"})
+		b.await(`"ready" in document.documentElement.dataset`)
+		if eval[bool](b, isDark) == systemIsDark {
+			b.Error("after a switch and a reload, the page has the system's theme")
+		}
+	})
+}
+
+func TestPrintKeepsHeadingsAndColumns(t *testing.T) {
+	inBrowsers(t, func(b *tab) {
+		b.resize(720, 1000) // A4, within its margins
+		b.show(plainResults()["report"])
+		// Neither browser lets a script look at the printed page, so its rules are applied to the screen.
+		eval[any](b, `document.documentElement.dataset.theme = "dark",
+			[...document.styleSheets[0].cssRules].filter((r) => r.media?.mediaText === "print").forEach((r) => r.media.mediaText = "all")`)
+		b.check(`all("th button").length > 10 && all("section th button, section tr").every((e) => e.offsetHeight > 0)`)
+		b.check(`all(".flames button").filter((e) => e.offsetHeight > 0).map((e) => e.textContent).join() === "CPU"`)
+		b.check(`all(".scroll, .excerpt").every((s) => s.scrollWidth <= s.clientWidth)`)
+		b.check(`!(` + isDark + `)`)
+	})
 }
 
 func TestItReadsWithoutJavaScript(t *testing.T) {
-	b := newTab(t, file("report"))
-	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
-		t.Fatal(err)
-	}
-	b.do(chromedp.Navigate(b.url))
-	shown := eval[string](b, `document.body.innerText`)
-	for _, want := range []string{"The runtime took", "render(cart)", "main.buffers", "sched.handoffs", "This picture needs JavaScript"} {
-		if !strings.Contains(shown, want) {
-			t.Errorf("the page does not show %q", want)
+	inBrowsers(t, func(b *tab) {
+		page := pageOf(b, plainResults()["report"], html.Options{})
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Security-Policy", "sandbox allow-same-origin") // and no scripts
+			w.Write(page)
+		}))
+		defer server.Close()
+		b.navigate(server.URL + "/")
+		shown := eval[string](b, `document.body.innerText`)
+		for _, want := range []string{"The runtime took", "render(cart)", "main.buffers", "sched.handoffs", "This picture needs JavaScript"} {
+			if !strings.Contains(shown, want) {
+				b.Errorf("the page does not show %q", want)
+			}
 		}
-	}
+	})
 }

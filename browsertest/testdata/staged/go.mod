@@ -1,0 +1,3 @@
+module staged
+
+go 1.24
