@@ -145,14 +145,21 @@ function seriesOptions({ colour, shape }) {
     steps: { paths, fill: faint },
     stack: { paths, fill: stroke, width: 0 },
   };
-  return { stroke, width: 1, points: { show: false }, gaps: narrowGaps, ...byShape[shape] };
+  return {
+    stroke,
+    width: 1,
+    points: { show: false },
+    gaps: (_u, _series, _first, _last, gaps) => narrowGaps(gaps),
+    ...byShape[shape],
+  };
 }
 
 /**
  * Leaves a pixel on each side of a gap. The brief cycles between the gaps of a thinned run would otherwise not show.
- * @type {import("uplot").Series.GapsRefiner}
+ * @param {import("uplot").Series.Gaps} gaps in the canvas's pixels
+ * @returns {import("uplot").Series.Gaps}
  */
-function narrowGaps(_u, _series, _first, _last, gaps) {
+function narrowGaps(gaps) {
   return gaps.flatMap(([from, to]) => (to - from > 2 ? [[from + 1, to - 1]] : []));
 }
 
