@@ -66,11 +66,11 @@ func TestTablesSortByValue(t *testing.T) {
 		b.check(shown + " === 8")
 		// Its sizes run from MiB to GiB, so that their texts are in another order.
 		b.click(`th [name="Live heap"]`)
-		b.check(`text("tbody code") === "service14" && one("th[aria-sort=descending]")`)
+		b.check(`text("tbody code") === "service15" && one("th[aria-sort=descending]")`)
 		b.press(`th [name="Live heap"]`, enter)
 		b.check(`[...one("tbody").rows].every((r, i) => r.querySelector("code").textContent === "service" + i)`)
 		b.click(".under button")
-		b.check(shown + " === 15")
+		b.check(shown + " === 16")
 	})
 }
 

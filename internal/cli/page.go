@@ -91,7 +91,7 @@ func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording,
 // recordingOf opens a recording that is still being written, and gives it c as its only capture.
 // It returns nil if there is no capture yet.
 func recordingOf(folder recording.Dir, c *model.Capture) *model.Recording {
-	rec, err := recording.Open(string(folder))
+	rec, err := folder.Open()
 	if c == nil || err != nil {
 		return nil
 	}

@@ -79,6 +79,7 @@ export function drawChart(parent, chart, axis, height) {
     series: [{}, ...series.map(seriesOptions)],
     hooks: { setCursor: [showReadings], setSelect: [zoomToDrag], draw: [(u) => shade(u, axis.chosen(), ink)] },
   }, [chart.at, ...series.map((s) => s.values)], element);
+  plot.batch(() => {}); // draws it now, as Firefox would print the page before uPlot got round to it
   followPointers(plot, axis);
   return plot;
 }

@@ -43,6 +43,7 @@ export function drawFlames(part, { frames, trees }) {
   let shape = shapeOf(tree);
   let zoomed = findCall(state.zoomed);
   let current = findCall(state.current); // where the keyboard is
+  let graphWidth = 0; // px, when it was last drawn
 
   /** @param {number} call */
   function frameOf(call) {
@@ -119,7 +120,10 @@ export function drawFlames(part, { frames, trees }) {
     element.classList.toggle("above", call < zoomed);
     element.classList.toggle("current", call === current);
     element.classList.toggle("match", matches[tree.frame[call]]);
-    element.style.cssText = `left:${left}px;top:${tree.depth[call] * FRAME_HEIGHT}px;width:${width}px`;
+    // In shares of the width, it fits paper too.
+    element.style.left = `${(100 * left) / graphWidth}%`;
+    element.style.width = `${(100 * width) / graphWidth}%`;
+    element.style.top = `${tree.depth[call] * FRAME_HEIGHT}px`;
     element.addEventListener("click", () => goTo(call));
     element.addEventListener("pointerenter", () => describe(call));
     return element;
@@ -127,9 +131,9 @@ export function drawFlames(part, { frames, trees }) {
 
   /** @param {boolean[]} matches by frame */
   function drawFrames(matches) {
-    const width = graph.clientWidth;
-    const scale = width / tree.value[zoomed];
-    const elements = pathTo(shape, shape.parent[zoomed]).map((call) => frameElement(call, 0, width, matches));
+    graphWidth = graph.clientWidth;
+    const scale = graphWidth / tree.value[zoomed];
+    const elements = pathTo(shape, shape.parent[zoomed]).map((call) => frameElement(call, 0, graphWidth, matches));
     let deepest = 0;
     for (let call = zoomed; call < shape.end[zoomed]; call++) {
       if (tree.value[call] * scale < NARROWEST && call !== current) continue;

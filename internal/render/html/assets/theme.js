@@ -23,8 +23,15 @@ export function themeSwitch(repaint) {
   if (saved) dataset.theme = saved;
   const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
   systemIsDark.addEventListener("change", repaint);
-  // Paper is always light, and has a width of its own.
-  matchMedia("print").addEventListener("change", repaint);
+  // Paper is always light.
+  addEventListener("beforeprint", () => {
+    dataset.printing = "";
+    repaint();
+  });
+  addEventListener("afterprint", () => {
+    delete dataset.printing;
+    repaint();
+  });
 
   return button("◐", () => {
     const dark = dataset.theme ? dataset.theme === "dark" : systemIsDark.matches;
