@@ -20,7 +20,7 @@ var  spaced   = 1
 
 func f(n int) string {
     m := n+1
-	return fmt.Sprint(m) // fix hot-allocation
+	return fmt.Sprint(m) // fix strconv
 }
 `
 
@@ -52,8 +52,7 @@ func TestOnlyTouchedLinesChange(t *testing.T) {
 func TestCRLFGetsTheSameEdits(t *testing.T) {
 	t.Parallel()
 	dir := copyOf(t, "edits")
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.go"))
-	for _, path := range paths {
+	for _, path := range goFiles(dir) {
 		write(t, path, strings.ReplaceAll(read(t, path), "\n", "\r\n"))
 	}
 	for _, change := range apply(t, candidates(t, dir)...) {
@@ -72,7 +71,7 @@ import "fmt"
 
 func f(xs []string, n int) {
 	for i := range xs {
-		xs[i] = fmt.Sprint(n) // fix hot-allocation
+		xs[i] = fmt.Sprint(n) // fix hoist,strconv
 	}
 }
 `})
@@ -95,7 +94,7 @@ func f(xs []string, n int) {
 func TestHelperIsSharedOnlyByFilesOfEveryBuild(t *testing.T) {
 	t.Parallel()
 	starts := func(name string) string {
-		return "package m\n\nfunc " + name + "() {\n\tgo " + name + "() // fix stack-growth 16384\n}\n"
+		return "package m\n\nfunc " + name + "() {\n\tgo " + name + "() // fix grow-stack 16384\n}\n"
 	}
 	dir := module(t, map[string]string{"a.go": starts("a"), "b.go": "//go:build !never\n\n" + starts("b"), "c.go": starts("c")})
 	changes := apply(t, candidates(t, dir)...)

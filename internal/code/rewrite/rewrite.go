@@ -82,6 +82,14 @@ func checks() []check {
 	}
 }
 
+// Kinds lists the kinds of edit that the package can write.
+func Kinds() (kinds []report.Edit) {
+	for _, c := range checks() {
+		kinds = append(kinds, c.name)
+	}
+	return kinds
+}
+
 // Suggest returns the candidates for a request, given the package that holds
 // its file. If there are none, the error says why, in words for the user.
 func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {

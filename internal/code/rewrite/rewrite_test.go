@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,21 +28,6 @@ type marker struct {
 	refusal string // a part of the reason, if there must be no edit
 }
 
-// editsOf gives the edits that a marker asks for by the name of a rule.
-var editsOf = map[string][]report.Edit{
-	"loop-invariant": {report.EditHoist},
-	"growing-container": {
-		report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder, report.EditReserve, report.EditRegrow,
-	},
-	"hot-allocation": {
-		report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer, report.EditStringBuilder,
-		report.EditStrconv, report.EditModernize,
-	},
-	"pool-boxing":    {report.EditPoolPointer},
-	"pool-oversized": {report.EditPoolCap},
-	"stack-growth":   {report.EditGrowStack},
-}
-
 func config(t *testing.T, dir string) inspect.Config {
 	t.Helper()
 	tools, err := toolchain.Find(t.Context(), dir, os.Environ(), t.TempDir())
@@ -51,18 +37,29 @@ func config(t *testing.T, dir string) inspect.Config {
 	return inspect.Config{Go: tools}
 }
 
+// markerPattern matches "// fix EDITS [BYTES]" and "// refuse EDITS [BYTES]: TEXT",
+// where EDITS are kinds of edit with commas between them.
+var markerPattern = regexp.MustCompile(`// (?:fix|refuse) ([a-z,-]+)(?: (\d+))?(?:: (.*))?$`)
+
+// markers returns the markers of every Go file below dir, with their packages loaded.
 func markers(t *testing.T, dir string) (found []marker) {
 	t.Helper()
-	pattern := regexp.MustCompile(`// (?:fix|refuse) ([a-z-]+)(?: (\d+))?(?:: (.*))?$`)
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.go"))
 	var files []string
-	for _, path := range paths {
+	for _, path := range goFiles(dir) {
 		for i, line := range strings.Split(read(t, path), "\n") {
-			if m := pattern.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
-				size, _ := strconv.ParseInt(m[2], 10, 64)
-				found = append(found, marker{Request: rewrite.Request{Edits: editsOf[m[1]], File: path, Line: i + 1, Bytes: size}, refusal: m[3]})
-				files = append(files, path)
+			match := markerPattern.FindStringSubmatch(strings.TrimSpace(line))
+			if match == nil {
+				continue
 			}
+			m := marker{Request: rewrite.Request{File: path, Line: i + 1}, refusal: match[3]}
+			m.Bytes, _ = strconv.ParseInt(match[2], 10, 64)
+			for name := range strings.SplitSeq(match[1], ",") {
+				if !slices.Contains(rewrite.Kinds(), report.Edit(name)) {
+					t.Fatalf("%s:%d: there is no edit %q", path, m.Line, name)
+				}
+				m.Edits = append(m.Edits, report.Edit(name))
+			}
+			found, files = append(found, m), append(files, path)
 		}
 	}
 	pkgs, err := inspect.Load(t.Context(), config(t, dir), files)
@@ -73,6 +70,13 @@ func markers(t *testing.T, dir string) (found []marker) {
 		found[i].pkg = pkgs[found[i].File]
 	}
 	return found
+}
+
+// goFiles lists the Go files in dir and in the folders directly below it.
+func goFiles(dir string) []string {
+	top, _ := filepath.Glob(filepath.Join(dir, "*.go"))
+	below, _ := filepath.Glob(filepath.Join(dir, "*", "*.go"))
+	return append(top, below...)
 }
 
 func candidates(t *testing.T, dir string) (all []rewrite.Candidate) {
@@ -190,7 +194,7 @@ import "C"
 
 func f(xs []int) (out []int) {
 	for _, x := range xs {
-		out = append(out, x) // refuse growing-container: uses cgo
+		out = append(out, x) // refuse presize-slice: uses cgo
 	}
 	return out
 }
@@ -225,11 +229,11 @@ func moves(kib int, out chan bool) {
 
 func main() {
 	out := make(chan bool)
-	go moves(24, out) // fix stack-growth 32768
+	go moves(24, out) // fix grow-stack 32768
 	println(<-out)
-	go moves(40, out) // fix stack-growth 32768
+	go moves(40, out) // fix grow-stack 32768
 	println(<-out)
-	go moves(900, out) // fix stack-growth 1048576
+	go moves(900, out) // fix grow-stack 1048576
 	println(<-out)
 }
 `})

@@ -21,25 +21,25 @@ func greet() { fmt.Println("hello") }
 
 func tryGoroutines() {
 	out := make(chan int)
-	go func() { out <- 1 }() // fix stack-growth 32768
+	go func() { out <- 1 }() // fix grow-stack 32768
 	fmt.Println(<-out)
 
 	n := 2
-	go sum(out, n, 3) // fix stack-growth 30000
+	go sum(out, n, 3) // fix grow-stack 30000
 	n = 100
 	fmt.Println(<-out, n)
 
 	c := counter{4}
-	go c.report(out) // fix stack-growth 32768
+	go c.report(out) // fix grow-stack 32768
 	c.n = 100
 	fmt.Println(<-out)
 
 	var wg sync.WaitGroup
-	wg.Go(func() { // fix stack-growth 32768
+	wg.Go(func() { // fix grow-stack 32768
 		// The work.
 		fmt.Println(n)
 	})
 	wg.Wait()
-	wg.Go(greet) // fix stack-growth 32768
+	wg.Go(greet) // fix grow-stack 32768
 	wg.Wait()
 }

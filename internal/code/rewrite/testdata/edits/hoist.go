@@ -8,7 +8,7 @@ import (
 
 func (t *table) search(term string) (n int) {
 	for _, r := range t.rows {
-		if strings.Contains(strings.ToLower(r.name), strings.ToLower(term)) { // fix loop-invariant
+		if strings.Contains(strings.ToLower(r.name), strings.ToLower(term)) { // fix hoist
 			n++
 		}
 	}
@@ -24,7 +24,7 @@ func (q *query) count() (n int) {
 	for _, word := range q.words {
 		for range word {
 			// Case does not matter.
-			wanted := strings.ToUpper(q.term) // fix loop-invariant
+			wanted := strings.ToUpper(q.term) // fix hoist
 
 			n += strings.Count(word, wanted)
 		}
@@ -34,20 +34,20 @@ func (q *query) count() (n int) {
 
 // hasDigits reports whether s has a number in it.
 func hasDigits(s string) bool {
-	re := regexp.MustCompile(`\d+`) // fix hot-allocation
+	re := regexp.MustCompile(`\d+`) // fix hoist
 	return re.MatchString(s)
 }
 
 func escape(rows []row) (out string) {
 	for _, r := range rows {
-		out = strings.NewReplacer(",", `\,`, " ", "_").Replace(out + r.name) // fix loop-invariant
+		out = strings.NewReplacer(",", `\,`, " ", "_").Replace(out + r.name) // fix hoist
 	}
 	return out
 }
 
 func matching(rows []row, pattern string) (n int) {
 	for _, r := range rows {
-		re := regexp.MustCompile(pattern) // fix loop-invariant
+		re := regexp.MustCompile(pattern) // fix hoist
 		if re.MatchString(r.name) {
 			n++
 		}
@@ -57,7 +57,7 @@ func matching(rows []row, pattern string) (n int) {
 
 func containing(rows []row, part string) (n int) {
 	for _, r := range rows {
-		n += bytes.Count([]byte(r.name), []byte(part)) // fix loop-invariant
+		n += bytes.Count([]byte(r.name), []byte(part)) // fix hoist
 	}
 	return n
 }

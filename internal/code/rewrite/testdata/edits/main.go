@@ -1,5 +1,5 @@
 // This program runs the code that the edits change, and prints what it does.
-// A comment "fix RULE [BYTES]" asks for the edits of its line.
+// A comment "fix EDITS [BYTES]" asks for the edits of its line.
 package main
 
 import "fmt"

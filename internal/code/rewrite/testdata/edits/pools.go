@@ -13,7 +13,7 @@ func packed(rows []row) string {
 		buf = append(buf, r.name...)
 	}
 	s := string(buf)
-	scratch.Put(buf) // fix pool-boxing
+	scratch.Put(buf) // fix pool-pointer
 	return s
 }
 
@@ -25,7 +25,7 @@ func first(rows []row) string {
 
 var buffers = sync.Pool{
 	New: func() any {
-		return new(bytes.Buffer) // fix pool-oversized 65536
+		return new(bytes.Buffer) // fix pool-cap 65536
 	},
 }
 
@@ -45,7 +45,7 @@ var tables sync.Pool
 
 func recycle(t *table) {
 	t.rows = t.rows[:0]
-	tables.Put(t) // fix pool-oversized 49152
+	tables.Put(t) // fix pool-cap 49152
 }
 
 func tryPools(rows []row) {

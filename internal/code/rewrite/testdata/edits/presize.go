@@ -12,7 +12,7 @@ func names(rows []row) []string {
 	var out []string
 	// Order is kept.
 	for _, r := range rows {
-		out = append(out, r.name) // fix growing-container
+		out = append(out, r.name) // fix presize-slice
 	}
 	return out
 }
@@ -22,7 +22,7 @@ func large(rows []row) (out []row) {
 		if r.size < 100 {
 			continue
 		}
-		out = append(out, r) // fix growing-container
+		out = append(out, r) // fix presize-slice
 	}
 	return
 }
@@ -30,7 +30,7 @@ func large(rows []row) (out []row) {
 func pairs(rows []row) []int {
 	out := []int{} // never nil
 	for i := 0; i < len(rows); i++ {
-		out = append(out, i) // fix growing-container
+		out = append(out, i) // fix presize-slice
 		out = append(out, rows[i].size)
 	}
 	return out
@@ -39,7 +39,7 @@ func pairs(rows []row) []int {
 func squares(n int) []int {
 	var out []int
 	for i := range n {
-		out = append(out, i*i) // fix growing-container
+		out = append(out, i*i) // fix presize-slice
 	}
 	return out
 }
@@ -49,7 +49,7 @@ func sizeAt(rows []row, i int) int { return rows[i].size }
 func firstSizes(rows []row, n int) []int {
 	out := make([]int, 0)
 	for i := 0; i < n; i++ {
-		out = append(out, sizeAt(rows, i)) // fix growing-container
+		out = append(out, sizeAt(rows, i)) // fix presize-slice
 	}
 	return out
 }
@@ -59,7 +59,7 @@ type table struct{ rows []row }
 func reversed(rows []row) table {
 	t := table{}
 	for i := len(rows) - 1; i >= 0; i-- {
-		t.rows = append(t.rows, rows[i]) // fix growing-container
+		t.rows = append(t.rows, rows[i]) // fix presize-slice
 	}
 	return t
 }
@@ -68,7 +68,7 @@ func (t *table) numbered() []row {
 	var hits []row
 	for _, r := range t.rows {
 		if hasDigits(r.name) {
-			hits = append(hits, r) // fix growing-container
+			hits = append(hits, r) // fix presize-slice
 		}
 	}
 	return hits
@@ -81,7 +81,7 @@ func index(t *table) map[string]int {
 		return nil
 	}
 	for _, r := range t.rows {
-		sizes[r.name] = r.size // fix growing-container
+		sizes[r.name] = r.size // fix presize-map
 	}
 	return sizes
 }
@@ -91,7 +91,7 @@ func keys(mu *sync.Mutex, sizes map[string]int) []string {
 	mu.Lock()
 	defer mu.Unlock()
 	for name := range sizes {
-		out = append(out, name) // fix growing-container
+		out = append(out, name) // fix presize-slice
 	}
 	slices.Sort(out)
 	return out
@@ -106,7 +106,7 @@ outer:
 				continue outer
 			}
 		}
-		set[name] = true // fix growing-container
+		set[name] = true // fix presize-map
 	}
 	return set
 }
@@ -117,7 +117,7 @@ func joined(rows []row) string {
 		if i > 0 {
 			b.WriteString(", ")
 		}
-		b.WriteString(r.name) // fix growing-container
+		b.WriteString(r.name) // fix presize-buffer
 	}
 	return b.String()
 }
@@ -125,7 +125,7 @@ func joined(rows []row) string {
 func dots(n int) []byte {
 	buf := new(bytes.Buffer)
 	for range n {
-		buf.WriteByte('.') // fix growing-container
+		buf.WriteByte('.') // fix presize-buffer
 	}
 	return buf.Bytes()
 }

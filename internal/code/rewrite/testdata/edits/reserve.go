@@ -9,7 +9,7 @@ func letters(rows []row) []rune {
 	all := []rune{}
 	for _, r := range rows {
 		for _, letter := range r.name {
-			all = append(all, letter) // fix growing-container 64
+			all = append(all, letter) // fix reserve 64
 		}
 	}
 	return all
@@ -18,7 +18,7 @@ func letters(rows []row) []rune {
 func halvings(rows []row) (steps []int) {
 	for _, r := range rows {
 		for n := r.size; n > 0; n /= 2 {
-			steps = append(steps, n) // fix growing-container 128
+			steps = append(steps, n) // fix reserve 128
 		}
 	}
 	return steps
@@ -29,7 +29,7 @@ func outline(rows []row) string {
 	var walk func(int)
 	walk = func(i int) {
 		if i < len(rows) {
-			fmt.Fprintln(&text, rows[i].name) // fix growing-container 256
+			fmt.Fprintln(&text, rows[i].name) // fix reserve 256
 			walk(i + 1)
 		}
 	}
@@ -43,8 +43,8 @@ type grid struct {
 }
 
 func (t *grid) add(n int) {
-	t.cells = append(t.cells, n*len(t.cells))              // fix growing-container 1048576
-	t.marks = append(t.marks, row{size: n + len(t.marks)}) // fix growing-container 96
+	t.cells = append(t.cells, n*len(t.cells))              // fix regrow 1048576
+	t.marks = append(t.marks, row{size: n + len(t.marks)}) // fix regrow 96
 }
 
 func tryReserving(rows []row) {

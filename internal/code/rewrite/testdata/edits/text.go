@@ -13,7 +13,7 @@ func list(rows []row) string {
 		if len(s) > 0 {
 			s += ";"
 		}
-		s = s + r.name + "=" // fix growing-container
+		s = s + r.name + "=" // fix string-builder
 	}
 	return s
 }
@@ -21,7 +21,7 @@ func list(rows []row) string {
 func doubled(rows []row) string {
 	text := "<" // opens
 	for _, r := range rows {
-		text += r.name + text // fix growing-container
+		text += r.name + text // fix string-builder
 		if strings.HasSuffix(text, "12") {
 			text = ""
 		}
@@ -35,30 +35,30 @@ func (level) String() string { return "level" }
 
 func formats(r row) []string {
 	return []string{
-		fmt.Sprint(r.size),                               // fix hot-allocation
-		fmt.Sprintf("id-%x!", int16(r.size))[1:],         // fix hot-allocation
-		fmt.Sprintf("%d", level(r.size)),                 // fix hot-allocation
-		fmt.Sprintf("%v", r.size > 0),                    // fix hot-allocation
-		fmt.Sprintf("%q", r.name),                        // fix hot-allocation
-		fmt.Sprintf("%.2f", math.Log(float64(r.size))),   // fix hot-allocation
-		string([]byte(fmt.Sprintf("%s: %d", r.name, 1))), // fix hot-allocation
+		fmt.Sprint(r.size),                               // fix strconv
+		fmt.Sprintf("id-%x!", int16(r.size))[1:],         // fix strconv
+		fmt.Sprintf("%d", level(r.size)),                 // fix strconv
+		fmt.Sprintf("%v", r.size > 0),                    // fix strconv
+		fmt.Sprintf("%q", r.name),                        // fix strconv
+		fmt.Sprintf("%.2f", math.Log(float64(r.size))),   // fix strconv
+		string([]byte(fmt.Sprintf("%s: %d", r.name, 1))), // fix modernize
 	}
 }
 
 func longestField(s string) (n int) {
-	for _, field := range strings.Split(s, ",") { // fix hot-allocation
+	for _, field := range strings.Split(s, ",") { // fix modernize
 		n = max(n, len(field))
 	}
 	return n
 }
 
 func firstField(s string) string {
-	first := strings.Split(s, ",")[0] // fix hot-allocation
+	first := strings.Split(s, ",")[0] // fix modernize
 	return first
 }
 
 func sorted(words []string) []string {
-	sort.Slice(words, func(i, j int) bool { return words[i] < words[j] }) // fix hot-allocation
+	sort.Slice(words, func(i, j int) bool { return words[i] < words[j] }) // fix modernize
 	return words
 }
 

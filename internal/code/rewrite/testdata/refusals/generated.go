@@ -4,7 +4,7 @@ package refusals
 
 func generated(xs []int) (out []int) {
 	for _, x := range xs {
-		out = append(out, x) // refuse growing-container: is generated
+		out = append(out, x) // refuse presize-slice: is generated
 	}
 	return out
 }

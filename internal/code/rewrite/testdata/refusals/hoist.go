@@ -16,61 +16,61 @@ func changes(words []string, a, b, c string, q, r *query, raw []byte, ch chan in
 	p := &b
 	set := func() { c = "x" }
 	for _, w := range words {
-		use(strings.ToLower(w)) // refuse loop-invariant: w is declared in the loop
-		use(strings.ToLower(a)) // refuse loop-invariant: the loop changes a
+		use(strings.ToLower(w)) // refuse hoist: w is declared in the loop
+		use(strings.ToLower(a)) // refuse hoist: the loop changes a
 		a = w
 	}
 	for _, w := range words {
-		*p = strings.ToLower(b) + w // refuse loop-invariant: the store to *p could change b
+		*p = strings.ToLower(b) + w // refuse hoist: the store to *p could change b
 	}
 	for range words {
-		_ = strings.ToLower(c)      // refuse loop-invariant: could change c
-		_ = strings.ToLower(global) // refuse loop-invariant: could change global
+		_ = strings.ToLower(c)      // refuse hoist: could change c
+		_ = strings.ToLower(global) // refuse hoist: could change global
 		set()
 	}
 	for range words {
-		r.term = strings.ToLower(q.term) // refuse loop-invariant: the store to r.term
+		r.term = strings.ToLower(q.term) // refuse hoist: the store to r.term
 	}
 	for range words {
 		<-ch
-		_ = strings.ToLower(q.term) // refuse loop-invariant: another goroutine
+		_ = strings.ToLower(q.term) // refuse hoist: another goroutine
 	}
 	for i := range words {
-		_ = string(raw) // refuse loop-invariant: the loop changes raw
+		_ = string(raw) // refuse hoist: the loop changes raw
 		raw[i]++
 	}
 }
 
 func panics(words []string, q *query, pattern string, n int) {
 	for _, w := range words {
-		_ = strings.ToLower(q.term)                               // refuse loop-invariant: can panic
-		_ = strings.Repeat("x", n)                                // refuse loop-invariant: can panic
-		_ = w != "" && regexp.MustCompile(pattern).MatchString(w) // refuse loop-invariant: can panic
+		_ = strings.ToLower(q.term)                               // refuse hoist: can panic
+		_ = strings.Repeat("x", n)                                // refuse hoist: can panic
+		_ = w != "" && regexp.MustCompile(pattern).MatchString(w) // refuse hoist: can panic
 	}
-	_ = regexp.MustCompile("(").MatchString(pattern) // refuse hot-allocation: when the program starts
+	_ = regexp.MustCompile("(").MatchString(pattern) // refuse hoist: when the program starts
 }
 
 func sharing(words []string, s string) (kept [][]byte) {
 	for range words {
-		kept = append(kept, []byte(s)) // refuse loop-invariant: cannot be shared
-		b := []byte(s)                 // refuse loop-invariant: cannot be shared
+		kept = append(kept, []byte(s)) // refuse hoist: cannot be shared
+		b := []byte(s)                 // refuse hoist: cannot be shared
 		b[0]++
-		use(bytes.TrimSpace([]byte(s))) // refuse loop-invariant: cannot be shared
-		re := regexp.MustCompile("a+")  // refuse loop-invariant: cannot be shared
+		use(bytes.TrimSpace([]byte(s))) // refuse hoist: cannot be shared
+		re := regexp.MustCompile("a+")  // refuse hoist: cannot be shared
 		re.Longest()
-		_, _ = regexp.Compile(s) // refuse loop-invariant: more than one result
-		strings.Clone(s)         // refuse loop-invariant: is not used
+		_, _ = regexp.Compile(s) // refuse hoist: more than one result
+		strings.Clone(s)         // refuse hoist: is not used
 		const suffix = "x"
-		use(strings.ToLower(s + suffix)) // refuse loop-invariant: declared in the loop
+		use(strings.ToLower(s + suffix)) // refuse hoist: declared in the loop
 	}
 	const local = "a"
-	use(strings.ToUpper(local)) // refuse hot-allocation: local to its function
+	use(strings.ToUpper(local)) // refuse hoist: local to its function
 	return kept
 }
 
 func once(words []string, s string) string {
 	for range words {
-		return strings.ToLower(s) // refuse loop-invariant: at most once
+		return strings.ToLower(s) // refuse hoist: at most once
 	}
 	return ""
 }
@@ -82,5 +82,5 @@ type digits struct{}
 var early = checker(digits{}).check("1")
 
 func (digits) check(s string) bool {
-	return regexp.MustCompile(`\d`).MatchString(s) // refuse hot-allocation: still being initialised
+	return regexp.MustCompile(`\d`).MatchString(s) // refuse hoist: still being initialised
 }

@@ -5,7 +5,7 @@ package refusals
 import "strings"
 
 func beforeIterators(s string) {
-	for _, part := range strings.Split(s, ",") { // refuse hot-allocation: no edit fits
+	for _, part := range strings.Split(s, ",") { // refuse modernize: no edit fits
 		use(part)
 	}
 }

@@ -22,42 +22,42 @@ var (
 
 func boxing(b []byte) {
 	use(&passed, untyped.Get())
-	Exported.Put(b) // refuse pool-boxing: other packages
-	tested.Put(b)   // refuse pool-boxing: pools_test.go
-	tagged.Put(b)   // refuse pool-boxing: tagged.go
-	passed.Put(b)   // refuse pool-boxing: passed around
-	split.Put(b)    // refuse pool-boxing: no Get in its function
-	untyped.Put(b)  // refuse pool-boxing: not asserted
-	mixed.Put(b)    // refuse pool-boxing: New does not return
-	bare.Put(b)     // refuse pool-boxing: no New function
+	Exported.Put(b) // refuse pool-pointer: other packages
+	tested.Put(b)   // refuse pool-pointer: pools_test.go
+	tagged.Put(b)   // refuse pool-pointer: tagged.go
+	passed.Put(b)   // refuse pool-pointer: passed around
+	split.Put(b)    // refuse pool-pointer: no Get in its function
+	untyped.Put(b)  // refuse pool-pointer: not asserted
+	mixed.Put(b)    // refuse pool-pointer: New does not return
+	bare.Put(b)     // refuse pool-pointer: no New function
 	halves := twice.Get().([]byte)
-	twice.Put(halves[:1:1]) // refuse pool-boxing: put back twice
+	twice.Put(halves[:1:1]) // refuse pool-pointer: put back twice
 	twice.Put(halves[1:])
 }
 
 func capping(b *bytes.Buffer, m map[int]int) {
-	opaque.Put(m) // refuse pool-oversized 1024: not in one slice or buffer
-	opaque.Put(m) // refuse pool-oversized: no size
+	opaque.Put(m) // refuse pool-cap 1024: not in one slice or buffer
+	opaque.Put(m) // refuse pool-cap: no size
 	if b.Cap() < 100 {
-		capped.Put(b) // refuse pool-oversized 1024: already tested
+		capped.Put(b) // refuse pool-cap 1024: already tested
 	}
 }
 
 func deferring(b *bytes.Buffer) {
-	defer moving.Put(b) // refuse pool-oversized 1024: may change before
+	defer moving.Put(b) // refuse pool-cap 1024: may change before
 	b = nil
 }
 
 func goroutines(wg *sync.WaitGroup, tasks []func(), ch chan int) {
-	go use()        // refuse stack-growth 4096: suits sizes
-	go use()        // refuse stack-growth 4194304: suits sizes
-	go close(ch)    // refuse stack-growth 32768: built-in
-	wg.Go(tasks[0]) // refuse stack-growth 32768: another function
-	use()           // refuse stack-growth 32768: starts no goroutine
+	go use()        // refuse grow-stack 4096: suits sizes
+	go use()        // refuse grow-stack 4194304: suits sizes
+	go close(ch)    // refuse grow-stack 32768: built-in
+	wg.Go(tasks[0]) // refuse grow-stack 32768: another function
+	use()           // refuse grow-stack 32768: starts no goroutine
 	{
 		type query int
-		go func() {}() // refuse stack-growth 32768: is empty
-		go serve(nil)  // refuse stack-growth 32768: cannot be named
+		go func() {}() // refuse grow-stack 32768: is empty
+		go serve(nil)  // refuse grow-stack 32768: cannot be named
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package refusals holds code that must get no edit. A comment
-// "refuse RULE [BYTES]: TEXT" gives a part of the reason for its line.
+// "refuse EDITS [BYTES]: TEXT" gives a part of the reason for its line.
 package refusals
 
 import (
@@ -13,46 +13,46 @@ type list struct{ items []int }
 
 func slices(xs []int, n int, ch chan int, param []int, p *list, small int8) {
 	var a, b, c, d, e, f, g, h, i, j, k, l []int
-	a = append(a, 1) // refuse growing-container: does not grow in a loop
+	a = append(a, 1) // refuse presize-slice: does not grow in a loop
 	for x := range ch {
-		b = append(b, x) // refuse growing-container: not known beforehand
+		b = append(b, x) // refuse presize-slice: not known beforehand
 	}
 	for x := range n {
 		if x > 3 {
 			break
 		}
-		c = append(c, x) // refuse growing-container: can end long before n
+		c = append(c, x) // refuse presize-slice: can end long before n
 	}
 	for range xs {
 		for _, x := range xs {
-			d = append(d, x) // refuse growing-container: nested loops
+			d = append(d, x) // refuse presize-slice: nested loops
 		}
 	}
 	for x := range 1 << 40 {
-		e = append(e, x) // refuse growing-container: too large
+		e = append(e, x) // refuse presize-slice: too large
 	}
 	for x := 0; x <= n; x++ {
-		f = append(f, x) // refuse growing-container: could overflow
+		f = append(f, x) // refuse presize-slice: could overflow
 	}
 	for x := 0; x < len(p.items[n:]); x++ {
-		k = append(k, x) // refuse growing-container: could panic
+		k = append(k, x) // refuse presize-slice: could panic
 	}
 	for range small {
-		l = append(l, 1) // refuse growing-container: too narrow
+		l = append(l, 1) // refuse presize-slice: too narrow
 	}
 	sized, filled := make([]int, 0, 8), []int{1}
 	var last *int
 	for _, x := range xs {
-		param = append(param, x)   // refuse growing-container: made outside
-		sized = append(sized, x)   // refuse growing-container: already presized
-		filled = append(filled, x) // refuse growing-container: does not start empty
-		g = append(g, xs...)       // refuse growing-container: is not known
-		h = append(h, x)           // refuse growing-container: another capacity
-		i = append(i, x)           // refuse growing-container: another capacity
+		param = append(param, x)   // refuse presize-slice: made outside
+		sized = append(sized, x)   // refuse presize-slice: already presized
+		filled = append(filled, x) // refuse presize-slice: does not start empty
+		g = append(g, xs...)       // refuse presize-slice: is not known
+		h = append(h, x)           // refuse presize-slice: another capacity
+		i = append(i, x)           // refuse presize-slice: another capacity
 		last = &i[0]
-		a = append(j, x) // refuse growing-container: does not go back
+		a = append(j, x) // refuse presize-slice: does not go back
 		var fresh []int
-		fresh = append(fresh, x) // refuse growing-container: afresh
+		fresh = append(fresh, x) // refuse presize-slice: afresh
 	}
 	_, _ = cap(h), last
 }
@@ -60,14 +60,14 @@ func slices(xs []int, n int, ch chan int, param []int, p *list, small int8) {
 func recovered(xs []int) (out []int) {
 	defer func() { recover() }()
 	for range xs {
-		out = append(out, unknown()) // refuse growing-container: recovered panic
+		out = append(out, unknown()) // refuse presize-slice: recovered panic
 	}
 	return out
 }
 
 func shadowed(xs []int, len int) (out []int) {
 	for range xs {
-		out = append(out, len) // refuse growing-container: len is shadowed
+		out = append(out, len) // refuse presize-slice: len is shadowed
 	}
 	return out
 }
@@ -76,7 +76,7 @@ func jumping(xs []int) (out []int) {
 	goto end
 end:
 	for _, x := range xs {
-		out = append(out, x) // refuse growing-container: goto
+		out = append(out, x) // refuse presize-slice: goto
 	}
 	return out
 }
@@ -84,7 +84,7 @@ end:
 func unsigned(n uint) []uint {
 	out := []uint{}
 	for i := uint(1); i < n; i++ {
-		out = append(out, i) // refuse growing-container: could overflow
+		out = append(out, i) // refuse presize-slice: could overflow
 	}
 	return out
 }
@@ -93,8 +93,8 @@ func maps(p *list) {
 	used, given := map[int]int{}, map[int]int{1: 1}
 	used[unknown()] = 1
 	for _, x := range p.items {
-		used[x] = 1  // refuse growing-container: not known where it is declared
-		given[x] = 1 // refuse growing-container: not declared as an empty map
+		used[x] = 1  // refuse presize-map: not known where it is declared
+		given[x] = 1 // refuse presize-map: not declared as an empty map
 	}
 }
 
@@ -103,15 +103,15 @@ func buffers(words []string) []byte {
 	var d bytes.Buffer
 	e := bytes.NewBufferString("x")
 	for _, w := range words {
-		a.WriteString(w + w) // refuse growing-container: is not known
-		b.WriteString(w)     // refuse growing-container: resets b
+		a.WriteString(w + w) // refuse presize-buffer: is not known
+		b.WriteString(w)     // refuse presize-buffer: resets b
 		b.Reset()
-		c.WriteString(w) // refuse growing-container: another capacity
-		e.WriteString(w) // refuse growing-container: not made empty
+		c.WriteString(w) // refuse presize-buffer: another capacity
+		e.WriteString(w) // refuse presize-buffer: not made empty
 		if w == "" {
 			continue
 		}
-		d.WriteByte('x') // refuse growing-container: may stay unwritten
+		d.WriteByte('x') // refuse presize-buffer: may stay unwritten
 	}
 	return d.Bytes()[:c.Cap()]
 }
