@@ -3,7 +3,6 @@ package flow
 import (
 	"go/ast"
 	"go/types"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -22,15 +21,20 @@ func FuncName(fn *types.Func) string {
 	if sig.Recv() == nil {
 		return pkg + "." + fn.Name() + typeArguments(sig.TypeParams())
 	}
-	recv, format := types.Unalias(sig.Recv().Type()), func(s string) string { return s }
-	if p, ok := recv.(*types.Pointer); ok {
-		recv, format = types.Unalias(p.Elem()), func(s string) string { return "(*" + s + ")" }
+	recv := types.Unalias(sig.Recv().Type())
+	pointer, isPointer := recv.(*types.Pointer)
+	if isPointer {
+		recv = types.Unalias(pointer.Elem())
 	}
 	named, ok := recv.(*types.Named)
 	if !ok {
 		return pkg + "." + fn.Name()
 	}
-	return pkg + "." + format(named.Obj().Name()+typeArguments(named.TypeParams())) + "." + fn.Name()
+	owner := named.Obj().Name() + typeArguments(named.TypeParams())
+	if isPointer {
+		owner = "(*" + owner + ")"
+	}
+	return pkg + "." + owner + "." + fn.Name()
 }
 
 func typeArguments(params *types.TypeParamList) string {
@@ -68,6 +72,11 @@ func (c *Code) Receiver(call *ast.CallExpr) ast.Expr {
 	return nil
 }
 
+// IsPromoted reports whether a call is of a method of an embedded field.
+func (c *Code) IsPromoted(call *ast.CallExpr) bool {
+	return c.Receiver(call) != nil && len(c.Info.Selections[ast.Unparen(call.Fun).(*ast.SelectorExpr)].Index()) > 1
+}
+
 // Operands returns the receiver of a call, if it has one, and its arguments.
 func (c *Code) Operands(call *ast.CallExpr) []ast.Expr {
 	if recv := c.Receiver(call); recv != nil {
@@ -102,116 +111,6 @@ func (c *Code) Converter(call *ast.CallExpr) string {
 		return ""
 	}
 	return "runtime." + from + "to" + to
-}
-
-// Purity describes a call. The zero value is a call that may do anything.
-type Purity struct {
-	Pure      bool // the result depends only on the operands, and nothing else happens
-	Allocates bool // the result is usually new memory
-	Panics    bool // some operands make it panic
-}
-
-// PurityOf says what is known of a call.
-func (c *Code) PurityOf(call *ast.CallExpr) Purity {
-	if c.IsConversion(call) {
-		fromSlice := Is[*types.Slice](c.Underlying(call.Args[0]))
-		toArray := fromSlice && !IsString(c.Underlying(call)) && !Is[*types.Slice](c.Underlying(call))
-		return Purity{Pure: true, Allocates: c.Converter(call) != "", Panics: toArray}
-	}
-	switch c.Builtin(call) {
-	case "len", "cap", "min", "max":
-		return Purity{Pure: true}
-	}
-	name := c.Callee(call)
-	if strings.HasPrefix(name, "fmt.") && slices.ContainsFunc(call.Args, c.runsCodeWhenPrinted) {
-		return Purity{}
-	}
-	return purityByName(name)
-}
-
-// runsCodeWhenPrinted errs towards true: only predeclared types have no methods for sure.
-func (c *Code) runsCodeWhenPrinted(e ast.Expr) bool {
-	return !Is[*types.Basic](types.Unalias(c.Info.TypeOf(e)))
-}
-
-func purityByName(name string) Purity {
-	var (
-		reads  = Purity{Pure: true}
-		makes  = Purity{Pure: true, Allocates: true}
-		checks = Purity{Pure: true, Allocates: true, Panics: true}
-	)
-	dot := strings.LastIndex(name, ".")
-	owner, fn := name[:max(dot, 0)], name[dot+1:]
-	among := func(names string) bool { return slices.Contains(strings.Fields(names), fn) }
-	switch owner {
-	case "strings", "bytes":
-		switch {
-		case among("Repeat NewReplacer"):
-			return checks
-		case among(`ToLower ToUpper ToTitle Title ToValidUTF8 Replace ReplaceAll Join Clone
-			Split SplitN SplitAfter SplitAfterN Fields Runes`):
-			return makes
-		case among(`Compare Contains ContainsAny ContainsRune Count Cut CutPrefix CutSuffix Equal EqualFold
-			HasPrefix HasSuffix Index IndexAny IndexByte IndexRune LastIndex LastIndexAny LastIndexByte
-			Trim TrimLeft TrimRight TrimPrefix TrimSuffix TrimSpace`):
-			return reads
-		}
-	case "strconv":
-		switch {
-		case among("FormatInt FormatUint FormatFloat"):
-			return checks
-		case among("Itoa Quote QuoteRune QuoteToASCII Unquote"):
-			return makes
-		case among("Atoi FormatBool ParseBool ParseInt ParseUint ParseFloat"):
-			return reads
-		}
-	case "regexp":
-		switch {
-		case among("MustCompile MustCompilePOSIX"):
-			return checks
-		case among("Compile CompilePOSIX QuoteMeta Match MatchString"):
-			return makes
-		}
-	case "regexp.(*Regexp)":
-		switch {
-		case among("Match MatchString"):
-			return Purity{Pure: true, Panics: true}
-		case among("Split ReplaceAll ReplaceAllString ReplaceAllLiteralString"),
-			strings.HasPrefix(fn, "Find") && !strings.Contains(fn, "Reader"):
-			return checks
-		}
-	case "strings.(*Replacer)":
-		if among("Replace") {
-			return checks
-		}
-	case "fmt":
-		if among("Sprint Sprintf Sprintln") {
-			return makes
-		}
-	case "path", "path/filepath":
-		switch {
-		case among("Join Clean Dir"):
-			return makes
-		case among("Base Ext"):
-			return reads
-		}
-	case "net/url", "html", "encoding/hex", "net/http", "net/textproto":
-		if among(`QueryEscape PathEscape EscapeString UnescapeString EncodeToString
-			CanonicalHeaderKey CanonicalMIMEHeaderKey`) {
-			return makes
-		}
-	case "math":
-		return reads
-	case "unicode":
-		if among("IsDigit IsLetter IsLower IsNumber IsPunct IsSpace IsUpper ToLower ToUpper") {
-			return reads
-		}
-	case "unicode/utf8":
-		if among("RuneCount RuneCountInString RuneLen Valid ValidString DecodeRune DecodeRuneInString") {
-			return reads
-		}
-	}
-	return Purity{}
 }
 
 // PoolMethod returns "Get" or "Put" for those calls on a sync.Pool, else "".

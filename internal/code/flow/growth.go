@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"gotoll/internal/core/model"
@@ -43,10 +44,7 @@ func (c *Code) textWrite(call *ast.CallExpr) (Growth, bool) {
 	var writer ast.Expr
 	switch callee := c.Callee(call); {
 	case strings.HasPrefix(callee, "fmt.Fprint"), callee == "io.WriteString":
-		writer = ast.Unparen(call.Args[0])
-		if addr, ok := writer.(*ast.UnaryExpr); ok && addr.Op == token.AND {
-			writer = addr.X
-		}
+		writer = WithoutAddress(ast.Unparen(call.Args[0]))
 	case strings.Contains(callee, ").Write") && !strings.HasSuffix(callee, ".WriteTo"):
 		writer = c.Receiver(call)
 	}
@@ -82,6 +80,24 @@ func (c *Code) terms(e ast.Expr) []ast.Expr {
 	return []ast.Expr{e}
 }
 
+// AppendsTo reports whether cur is the call in x = append(x, ...).
+func (c *Code) AppendsTo(cur Cursor, x ast.Expr) bool {
+	return c.Builtin(cur.Node()) == "append" && c.Same(Target(cur), x) && c.Same(cur.Node().(*ast.CallExpr).Args[0], x)
+}
+
+// IsEmpty matches T{}, make(T) and make(T, 0), with or without a zero capacity.
+func (c *Code) IsEmpty(value ast.Expr) bool {
+	if lit, ok := value.(*ast.CompositeLit); ok {
+		return len(lit.Elts) == 0
+	}
+	return c.Builtin(value) == "make" && !slices.ContainsFunc(value.(*ast.CallExpr).Args[1:], c.mayNotBeZero)
+}
+
+func (c *Code) mayNotBeZero(e ast.Expr) bool {
+	n, ok := c.Int(e)
+	return !ok || n != 0
+}
+
 // Presized reports whether earlier code of the same declaration gives the
 // container a capacity, or storage to reuse.
 func (c *Code) Presized(g Growth) bool {
@@ -96,13 +112,15 @@ func (c *Code) Presized(g Growth) bool {
 		if v != nil && c.Var(e) == v && c.hasRoom(Assigned(cur)) {
 			return true
 		}
-		if call, ok := e.(*ast.CallExpr); ok && strings.HasSuffix(c.Callee(call), ").Grow") && c.Same(c.Receiver(call), g.Container) {
+		call, isCall := e.(*ast.CallExpr)
+		if isCall && strings.HasSuffix(c.Callee(call), ").Grow") && c.Same(c.Receiver(call), g.Container) {
 			return true
 		}
 	}
 	return false
 }
 
+// hasRoom matches an expression that gives a container storage beyond its length.
 func (c *Code) hasRoom(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.SliceExpr:

@@ -14,13 +14,18 @@ import (
 // races.
 type Change struct {
 	Varies bool   // the loop is seen to change it
-	Why    string // how it changes or, without Varies, how it might
+	Unsure bool   // the loop might change it
+	Why    string // for people: how it does, or how it might
 }
+
+// None reports whether the expression is proved not to change.
+func (a Change) None() bool { return !a.Varies && !a.Unsure }
 
 func varies(why string) Change { return Change{Varies: true, Why: why} }
 
+// or returns the more certain of two changes.
 func (a Change) or(b Change) Change {
-	if a.Varies || (a.Why != "" && !b.Varies) {
+	if a.Varies || a.Unsure && !b.Varies {
 		return a
 	}
 	return b
@@ -63,7 +68,11 @@ func (c *Code) Invariance(e ast.Expr, loop Cursor) Change {
 			return c.variableChange(v, e, loop)
 		}
 		if sel, ok := e.(*ast.SelectorExpr); ok && c.Var(sel) != nil {
-			return of(sel.X).or(c.memoryChange(e, c.placeOf(e), loop))
+			change := of(sel.X).or(c.memoryChange(e, c.placeOf(e), loop))
+			for _, pointer := range embedded(c.Info.Selections[sel]) {
+				change = change.or(c.memoryChange(e, pointer, loop))
+			}
+			return change
 		}
 	case *ast.CallExpr:
 		if !c.PurityOf(e).Pure {
@@ -71,7 +80,10 @@ func (c *Code) Invariance(e ast.Expr, loop Cursor) Change {
 		}
 		change := of(c.Operands(e)...)
 		for _, operand := range c.Operands(e) {
-			change = change.or(c.contentChange(operand, e, loop))
+			// A length is part of a slice's value.
+			if c.Builtin(e) == "" || !Is[*types.Slice](c.Underlying(operand)) {
+				change = change.or(c.ContentChange(operand, loop))
+			}
 		}
 		return change
 	}
@@ -93,13 +105,12 @@ func (c *Code) variableChange(v *types.Var, e ast.Expr, loop Cursor) Change {
 	return Change{}
 }
 
-// contentChange covers what a pure call reads through a reference that it is given.
-func (c *Code) contentChange(operand ast.Expr, call *ast.CallExpr, loop Cursor) Change {
+// ContentChange says whether a loop changes what a slice, map or pointer refers to.
+func (c *Code) ContentChange(operand ast.Expr, loop Cursor) Change {
 	switch t := c.Underlying(operand).(type) {
 	case *types.Slice:
-		// A length is part of the slice's value, and a new slice has no other users.
-		if inner, ok := operand.(*ast.CallExpr); c.Builtin(call) != "" || ok && c.Converter(inner) != "" {
-			return Change{}
+		if inner, ok := operand.(*ast.CallExpr); ok && c.Converter(inner) != "" {
+			return Change{} // a new slice has no other users
 		}
 		change := c.memoryChange(operand, place{"[]", t.Elem()}, loop)
 		if nested, ok := t.Elem().Underlying().(*types.Slice); ok {
@@ -116,53 +127,12 @@ func (c *Code) contentChange(operand ast.Expr, call *ast.CallExpr, loop Cursor) 
 	return Change{}
 }
 
-// A place is a class of memory that two expressions may both refer to.
-type place struct {
-	slot string // a variable's or field's name, "[]", "map", or "*" for anywhere
-	typ  types.Type
-}
-
-func (c *Code) placeOf(e ast.Expr) place {
-	if v := c.Var(e); v != nil {
-		return place{v.Name(), v.Type()}
-	}
-	if index, ok := ast.Unparen(e).(*ast.IndexExpr); ok {
-		if m, ok := c.Underlying(index.X).(*types.Map); ok {
-			return place{"map", m}
-		}
-		return place{"[]", c.Info.TypeOf(e)}
-	}
-	return place{"*", c.Info.TypeOf(e)}
-}
-
-func (p place) overlaps(q place) bool {
-	if Is[*types.TypeParam](p.typ) || Is[*types.TypeParam](q.typ) {
-		return true
-	}
-	if types.Identical(p.typ.Underlying(), q.typ.Underlying()) {
-		return p.slot == q.slot || p.slot == "*" || q.slot == "*"
-	}
-	return slices.ContainsFunc(p.parts(), q.overlaps) || slices.ContainsFunc(q.parts(), p.overlaps)
-}
-
-func (p place) parts() (parts []place) {
-	switch t := p.typ.Underlying().(type) {
-	case *types.Array:
-		parts = append(parts, place{"[]", t.Elem()})
-	case *types.Struct:
-		for field := range t.Fields() {
-			parts = append(parts, place{field.Name(), field.Type()})
-		}
-	}
-	return parts
-}
-
 // memoryChange judges a read of memory that other code can reach. Another
 // goroutine may change it only if the loop synchronises, which takes a
 // channel or a call; so a loop with neither is judged by its own stores.
 func (c *Code) memoryChange(e ast.Expr, read place, loop Cursor) (change Change) {
 	base, name := c.Base(e), c.Text(e)
-	doubt := func(culprit string) { change = change.or(Change{Why: culprit + " could change " + name}) }
+	doubt := func(culprit string) { change = change.or(Change{Unsure: true, Why: culprit + " could change " + name}) }
 	store := func(target ast.Expr, written place) {
 		switch {
 		case !written.overlaps(read):
@@ -217,7 +187,7 @@ func (c *Code) memoryChange(e ast.Expr, read place, loop Cursor) (change Change)
 				if c.PurityOf(n).Pure {
 					continue
 				}
-				if g, ok := c.textWrite(n); ok && c.Receiver(n) != nil {
+				if g, ok := c.textWrite(n); ok && !c.printsWithMethods(n) {
 					store(g.Container, place{"[]", types.Typ[types.Byte]})
 					continue
 				}
@@ -229,6 +199,11 @@ func (c *Code) memoryChange(e ast.Expr, read place, loop Cursor) (change Change)
 		}
 	}
 	return change
+}
+
+// printsWithMethods reports whether a call of fmt.Fprint or the like could run its operands' code.
+func (c *Code) printsWithMethods(call *ast.CallExpr) bool {
+	return strings.HasPrefix(c.Callee(call), "fmt.") && slices.ContainsFunc(call.Args[1:], c.runsCodeWhenPrinted)
 }
 
 // leadsTo reports whether arg is a reference through which e is reached.

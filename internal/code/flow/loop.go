@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -24,10 +25,68 @@ func Loop(cur Cursor) (Cursor, bool) {
 	return Cursor{}, false
 }
 
-// Body returns the body of a loop.
+// Body returns the body of a loop or a function.
 func Body(loop Cursor) Cursor {
 	body, _ := loop.LastChild()
 	return body
+}
+
+// A Jump is a statement that cuts a trip of a loop short.
+type Jump struct {
+	At     Cursor
+	Leaves bool // it also ends the loop
+}
+
+// Jumps returns a loop's returns, calls of panic, breaks, continues and gotos, in source order.
+func (c *Code) Jumps(loop Cursor) (jumps []Jump) {
+	Body(loop).Inspect(nil, func(cur Cursor) bool {
+		switch n := cur.Node().(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.BranchStmt:
+			if target := jumpTarget(cur); !Body(loop).Contains(target) {
+				jumps = append(jumps, Jump{cur, n.Tok != token.CONTINUE || target != loop})
+			}
+		default:
+			if Is[*ast.ReturnStmt](n) || c.Builtin(n) == "panic" {
+				jumps = append(jumps, Jump{cur, true})
+			}
+		}
+		return true
+	})
+	return jumps
+}
+
+// jumpTarget returns the statement that a break, continue or fallthrough applies to.
+func jumpTarget(branch Cursor) Cursor {
+	n := branch.Node().(*ast.BranchStmt)
+	for cur := range branch.Enclosing() {
+		switch cur.Node().(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+			if n.Tok == token.CONTINUE {
+				continue
+			}
+		default:
+			continue
+		}
+		label, isLabelled := cur.Parent().Node().(*ast.LabeledStmt)
+		if n.Label == nil || isLabelled && label.Label.Name == n.Label.Name {
+			return cur
+		}
+	}
+	return Decl(branch)
+}
+
+// CanLeave reports whether a statement in a loop can end it early.
+func (c *Code) CanLeave(loop Cursor) bool {
+	return slices.ContainsFunc(c.Jumps(loop), func(j Jump) bool { return j.Leaves })
+}
+
+// EveryTrip reports whether each trip of a loop reaches the statement around cur, unless it panics first.
+func (c *Code) EveryTrip(loop, cur Cursor) bool {
+	jumps := c.Jumps(loop)
+	return Statement(cur).Parent() == Body(loop) && (len(jumps) == 0 || jumps[0].At.Node().Pos() > cur.Node().Pos())
 }
 
 // Bound is the most trips that a loop makes: Of, or its length, plus Offset.
@@ -59,7 +118,8 @@ func (c *Code) Int(e ast.Expr) (int64, bool) {
 // BoundOf returns the bound of a loop, if it is settled before the first trip.
 func (c *Code) BoundOf(loop Cursor) (Bound, bool) {
 	if rng, ok := loop.Node().(*ast.RangeStmt); ok {
-		switch t := c.Underlying(rng.X); t.(type) {
+		t := c.Underlying(rng.X)
+		switch t.(type) {
 		case *types.Slice, *types.Array, *types.Map:
 			return Bound{Of: rng.X, Length: true}, true
 		default:
@@ -123,8 +183,11 @@ func (c *Code) ElementOf(e ast.Expr, cur Cursor) ast.Expr {
 		if !ok || !bound.Length || !c.IsPath(bound.Of) {
 			continue
 		}
-		if rng, ok := loop.Node().(*ast.RangeStmt); ok && (c.Var(rng.Value) == base || c.Var(rng.Key) == base) {
-			return bound.Of
+		if rng, ok := loop.Node().(*ast.RangeStmt); ok {
+			keyIsStored := Is[*types.Map](c.Underlying(rng.X))
+			if c.Var(rng.Value) == base || keyIsStored && c.Var(rng.Key) == base {
+				return bound.Of
+			}
 		}
 		for n := range ast.Preorder(e) {
 			if index, ok := n.(*ast.IndexExpr); ok && c.Same(index.X, bound.Of) {
@@ -135,10 +198,7 @@ func (c *Code) ElementOf(e ast.Expr, cur Cursor) ast.Expr {
 	// One step of naming is common: story := stories[i].
 	if def, ok := c.Definition(base, cur); ok && c.Fixed(base, cur) {
 		if value := Assigned(def); value != nil {
-			if addr, ok := value.(*ast.UnaryExpr); ok && addr.Op == token.AND {
-				value = addr.X
-			}
-			return c.ElementOf(value, def)
+			return c.ElementOf(WithoutAddress(value), def)
 		}
 	}
 	return nil

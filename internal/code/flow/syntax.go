@@ -1,6 +1,6 @@
 // Package flow answers questions about type-checked Go code: which calls are
 // pure, what a loop leaves unchanged, how often it runs and what it grows.
-// Package inspect stores the answers as facts, and package rewrite decides by
+// Package inspect stores the answers as facts, and package safety decides by
 // them whether an edit is safe. It reads no files and runs nothing.
 package flow
 
@@ -9,6 +9,7 @@ import (
 	"go/printer"
 	"go/token"
 	"go/types"
+	"go/version"
 	"iter"
 	"slices"
 	"strings"
@@ -87,6 +88,68 @@ func Decl(cur Cursor) Cursor {
 	return cur
 }
 
+// Find returns the cursor of a node that is in the same declaration as near.
+func Find(near Cursor, n ast.Node) Cursor {
+	cur, _ := Decl(near).FindNode(n)
+	return cur
+}
+
+// Statement returns the innermost statement at or around cur, or else its declaration.
+func Statement(cur Cursor) Cursor {
+	for !Is[ast.Stmt](cur.Node()) && !Is[*ast.File](cur.Parent().Node()) {
+		cur = cur.Parent()
+	}
+	return cur
+}
+
+// Labelled returns a statement with its labels.
+func Labelled(stmt Cursor) Cursor {
+	for Is[*ast.LabeledStmt](stmt.Parent().Node()) {
+		stmt = stmt.Parent()
+	}
+	return stmt
+}
+
+// InList reports whether cur is a statement beside which others can stand.
+func InList(cur Cursor) bool {
+	switch cur.ParentEdgeKind() {
+	case edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body:
+		return true
+	}
+	return false
+}
+
+// SameFunc reports whether two nodes belong to the same function, declared or literal.
+func SameFunc(a, b Cursor) bool {
+	f, _ := Func(a)
+	g, _ := Func(b)
+	return f == g
+}
+
+// WholeName extends the name of a field or method to its selector.
+func WholeName(id Cursor) Cursor {
+	if id.ParentEdgeKind() == edge.SelectorExpr_Sel {
+		return id.Parent()
+	}
+	return id
+}
+
+// WithoutAddress strips a leading & from e.
+func WithoutAddress(e ast.Expr) ast.Expr {
+	if addr, ok := e.(*ast.UnaryExpr); ok && addr.Op == token.AND {
+		return addr.X
+	}
+	return e
+}
+
+// AtLeast reports whether the file around cur has the language of a Go version, such as "go1.21".
+func (c *Code) AtLeast(cur Cursor, goVersion string) bool {
+	for !Is[*ast.File](cur.Node()) {
+		cur = cur.Parent()
+	}
+	return version.Compare(c.Info.FileVersions[cur.Node().(*ast.File)], goVersion) >= 0
+}
+
 // Parenthesized returns cur with any parentheses around it.
 func Parenthesized(cur Cursor) Cursor {
 	for cur.ParentEdgeKind() == edge.ParenExpr_X {
@@ -123,13 +186,14 @@ func TypeName(t types.Type) string {
 
 // Size is the size of a t in bytes, or 0 if that depends on a type parameter.
 func (c *Code) Size(t types.Type) int64 {
-	if t == nil || isGeneric(t) {
+	if t == nil || IsGeneric(t) {
 		return 0
 	}
 	return c.Sizes.Sizeof(t)
 }
 
-func isGeneric(t types.Type) bool {
+// IsGeneric reports whether the layout of t depends on a type parameter.
+func IsGeneric(t types.Type) bool {
 	return Is[*types.TypeParam](types.Unalias(t)) ||
-		slices.ContainsFunc(place{typ: t}.parts(), func(p place) bool { return isGeneric(p.typ) })
+		slices.ContainsFunc(place{typ: t}.parts(), func(p place) bool { return IsGeneric(p.typ) })
 }

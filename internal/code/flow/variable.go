@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -23,7 +24,7 @@ func (c *Code) Var(e ast.Expr) *types.Var {
 
 // IsLocal reports whether v belongs to a function.
 func IsLocal(v *types.Var) bool {
-	return v != nil && !v.IsField() && v.Parent() != v.Pkg().Scope()
+	return v != nil && !v.IsField() && v.Pkg() != nil && v.Parent() != v.Pkg().Scope()
 }
 
 // Base returns the variable from which e selects, indexes or slices, or nil.
@@ -110,6 +111,7 @@ func (c *Code) Mentions(n ast.Node, obj types.Object) bool {
 // Access is what an occurrence of an expression does to its storage.
 type Access int
 
+// The kinds of access.
 const (
 	Read Access = iota
 	Write
@@ -120,6 +122,7 @@ const (
 // an element of an array is to write the whole.
 func (c *Code) AccessAt(cur Cursor) Access {
 	e, parent := cur.Node().(ast.Expr), cur.Parent()
+	mayBeArray := Is[*types.Array](c.Underlying(e)) || Is[*types.TypeParam](types.Unalias(c.Info.TypeOf(e)))
 	switch cur.ParentEdgeKind() {
 	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
 		return Write
@@ -130,11 +133,11 @@ func (c *Code) AccessAt(cur Cursor) Access {
 			return Address
 		}
 	case edge.SliceExpr_X:
-		if Is[*types.Array](c.Underlying(e)) {
+		if mayBeArray {
 			return Address
 		}
 	case edge.IndexExpr_X:
-		if Is[*types.Array](c.Underlying(e)) {
+		if mayBeArray {
 			return c.AccessAt(parent)
 		}
 	case edge.SelectorExpr_X:
@@ -159,19 +162,15 @@ func (c *Code) Shared(v *types.Var, cur Cursor) bool {
 	if !IsLocal(v) {
 		return true
 	}
-	here, _ := Func(cur)
 	for use := range c.Uses(Decl(cur), v) {
-		switch c.AccessAt(use) {
-		case Address:
+		if c.AccessAt(use) == Address {
 			return true
-		case Write:
-			writer, ok := Func(use)
-			if !ok || !Within(v.Pos(), writer.Node()) {
-				return true
-			}
-			if writer != here && !settledBefore(v, use, cur) {
-				return true
-			}
+		}
+	}
+	for _, write := range c.Writes(v, cur) {
+		writer, ok := Func(write)
+		if !ok || !Within(v.Pos(), writer.Node()) || !SameFunc(write, cur) && !settledBefore(v, write, cur) {
+			return true
 		}
 	}
 	return false
@@ -179,26 +178,40 @@ func (c *Code) Shared(v *types.Var, cur Cursor) bool {
 
 // Fixed reports whether the local v keeps for ever the value that it has at cur.
 func (c *Code) Fixed(v *types.Var, cur Cursor) bool {
-	if c.Shared(v, cur) {
-		return false
-	}
-	for use := range c.Uses(Decl(cur), v) {
-		if c.AccessAt(use) == Write && !settledBefore(v, use, cur) {
-			return false
-		}
-	}
-	// Before Go 1.22 the trips of a loop share its variables, so count them as changing.
-	for loop := range cur.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		if Within(v.Pos(), loop.Node()) && v.Pos() < Body(loop).Node().Pos() {
-			return false
-		}
-	}
-	return true
+	unsettled := func(write Cursor) bool { return !settledBefore(v, write, cur) }
+	return !c.Shared(v, cur) && !slices.ContainsFunc(c.Writes(v, cur), unsettled)
 }
 
-// settledBefore reports whether a write to v cannot happen once cur is reached.
+// Writes returns the statements that assign the local v after its declaration,
+// which is near cur. Some do not name it: a return sets the results, and
+// before Go 1.22 a range loop sets the same variables on every trip.
+func (c *Code) Writes(v *types.Var, cur Cursor) (writes []Cursor) {
+	for cur := range Decl(cur).Preorder((*ast.Ident)(nil), (*ast.ReturnStmt)(nil)) {
+		switch n := cur.Node().(type) {
+		case *ast.Ident:
+			assigned := c.Info.Uses[n] == v && c.AccessAt(cur) == Write
+			ranged := c.Info.Defs[n] == v && Is[*ast.RangeStmt](cur.Parent().Node()) && !c.AtLeast(cur, "go1.22")
+			if assigned || ranged {
+				writes = append(writes, Statement(cur))
+			}
+		case *ast.ReturnStmt:
+			if len(n.Results) > 0 && IsResultOf(v, cur) {
+				writes = append(writes, cur)
+			}
+		}
+	}
+	return writes
+}
+
+// IsResultOf reports whether v is a named result of the function around cur.
+func IsResultOf(v *types.Var, cur Cursor) bool {
+	fn, ok := Func(cur)
+	return ok && v.Kind() == types.ResultVar && fn.Node().Pos() <= v.Pos() && v.Pos() < Body(fn).Node().Pos()
+}
+
+// settledBefore reports whether a statement that writes v cannot run once cur is reached.
 func settledBefore(v *types.Var, write, cur Cursor) bool {
-	if write.Parent().Node().End() > cur.Node().Pos() || HasGoto(Decl(cur)) {
+	if write.Node().End() > cur.Node().Pos() || HasGoto(Decl(cur)) {
 		return false
 	}
 	for loop := range write.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {

@@ -78,7 +78,9 @@ func merge(candidates []Candidate) (map[string]*FileEdit, error) {
 			if m.Hash != f.Hash {
 				return nil, fmt.Errorf("%s: %w", f.Path, ErrChanged)
 			}
-			m.Edits, m.Imports, m.Unused = append(m.Edits, f.Edits...), append(m.Imports, f.Imports...), append(m.Unused, f.Unused...)
+			m.Edits = append(m.Edits, f.Edits...)
+			m.Imports = append(m.Imports, f.Imports...)
+			m.Unused = append(m.Unused, f.Unused...)
 			for _, helper := range f.Helpers {
 				if key := [2]string{filepath.Dir(f.Path), helper}; !helpers[key] {
 					helpers[key] = true
@@ -97,7 +99,8 @@ func (c Candidate) conflicts(other Candidate) bool {
 			if slices.ContainsFunc(f.Names, func(name string) bool { return slices.Contains(g.Names, name) }) {
 				return true
 			}
-			if f.Path == g.Path && slices.ContainsFunc(f.Edits, func(e TextEdit) bool { return slices.ContainsFunc(g.Edits, e.overlaps) }) {
+			overlaps := func(e TextEdit) bool { return slices.ContainsFunc(g.Edits, e.overlaps) }
+			if f.Path == g.Path && slices.ContainsFunc(f.Edits, overlaps) {
 				return true
 			}
 		}

@@ -11,22 +11,30 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 	"gotoll/internal/core/report"
 )
 
-// A draft is a suggested fix in the making. The first refusal sticks, so a
-// check can write its edit without testing each step.
+// A draft is an edit in the making: its text, and its claims of what that text
+// does. The first refusal sticks, so an edit can be written without testing each step.
 type draft struct {
 	*site
 	fix     analysis.SuggestedFix
-	imports []string // the rest is for the site's own file
+	claims  []safety.Claim
+	refusal error
+
+	// These are for the site's own file; see [FileEdit].
+	imports []string
 	helpers []string
 	names   []string
-	refusal error
 }
 
 func (s *site) draft() *draft { return &draft{site: s} }
 
+// claim states what the draft does. The claims are proved by finish.
+func (d *draft) claim(claims ...safety.Claim) { d.claims = append(d.claims, claims...) }
+
+// refuse gives up on code that does not have the shape which the edit needs.
 func (d *draft) refuse(format string, args ...any) *draft {
 	if d.refusal == nil {
 		d.refusal = fmt.Errorf(format, args...)
@@ -47,30 +55,11 @@ func (d *draft) replace(n ast.Node, text string) { d.edit(n.Pos(), n.End(), text
 
 func (d *draft) insert(pos token.Pos, text string) { d.edit(pos, pos, text) }
 
-// inList reports whether other statements can stand beside the one at cur.
-func inList(cur flow.Cursor) bool {
-	switch parent := cur.Parent().Node().(type) {
-	case *ast.BlockStmt, *ast.CaseClause:
-		return flow.Is[ast.Stmt](cur.Node())
-	case *ast.CommClause:
-		return cur.Node() != parent.Comm
-	}
-	return false
-}
-
-// labelled returns a statement with its labels.
-func labelled(stmt flow.Cursor) flow.Cursor {
-	for flow.Is[*ast.LabeledStmt](stmt.Parent().Node()) {
-		stmt = stmt.Parent()
-	}
-	return stmt
-}
-
 // before puts lines ahead of a statement, its labels and the comment above it.
 func (d *draft) before(stmt flow.Cursor, lines string) {
-	stmt = labelled(stmt)
+	stmt = flow.Labelled(stmt)
 	switch {
-	case !inList(stmt):
+	case !flow.InList(stmt):
 		d.refuse("line %d has no room for another statement", d.Line(stmt.Node().Pos()))
 	case flow.HasGoto(flow.Decl(stmt)):
 		d.refuse("a goto could jump past the new code")
@@ -78,9 +67,25 @@ func (d *draft) before(stmt flow.Cursor, lines string) {
 	d.insert(d.top(stmt.Node()), lines+"\n")
 }
 
+// after puts lines after a statement and the comment beside it.
+func (d *draft) after(stmt flow.Cursor, lines string) {
+	if !flow.InList(stmt) {
+		d.refuse("line %d has no room for another statement", d.Line(stmt.Node().Pos()))
+	}
+	d.insert(d.endWithComment(stmt.Node()), "\n"+lines)
+}
+
+// guarded returns stmt under a condition, or as it is if that is empty.
+func guarded(condition, stmt string) string {
+	if condition == "" {
+		return stmt
+	}
+	return "if " + condition + " {\n" + stmt + "\n}"
+}
+
 // top is the start of n, or of the comment that stands directly above it.
 func (s *site) top(n ast.Node) token.Pos {
-	for _, group := range s.syntax(n.Pos()).Comments {
+	for _, group := range s.Syntax(n.Pos()).Comments {
 		if s.Line(group.End()) == s.Line(n.Pos())-1 && s.startsLine(group.Pos()) && s.startsLine(n.Pos()) {
 			return group.Pos()
 		}
@@ -116,7 +121,8 @@ func (d *draft) cut(stmt ast.Node) (above, beside string) {
 	from, to := d.top(stmt), stmt.End()
 	above = d.between(from, stmt.Pos())
 	if rest, ok := d.trailer(stmt); ok && d.startsLine(from) {
-		beside, from, to = rest, d.lineStart(from), to+token.Pos(len(rest)+1)
+		beside = rest
+		from, to = d.lineStart(from), to+token.Pos(len(rest)+1)
 		// A blank line that set the statement apart goes too, if the block now begins with it.
 		src := d.Sources[d.path(from)]
 		next, _, _ := strings.Cut(string(src[d.offset(to):]), "\n")
@@ -128,15 +134,28 @@ func (d *draft) cut(stmt ast.Node) (above, beside string) {
 	return above, strings.TrimRight(beside, "\r")
 }
 
-// finish turns the draft into a candidate, or returns its refusal.
-func (d *draft) finish(check report.Edit) (Candidate, error) {
-	if d.refusal != nil {
+// finish proves the draft's claims and turns it into a candidate, or returns
+// why it cannot. Every edit comes through here.
+func (d *draft) finish(kind report.Edit) (Candidate, error) {
+	switch {
+	case d.refusal != nil:
 		return Candidate{}, d.refusal
-	}
-	if d.losesComment() {
+	case len(d.claims) == 0:
+		return Candidate{}, errors.New("the edit does not say what it does, so it cannot be proved")
+	case d.losesComment():
 		return Candidate{}, errors.New("the edit would lose a comment")
 	}
-	c := Candidate{Check: check, Description: d.fix.Message}
+	for _, edit := range d.fix.TextEdits {
+		d.claim(safety.Written{Code: string(edit.NewText), Pos: edit.Pos})
+	}
+	for _, helper := range d.helpers {
+		d.claim(safety.Written{Code: helper, Pos: d.file.Node().Pos()})
+	}
+	if err := d.Prove(d.claims...); err != nil {
+		return Candidate{}, err
+	}
+
+	c := Candidate{Kind: kind, Description: d.fix.Message}
 	for _, edit := range d.fix.TextEdits {
 		if err := d.editable(edit.Pos); err != nil {
 			return Candidate{}, err
@@ -165,7 +184,7 @@ func (d *draft) losesComment() bool {
 	}
 	kept := strings.ReplaceAll(written.String(), "\r", "")
 	for _, edit := range d.fix.TextEdits {
-		for _, group := range d.syntax(edit.Pos).Comments {
+		for _, group := range d.Syntax(edit.Pos).Comments {
 			for _, comment := range group.List {
 				if edit.Pos <= comment.Pos() && comment.Pos() < edit.End && !strings.Contains(kept, comment.Text) {
 					return true

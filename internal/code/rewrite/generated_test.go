@@ -88,11 +88,11 @@ func (b *batch) try(t *testing.T, families []grammar) (kinds []report.Edit) {
 		} else if diff := difference(before[number], after[number]); diff != "" {
 			patch, _ := rewrite.Diff(b.dir, []rewrite.Change{change})
 			t.Errorf("%s changed what a program does (-before +after):\n%s\n%s\n%s",
-				chosen[change.Path][0].Check, diff, patch, change.Before)
+				chosen[change.Path][0].Kind, diff, patch, change.Before)
 		}
 	}
 	for _, c := range all {
-		kinds = append(kinds, c.Check)
+		kinds = append(kinds, c.Kind)
 	}
 	return kinds
 }
@@ -142,7 +142,7 @@ func (b *batch) choose(t *testing.T) map[string][]rewrite.Candidate {
 			_, err := rewrite.Apply(nil, together...)
 			switch {
 			case err != nil && len(together) == 1:
-				t.Errorf("%s cannot be applied: %v\n%s", c.Check, err, read(t, m.File))
+				t.Errorf("%s cannot be applied: %v\n%s", c.Kind, err, read(t, m.File))
 			case err == nil && (len(together) == 1 || b.random.IntN(2) == 0):
 				chosen[m.File] = together
 			}

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
 
 // Stack sizes in bytes. Below the least, a stack doubles at most once anyway.
@@ -32,7 +33,8 @@ const (
 func growStack(s *site) []*draft {
 	d := s.draft()
 	if s.req.Bytes <= leastStack/2 || s.req.Bytes > mostStack {
-		return []*draft{d.refuse("growing a stack at entry suits sizes from 8 KiB to 1 MiB, not %d bytes", s.req.Bytes)}
+		d.refuse("growing a stack at entry suits sizes from 8 KiB to 1 MiB, not %d bytes", s.req.Bytes)
+		return []*draft{d}
 	}
 	size := int64(1) << bits.Len64(uint64(s.req.Bytes-1))
 	d.describe("grow the goroutine's stack to %d KiB once, at entry", size>>10)
@@ -47,7 +49,7 @@ func growStack(s *site) []*draft {
 	for _, cur := range slices.Backward(s.calls()) {
 		call := cur.Node().(*ast.CallExpr)
 		sel, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok || sel.Sel.Name != "Go" && sel.Sel.Name != "TryGo" && sel.Sel.Name != "AfterFunc" || len(call.Args) == 0 {
+		if !ok || !slices.Contains([]string{"Go", "TryGo", "AfterFunc"}, sel.Sel.Name) || len(call.Args) == 0 {
 			continue
 		}
 		task := call.Args[len(call.Args)-1]
@@ -82,20 +84,28 @@ func (d *draft) growAroundCall(stmt flow.Cursor, size int64) *draft {
 		return d.refuse("the goroutine runs a built-in or generic value")
 	}
 	grow := d.growCall(size, call.Pos())
+	late := safety.Later{Expr: call.Fun, At: stmt}
+	isSteady := d.Holds(late)
 	var params, names []string
 	param := func(hint, typ string) string {
 		name := numbered(hint, func(name string) bool {
-			return slices.Contains(names, name) || named(cursor(stmt, call.Fun), name) > 0 && d.isSteady(call.Fun, stmt)
+			return slices.Contains(names, name) || isSteady && named(flow.Find(stmt, call.Fun), name) > 0
 		})
 		params, names = append(params, name+" "+typ), append(names, name)
 		return name
 	}
 	callee, passed := d.source(call.Fun), ""
-	if !d.isSteady(call.Fun, stmt) {
-		if len(call.Args) > 0 && flow.Is[*types.Tuple](d.Info.TypeOf(call.Args[0])) {
-			return d.refuse("the arguments are the results of one call")
+	if isSteady {
+		d.claim(late)
+	} else {
+		for _, arg := range call.Args {
+			if flow.Is[*types.Tuple](d.Info.TypeOf(arg)) {
+				return d.refuse("the arguments are the results of one call")
+			}
+			d.claim(safety.Regrouped{Exprs: []ast.Expr{call.Fun, arg}, At: stmt})
 		}
-		passed, callee = callee, param("run", d.spell(withoutNames(sig), call.Pos()))
+		passed = callee
+		callee = param("run", d.spell(withoutNames(sig), call.Pos()))
 		if len(call.Args) > 0 {
 			passed += ", "
 		}
@@ -115,8 +125,8 @@ func (d *draft) growAroundCall(stmt flow.Cursor, size int64) *draft {
 			args = append(args, param(hint, d.spell(v.Type(), call.Pos())))
 		}
 	}
-	d.edit(call.Pos(), call.Lparen+1,
-		fmt.Sprintf("func(%s) {\n%s\n%s(%s)\n}(%s", strings.Join(params, ", "), grow, callee, strings.Join(args, ", "), passed))
+	body := fmt.Sprintf("%s\n%s(%s)", grow, callee, strings.Join(args, ", "))
+	d.edit(call.Pos(), call.Lparen+1, fmt.Sprintf("func(%s) {\n%s\n}(%s", strings.Join(params, ", "), body, passed))
 	return d
 }
 
@@ -134,50 +144,35 @@ func withoutNames(sig *types.Signature) *types.Signature {
 // growAroundValue wraps the function that is handed to WaitGroup.Go or the like.
 func (d *draft) growAroundValue(task ast.Expr, at flow.Cursor, size int64) *draft {
 	sig, ok := d.Underlying(task).(*types.Signature)
-	if !ok || sig.Params().Len() > 0 || !d.isSteady(task, at) {
-		return d.refuse("%s could mean another function by the time the goroutine starts", d.Text(task))
+	if !ok || sig.Params().Len() > 0 {
+		return d.refuse("the line starts no goroutine")
 	}
+	d.claim(safety.Wrapped{Call: at.Node().(*ast.CallExpr)}, safety.Later{Expr: task, At: at})
 	result := ""
 	if sig.Results().Len() > 0 {
 		result = "return "
 	}
-	d.replace(task, fmt.Sprintf("%s {\n%s\n%s%s()\n}", d.spell(withoutNames(sig), task.Pos()), d.growCall(size, task.Pos()), result, d.source(task)))
+	body := fmt.Sprintf("%s\n%s%s()", d.growCall(size, task.Pos()), result, d.source(task))
+	d.replace(task, d.spell(withoutNames(sig), task.Pos())+" {\n"+body+"\n}")
 	return d
-}
-
-// isSteady reports whether a function value can as well be evaluated later, in
-// the new goroutine: it is a declared function, a variable that stays as it
-// is, or a method that takes such a variable as its pointer.
-func (s *site) isSteady(fn ast.Expr, at flow.Cursor) bool {
-	switch fn := ast.Unparen(fn).(type) {
-	case *ast.IndexExpr:
-		return s.Info.Types[fn.Index].IsType() && s.isSteady(fn.X, at)
-	case *ast.IndexListExpr:
-		return s.isSteady(fn.X, at)
-	case *ast.Ident:
-		return flow.Is[*types.Func](s.Info.Uses[fn]) || s.Var(fn) != nil && s.Fixed(s.Var(fn), at)
-	case *ast.SelectorExpr:
-		sel := s.Info.Selections[fn]
-		if sel == nil {
-			return s.isSteady(fn.Sel, at)
-		}
-		method, ok := sel.Obj().(*types.Func)
-		return ok && len(sel.Index()) == 1 && flow.Is[*ast.Ident](fn.X) && s.isSteady(fn.X, at) &&
-			flow.Is[*types.Pointer](s.Underlying(fn.X)) && flow.Is[*types.Pointer](method.Signature().Recv().Type())
-	}
-	return false
 }
 
 // growCall returns the statement that grows the stack, and adds its function
 // to the package unless an earlier edit has.
 func (d *draft) growCall(size int64, from token.Pos) string {
 	name := fmt.Sprintf("growStack%dK%s", size>>10, d.fileSuffix())
-	if fn, ok := d.lookup(name, from).(*types.Func); !ok || fn.Signature().String() != "func(zero int) byte" {
+	d.claim(safety.Entered{Bytes: size})
+	earlier, ok := d.Lookup(name, from).(*types.Func)
+	if !ok || earlier.Pkg() != d.Types || !d.fileHas(earlier.Pos(), stackGrower(name, size)) {
 		name = d.freshGlobal(name, from)
-		d.needBuiltins(d.file.Node().Pos(), "byte", "int")
 		d.helpers = append(d.helpers, stackGrower(name, size))
 	}
 	return name + "(0)"
+}
+
+// fileHas reports whether the file that holds pos has some text in it, with either line ending.
+func (s *site) fileHas(pos token.Pos, text string) bool {
+	return strings.Contains(strings.ReplaceAll(string(s.Sources[s.path(pos)]), "\r", ""), text)
 }
 
 // fileSuffix sets apart the helper of a file that some builds leave out, so
@@ -186,7 +181,9 @@ func (s *site) fileSuffix() string {
 	base := strings.TrimSuffix(filepath.Base(s.req.File), ".go")
 	constrained := strings.Contains(base, "_")
 	for _, group := range s.file.Node().(*ast.File).Comments {
-		constrained = constrained || slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return constraint.IsGoBuild(c.Text) })
+		for _, comment := range group.List {
+			constrained = constrained || constraint.IsGoBuild(comment.Text)
+		}
 	}
 	if !constrained {
 		return ""
@@ -203,7 +200,9 @@ func stackGrower(name string, size int64) string {
 	var frames, stores, loads []string
 	for i := range size / 2 / array {
 		frame := "frame" + strings.TrimPrefix(fmt.Sprint(i), "0")
-		frames, stores, loads = append(frames, frame), append(stores, frame+"[zero] = 1"), append(loads, frame+"[zero/2]")
+		frames = append(frames, frame)
+		stores = append(stores, frame+"[zero] = 1")
+		loads = append(loads, frame+"[zero/2]")
 	}
 	return fmt.Sprintf(`// %[1]s grows the calling goroutine's stack to %[2]d KiB in one step,
 // which is cheaper than doubling it again and again in deep calls. Pass 0:

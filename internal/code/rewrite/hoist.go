@@ -3,7 +3,6 @@ package rewrite
 import (
 	"cmp"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
 
 // hoist makes a pure call once, ahead of the loop that repeats it:
@@ -21,19 +21,21 @@ import (
 //	}                                       use(s, lowerTerm)
 //	                                    }
 //
-// With constant arguments it goes to package level.
+// With constant arguments it goes to package level. A call that is not harmless
+// ahead of the loop is made on the first trip that reaches it.
 func hoist(s *site) (drafts []*draft) {
 	var moved []flow.Cursor
 	for _, cur := range slices.Backward(s.calls()) {
 		call := cur.Node().(*ast.CallExpr)
 		_, inFunc := flow.Func(cur)
 		_, inLoop := flow.Loop(cur)
-		if !s.PurityOf(call).Allocates || !inFunc || !inLoop && !s.FromConstants(call) ||
-			slices.ContainsFunc(moved, func(outer flow.Cursor) bool { return outer.Contains(cur) }) {
+		repeats := inFunc && (inLoop || s.FromConstants(call))
+		holdsIt := func(outer flow.Cursor) bool { return outer.Contains(cur) }
+		if !repeats || !s.PurityOf(call).Allocates || slices.ContainsFunc(moved, holdsIt) {
 			continue
 		}
 		d := hoistCall(s, cur)
-		if d.refusal == nil {
+		if d.refusal == nil && s.Holds(d.claims...) {
 			moved = append(moved, cur)
 		}
 		drafts = append(drafts, d)
@@ -45,46 +47,37 @@ func hoist(s *site) (drafts []*draft) {
 func hoistCall(s *site, cur flow.Cursor) *draft {
 	d, call := s.draft(), cur.Node().(*ast.CallExpr)
 	text := s.Text(call)
-	loop, inLoop := flow.Loop(cur)
-	if inLoop {
-		if change := s.Invariance(call, loop); change.Why != "" {
-			return d.refuse("%s must stay in the loop: %s", text, change.Why)
-		}
-	}
 	switch kind := flow.Parenthesized(cur).ParentEdgeKind(); {
 	case flow.Is[*types.Tuple](s.Info.TypeOf(call)):
 		return d.refuse("%s has more than one result", text)
 	case kind == edge.ExprStmt_X, kind == edge.GoStmt_Call, kind == edge.DeferStmt_Call:
 		return d.refuse("the result of %s is not used", text)
-	case !s.onlyRead(cur):
-		return d.refuse("the result of %s may be changed or kept, so it cannot be shared", text)
 	}
+	loop, inLoop := flow.Loop(cur)
 	if s.FromConstants(call) {
-		if global := hoistToPackage(s, cur); global.refusal == nil || !inLoop {
+		if global := hoistToPackage(s, cur); !inLoop || s.Holds(global.claims...) {
 			return global
 		}
 	}
-	if flow.Is[*ast.ReturnStmt](statementOf(cur).Node()) {
+	if flow.Is[*ast.ReturnStmt](flow.Statement(cur).Node()) {
 		return d.refuse("%s runs at most once, as the function returns", text)
 	}
-	if !s.portable(call, labelled(loop).Node().Pos()) {
-		return d.refuse("%s uses a name that is declared in the loop", text)
-	}
-	eager := s.cannotPanic(call, loop)
+	ahead := func(loop flow.Cursor) bool { return s.Holds(safety.Ahead{Expr: call, Of: loop}) }
 	for outer, ok := flow.Loop(loop); ok; outer, ok = flow.Loop(outer) {
-		safe := s.cannotPanic(call, outer)
-		if s.Invariance(call, outer).Why != "" || !s.portable(call, labelled(outer).Node().Pos()) || eager && !safe {
+		if !s.Holds(safety.Reused{Expr: call, Loop: outer}) || ahead(loop) && !ahead(outer) {
 			break
 		}
-		loop, eager = outer, safe
+		loop = outer
 	}
-	if !eager {
-		return hoistLazily(d, cur, loop)
+	d.claim(safety.Reused{Expr: call, Loop: loop}, safety.OneCopy{Value: cur})
+	if !ahead(loop) && flow.Body(loop).Contains(cur) {
+		return d.hoistLazily(cur, loop)
 	}
+	d.claim(safety.Ahead{Expr: call, Of: loop})
 	if stmt, v := s.soleDefinition(cur); v != nil && s.canMoveOut(v, stmt, loop) {
 		above, beside := d.cut(stmt.Node())
 		d.before(loop, above+s.source(stmt.Node())+beside)
-		d.claim(v.Name(), labelled(loop).Parent())
+		d.declare(v.Name(), flow.Labelled(loop).Parent())
 	} else {
 		name := d.freshLocal(s.resultName(cur), loop)
 		d.before(loop, name+" := "+s.source(call))
@@ -93,54 +86,37 @@ func hoistCall(s *site, cur flow.Cursor) *draft {
 	return d.describe("compute %s once, before the loop at line %d", text, s.Line(loop.Node().Pos()))
 }
 
-// hoistLazily keeps a call that can panic where it is, but makes it on the
-// first trip only. So a loop that never reaches it still does not panic.
-func hoistLazily(d *draft, cur, loop flow.Cursor) *draft {
+// hoistLazily keeps a call where it is, but makes it only while its variable is
+// still zero. So it never runs where it did not before, whatever it reads and
+// however it may fail. A result that is itself zero is merely computed again.
+//
+//	var wanted string
+//	for _, word := range q.words {
+//		if wanted == "" {
+//			wanted = strings.ToUpper(q.term)
+//		}
+func (d *draft) hoistLazily(cur, loop flow.Cursor) *draft {
 	call := cur.Node().(*ast.CallExpr)
-	stmt, first := d.evaluatedFirst(cur)
-	if !flow.Is[*types.Pointer](d.Underlying(call)) || !first || !flow.Body(loop).Contains(stmt) {
-		return d.refuse("%s can panic, and the loop might never have reached it", d.Text(call))
+	zero := "nil"
+	if flow.IsString(d.Underlying(call)) {
+		zero = `""`
 	}
-	d.needBuiltins(stmt.Node().Pos(), "nil")
 	var name string
-	if def, v := d.soleDefinition(cur); v != nil && d.canMoveOut(v, def, loop) {
+	def, v := d.soleDefinition(cur)
+	if v != nil && d.canMoveOut(v, def, loop) && d.Holds(safety.Confined{Def: flow.Find(cur, flow.Target(cur))}) {
 		name = v.Name()
-		d.claim(name, labelled(loop).Parent())
-		d.edit(def.Node().Pos(), call.Pos(), "if "+name+" == nil {\n"+name+" = ")
+		d.declare(name, flow.Labelled(loop).Parent())
+		d.edit(def.Node().Pos(), call.Pos(), "if "+name+" == "+zero+" {\n"+name+" = ")
 		d.insert(d.endWithComment(def.Node()), "\n}")
 	} else {
+		first := safety.First{Expr: cur}
+		d.claim(first)
 		name = d.freshLocal(d.resultName(cur), loop)
-		d.before(stmt, guarded(name+" == nil", name+" = "+d.source(call)))
+		d.before(first.Statement(), guarded(name+" == "+zero, name+" = "+d.source(call)))
 		d.replace(call, name)
 	}
 	d.before(loop, "var "+name+" "+d.spell(d.Info.TypeOf(call), loop.Node().Pos()))
-	return d.describe("compute %s once, on the first trip of the loop at line %d", d.Text(call), d.Line(loop.Node().Pos()))
-}
-
-// evaluatedFirst returns the statement around a call, and whether running it
-// always makes that call before anything else can be seen to happen.
-func (s *site) evaluatedFirst(call flow.Cursor) (flow.Cursor, bool) {
-	cur := call
-	for ; !inList(cur); cur = cur.Parent() {
-		switch cur.ParentEdgeKind() {
-		case edge.BinaryExpr_Y:
-			if op := cur.Parent().Node().(*ast.BinaryExpr).Op; op == token.LAND || op == token.LOR {
-				return cur, false
-			}
-		case edge.IfStmt_Cond:
-			if cur.Parent().Node().(*ast.IfStmt).Init != nil {
-				return cur, false
-			}
-		case edge.IfStmt_Else, edge.CaseClause_List, edge.CommClause_Comm, edge.ForStmt_Cond, edge.ForStmt_Post, edge.SwitchStmt_Tag:
-			return cur, false
-		}
-		for prev, ok := cur.PrevSibling(); ok; prev, ok = prev.PrevSibling() {
-			if s.hasEffects(prev.Node()) {
-				return cur, false
-			}
-		}
-	}
-	return cur, true
+	return d.describe("compute %s once, when the loop at line %d first needs it", d.Text(call), d.Line(loop.Node().Pos()))
 }
 
 // soleDefinition matches the statement "v := call" where v is never changed.
@@ -160,7 +136,7 @@ func (s *site) soleDefinition(call flow.Cursor) (flow.Cursor, *types.Var) {
 	for use := range s.Uses(flow.Decl(call), v) {
 		ok = ok && s.AccessAt(use) == flow.Read
 	}
-	if !ok || !inList(stmt) {
+	if !ok || !flow.InList(stmt) {
 		return flow.Cursor{}, nil
 	}
 	return stmt, v
@@ -169,7 +145,7 @@ func (s *site) soleDefinition(call flow.Cursor) (flow.Cursor, *types.Var) {
 // canMoveOut reports whether v can be declared ahead of loop under its own name.
 func (s *site) canMoveOut(v *types.Var, def, loop flow.Cursor) bool {
 	uses := slices.Collect(s.Uses(def.Parent(), v))
-	return named(labelled(loop).Parent(), v.Name()) == len(uses)+1 && s.lookup(v.Name(), loop.Node().Pos()) == nil
+	return named(flow.Labelled(loop).Parent(), v.Name()) == len(uses)+1 && s.Lookup(v.Name(), loop.Node().Pos()) == nil
 }
 
 // resultName suggests a name for the result of a call. Calls of one function
@@ -181,7 +157,8 @@ func (s *site) resultName(cur flow.Cursor) string {
 			break
 		}
 		loop, inLoop := flow.Loop(other)
-		if s.PurityOf(call).Allocates && s.nounFor(call) == name && (s.FromConstants(call) || inLoop && s.Invariance(call, loop).Why == "") {
+		alike := s.PurityOf(call).Allocates && s.nounFor(call) == name
+		if alike && (s.FromConstants(call) || inLoop && s.Invariance(call, loop).None()) {
 			rank++
 		}
 	}
@@ -191,13 +168,15 @@ func (s *site) resultName(cur flow.Cursor) string {
 	return name
 }
 
+// nounFor describes the result of a call in a word or two.
 func (s *site) nounFor(call *ast.CallExpr) string {
 	subject := ""
 	for _, arg := range call.Args {
 		subject = cmp.Or(subject, s.lastName(arg))
 	}
 	callee := cmp.Or(s.Converter(call), s.Callee(call))
-	switch fn := callee[strings.LastIndex(callee, ".")+1:]; fn {
+	fn := callee[strings.LastIndex(callee, ".")+1:]
+	switch fn {
 	case "ToLower", "ToUpper", "ToTitle":
 		return camel(fn[len("To"):], subject)
 	case "MustCompile", "MustCompilePOSIX":

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -12,42 +13,30 @@ import (
 	"unicode/utf8"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
-
-// lookup returns what a name means at pos, or nil.
-func (s *site) lookup(name string, pos token.Pos) types.Object {
-	_, obj := s.Info.Scopes[s.syntax(pos)].Innermost(pos).LookupParent(name, pos)
-	return obj
-}
-
-// needBuiltins refuses unless each predeclared name has its usual meaning at pos.
-func (d *draft) needBuiltins(pos token.Pos, names ...string) {
-	for _, name := range names {
-		if d.lookup(name, pos) != types.Universe.Lookup(name) {
-			d.refuse("the name %s is shadowed at line %d", name, d.Line(pos))
-		}
-	}
-}
 
 // qualifier returns the name of a standard package at pos, importing it if need be.
 func (d *draft) qualifier(importPath string, pos token.Pos) string {
-	name, imported := d.importName(importPath, pos)
-	if imported == nil {
-		name = path.Base(importPath)
+	means := d.packageName(importPath, pos)
+	if means.Object == nil {
 		d.imports = append(d.imports, importPath)
-		if file, ok := d.unseenDeclaration(name); ok {
-			d.refuse("%s may declare the name %s", file, name)
-		}
 	}
-	if d.lookup(name, pos) != imported {
-		d.refuse("the name %s is shadowed at line %d", name, d.Line(pos))
-	}
-	return name
+	d.claim(means)
+	return means.Name
 }
 
+// packageName returns the claim under which code at pos can name a standard package.
+func (s *site) packageName(importPath string, pos token.Pos) safety.Means {
+	name, imported := s.importName(importPath, pos)
+	return safety.Means{Name: cmp.Or(name, path.Base(importPath)), Pos: pos, Object: imported}
+}
+
+// importName returns the name and object by which the file at pos knows a package, if it imports it.
 func (s *site) importName(importPath string, pos token.Pos) (string, types.Object) {
-	for _, spec := range s.syntax(pos).Imports {
-		if pkg := s.Info.PkgNameOf(spec); pkg != nil && pkg.Imported().Path() == importPath && pkg.Name() != "_" && pkg.Name() != "." {
+	for _, spec := range s.Syntax(pos).Imports {
+		pkg := s.Info.PkgNameOf(spec)
+		if pkg != nil && pkg.Imported().Path() == importPath && pkg.Name() != "_" && pkg.Name() != "." {
 			return pkg.Name(), pkg
 		}
 	}
@@ -56,7 +45,7 @@ func (s *site) importName(importPath string, pos token.Pos) (string, types.Objec
 
 // importsNamedIn returns the imports that a stretch of code refers to.
 func (s *site) importsNamedIn(from, to token.Pos) (imports []Import) {
-	ast.Inspect(s.syntax(from), func(n ast.Node) bool {
+	ast.Inspect(s.Syntax(from), func(n ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok && from <= id.Pos() && id.End() <= to {
 			if pkg, ok := s.Info.Uses[id].(*types.PkgName); ok {
 				imports = append(imports, Import{pkg.Name(), pkg.Imported().Path()})
@@ -73,28 +62,11 @@ func (d *draft) spell(t types.Type, pos token.Pos) string {
 		name, _ := d.importName(pkg.Path(), pos)
 		return name
 	})
-	if got, err := types.Eval(d.Fset, d.Types, pos, text); err != nil || !got.IsType() || !types.Identical(got.Type, t) {
+	got, err := types.Eval(d.Fset, d.Types, pos, text)
+	if err != nil || !got.IsType() || !types.Identical(got.Type, t) {
 		d.refuse("the type %s cannot be named at line %d", types.TypeString(t, (*types.Package).Name), d.Line(pos))
 	}
 	return text
-}
-
-// portable reports whether each name in e means the same at pos.
-func (s *site) portable(e ast.Node, pos token.Pos) bool {
-	same := true
-	ast.Inspect(e, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.SelectorExpr:
-			same = same && s.portable(n.X, pos)
-			return false
-		case *ast.Ident:
-			if obj := s.Info.Uses[n]; obj != nil && obj.Parent() != nil {
-				same = same && s.lookup(n.Name, pos) == obj
-			}
-		}
-		return same
-	})
-	return same
 }
 
 // named counts the identifiers below root that are spelled name and could clash with a variable.
@@ -110,15 +82,15 @@ func named(root flow.Cursor, name string) (n int) {
 // freshLocal returns a name like base that is new to the declaration around cur.
 func (d *draft) freshLocal(base string, cur flow.Cursor) string {
 	name := numbered(base, func(name string) bool {
-		return named(flow.Decl(cur), name) > 0 || d.lookup(name, cur.Node().Pos()) != nil
+		return named(flow.Decl(cur), name) > 0 || d.Lookup(name, cur.Node().Pos()) != nil
 	})
-	d.claim(name, labelled(cur).Parent())
+	d.declare(name, flow.Labelled(cur).Parent())
 	return name
 }
 
-// claim records a name that the draft declares in a block, so that two
+// declare records a name that the draft declares in a block, so that two
 // candidates that declare it there are known to conflict.
-func (d *draft) claim(name string, block flow.Cursor) {
+func (d *draft) declare(name string, block flow.Cursor) {
 	d.names = append(d.names, d.Fset.Position(block.Node().Pos()).String()+" "+name)
 }
 
@@ -126,13 +98,13 @@ func (d *draft) claim(name string, block flow.Cursor) {
 // platform, and that the code at the given positions would see.
 func (d *draft) freshGlobal(base string, from ...token.Pos) string {
 	return numbered(base, func(name string) bool {
-		_, unseen := d.unseenDeclaration(name)
 		imports := func(f *ast.File) bool { return d.Info.Scopes[f].Lookup(name) != nil }
-		hides := func(pos token.Pos) bool { return d.lookup(name, pos) != nil }
-		return unseen || slices.ContainsFunc(d.Meta.Syntax, imports) || slices.ContainsFunc(from, hides)
+		hides := func(pos token.Pos) bool { return d.Lookup(name, pos) != nil }
+		return d.IsDeclaredElsewhere(name) || slices.ContainsFunc(d.Meta.Syntax, imports) || slices.ContainsFunc(from, hides)
 	})
 }
 
+// numbered returns the first of base, base2, base3 and so on that is not taken.
 func numbered(base string, taken func(string) bool) string {
 	name := base
 	for n := 2; token.IsKeyword(name) || taken(name); n++ {
@@ -144,7 +116,8 @@ func numbered(base string, taken func(string) bool) string {
 // lastName is the last variable or field that e names, or "".
 func (s *site) lastName(e ast.Expr) (name string) {
 	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok && (flow.Is[*types.Var](s.Info.Uses[id]) || flow.Is[*types.Const](s.Info.Uses[id]) && name == "") {
+		id, _ := n.(*ast.Ident)
+		if obj := s.Info.Uses[id]; flow.Is[*types.Var](obj) || flow.Is[*types.Const](obj) && name == "" {
 			name = id.Name
 		}
 	}

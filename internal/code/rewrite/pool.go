@@ -2,11 +2,8 @@ package rewrite
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
-
-	"golang.org/x/tools/go/ast/edge"
 
 	"gotoll/internal/code/flow"
 )
@@ -49,7 +46,7 @@ func (s *site) poolVar(e ast.Expr) *types.Var {
 // poolCalls returns the package's calls of one method of a pool.
 func (s *site) poolCalls(pool *types.Var, method string) (calls []flow.Cursor) {
 	for use := range s.Uses(s.Root, pool) {
-		if call := wholeName(use).Parent().Parent(); flow.Is[*ast.CallExpr](call.Node()) {
+		if call := flow.WholeName(use).Parent().Parent(); flow.Is[*ast.CallExpr](call.Node()) {
 			n := call.Node().(*ast.CallExpr)
 			if s.PoolMethod(n) == method && s.poolVar(s.Receiver(n)) == pool && !slices.Contains(calls, call) {
 				calls = append(calls, call)
@@ -59,18 +56,18 @@ func (s *site) poolCalls(pool *types.Var, method string) (calls []flow.Cursor) {
 	return calls
 }
 
-// wholeName extends the name of a field to its selector.
-func wholeName(id flow.Cursor) flow.Cursor {
-	if id.ParentEdgeKind() == edge.SelectorExpr_Sel {
-		return id.Parent()
+// hasNew reports whether the package gives a pool a New function.
+func (s *site) hasNew(pool *types.Var) bool {
+	for cur, id := range flow.All[*ast.Ident](s.Root) {
+		if s.poolVar(id) != pool {
+			continue
+		}
+		cur = flow.WholeName(cur)
+		lit, isLiteral := flow.WithoutAddress(flow.Assigned(cur)).(*ast.CompositeLit)
+		sel, isSelected := cur.Parent().Node().(*ast.SelectorExpr)
+		if isLiteral && len(lit.Elts) > 0 || isSelected && sel.Sel.Name == "New" {
+			return true
+		}
 	}
-	return id
-}
-
-// withoutAddress strips a leading &.
-func withoutAddress(e ast.Expr) ast.Expr {
-	if addr, ok := e.(*ast.UnaryExpr); ok && addr.Op == token.AND {
-		return addr.X
-	}
-	return e
+	return false
 }

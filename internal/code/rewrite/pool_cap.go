@@ -5,8 +5,10 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
 
 // poolCap leaves large items to the collector. A pool may drop any item, so
@@ -17,9 +19,15 @@ import (
 //	                   }
 func poolCap(s *site) []*draft {
 	d := s.draft()
-	puts := slices.DeleteFunc(s.calls(), func(cur flow.Cursor) bool { return s.PoolMethod(cur.Node().(*ast.CallExpr)) != "Put" })
+	puts := slices.DeleteFunc(s.calls(), func(cur flow.Cursor) bool {
+		return s.PoolMethod(cur.Node().(*ast.CallExpr)) != "Put"
+	})
+	var dropped safety.Dropped
 	if pool := s.pool(); pool != nil {
 		puts = s.poolCalls(pool, "Put")
+		// A pointer may lead to any pool.
+		isPointer := flow.Is[*types.Pointer](pool.Type().Underlying())
+		dropped = safety.Dropped{Gets: s.poolCalls(pool, "Get"), HasNew: isPointer || s.hasNew(pool)}
 	}
 	switch {
 	case s.req.Bytes <= 0:
@@ -29,6 +37,8 @@ func poolCap(s *site) []*draft {
 	}
 	for _, put := range puts {
 		if !s.isCapped(put) {
+			dropped.Put = put
+			d.claim(dropped)
 			d.capPut(put)
 		}
 	}
@@ -44,11 +54,12 @@ func (s *site) isCapped(put flow.Cursor) bool {
 	if !ok {
 		return false
 	}
-	item := s.Base(withoutAddress(put.Node().(*ast.CallExpr).Args[0]))
+	item := s.Base(flow.WithoutAddress(put.Node().(*ast.CallExpr).Args[0]))
 	for cur, stmt := range flow.All[*ast.IfStmt](fn) {
 		last := len(stmt.Body.List) - 1
-		guards := cur.Contains(put) || stmt.End() < put.Node().Pos() && last >= 0 && flow.Is[*ast.ReturnStmt](stmt.Body.List[last])
-		for _, call := range flow.All[*ast.CallExpr](cursor(cur, stmt.Cond)) {
+		returns := last >= 0 && flow.Is[*ast.ReturnStmt](stmt.Body.List[last])
+		guards := cur.Contains(put) || returns && stmt.End() < put.Node().Pos()
+		for _, call := range flow.All[*ast.CallExpr](flow.Find(cur, stmt.Cond)) {
 			sel, isMethod := call.Fun.(*ast.SelectorExpr)
 			if guards && (s.Builtin(call) == "cap" || isMethod && sel.Sel.Name == "Cap") && s.Mentions(call, item) {
 				return true
@@ -58,58 +69,80 @@ func (s *site) isCapped(put flow.Cursor) bool {
 	return false
 }
 
+// capPut puts a test of the item's size around one Put.
 func (d *draft) capPut(put flow.Cursor) *draft {
 	call, stmt := put.Node().(*ast.CallExpr), put.Parent()
-	item := withoutAddress(call.Args[0])
-	if slice, ok := item.(*ast.SliceExpr); ok && slice.Low == nil && slice.Max == nil && !d.hasEffects(slice) {
+	pool, arg := d.Receiver(call), call.Args[0]
+	item := flow.WithoutAddress(arg)
+	if slice, ok := arg.(*ast.SliceExpr); ok {
 		item = slice.X
+		d.claim(safety.Conditional{Expr: slice, At: stmt})
 	}
-	if !inList(stmt) || !d.IsPath(item) || d.hasEffects(call.Fun) {
-		return d.refuse("the Put at %s is not a plain statement with a variable", d.place(put))
+	if !flow.InList(stmt) || !d.IsPath(item) || d.IsPromoted(call) {
+		return d.refuse("the Put at %s is not a plain statement with a variable", d.Place(put))
 	}
-	name, t := d.source(item), d.Info.TypeOf(item)
-	condition := d.sizeTest(name, t, put)
-	if condition == "" {
-		return d.refuse("the size of %s is not in one slice or buffer", name)
+	d.claim(safety.Regrouped{Exprs: []ast.Expr{pool, arg}, At: stmt})
+	address := d.source(pool)
+	isValue := !flow.Is[*types.Pointer](d.Underlying(pool))
+	if isValue {
+		address = "&" + address
 	}
-	isPointer := flow.Is[*types.Pointer](t.Underlying())
-	if isPointer && !d.notNil(item, stmt) && !d.isFromGet(item, stmt) {
-		d.needBuiltins(call.Pos(), "nil")
-		condition = name + " != nil && " + condition
-	}
+	poolName := numbered("pool", func(name string) bool { return named(flow.Find(put, arg), name) > 0 })
 	end := d.endWithComment(stmt.Node())
-	// A deferred slice is evaluated at once, but what a pointer leads to grows later.
-	if flow.Is[*ast.DeferStmt](stmt.Node()) && (isPointer || item != call.Args[0] && withoutAddress(call.Args[0]) == item) {
-		pool := d.Receiver(call)
-		if isPointer && (d.Holder(item) == nil || !d.Fixed(d.Holder(item), stmt)) ||
-			flow.IsLocal(d.Base(pool)) && d.Holder(pool) == nil && !d.Fixed(d.Base(pool), stmt) {
-			return d.refuse("%s or its pool may change before the deferred Put runs", name)
+
+	// A deferred slice is measured at once, but what a pointer leads to grows later.
+	if !flow.Is[*ast.DeferStmt](stmt.Node()) || !flow.Is[*types.Pointer](d.Underlying(arg)) {
+		condition := d.smallEnough(d.source(item), item, stmt)
+		if skipped := (safety.Conditional{Expr: pool, At: stmt}); d.Holds(skipped) {
+			d.claim(skipped)
+		} else {
+			condition = poolName + " := " + address + "; " + condition
+			d.replace(pool, poolName)
 		}
-		d.insert(call.Pos(), "func() {\nif "+condition+" {\n")
-		d.insert(end, "\n}\n}()")
+		d.insert(stmt.Node().Pos(), "if "+condition+" {\n")
+		d.insert(end, "\n}")
 		return d
 	}
-	d.insert(stmt.Node().Pos(), "if "+condition+" {\n")
-	d.insert(end, "\n}")
+
+	// The operands that could change go through parameters, so that defer still evaluates them.
+	var params, args []string
+	if late := (safety.Later{Expr: pool, Address: isValue, At: stmt}); d.Holds(late) {
+		d.claim(late)
+		poolName = d.source(pool)
+	} else {
+		params, args = append(params, poolName+" *"+d.qualifier("sync", call.Pos())+".Pool"), append(args, address)
+	}
+	argName, condition := d.source(arg), ""
+	if late := (safety.Later{Expr: arg, At: stmt}); d.Holds(late) {
+		d.claim(late)
+		condition = d.smallEnough(d.source(item), item, stmt)
+	} else {
+		argName = numbered("item", func(name string) bool { return named(flow.Find(put, pool), name) > 0 })
+		params, args = append(params, argName+" "+d.spell(d.Info.TypeOf(arg), call.Pos())), append(args, d.source(arg))
+		condition = d.smallEnough(argName, arg, stmt)
+	}
+	d.replace(call, fmt.Sprintf("func(%s) {\nif %s {\n%s.Put(%s)", strings.Join(params, ", "), condition, poolName, argName))
+	d.insert(end, "\n}\n}("+strings.Join(args, ", ")+")")
 	return d
 }
 
-// isFromGet matches a variable that only ever holds the asserted result of a Get.
-func (s *site) isFromGet(e ast.Expr, at flow.Cursor) bool {
-	def, ok := s.Definition(s.Var(e), at)
-	if !ok || !s.Fixed(s.Var(e), def) {
-		return false
+// smallEnough returns the condition that an item, which is spelled name there, may go back.
+func (d *draft) smallEnough(name string, item ast.Expr, stmt flow.Cursor) string {
+	if strings.HasPrefix(name, "*") {
+		name = "(" + name + ")"
 	}
-	assertion, ok := flow.Assigned(def).(*ast.TypeAssertExpr)
-	if !ok {
-		return false
+	condition := d.sizeTest(name, d.Info.TypeOf(item))
+	if condition == "" {
+		d.refuse("the size of %s is not in one slice or buffer", d.Text(item))
 	}
-	call, ok := assertion.X.(*ast.CallExpr)
-	return ok && s.PoolMethod(call) == "Get"
+	if flow.Is[*types.Pointer](d.Underlying(item)) && !d.NotNil(item, stmt) {
+		return name + " != nil && " + condition
+	}
+	return condition
 }
 
 // sizeTest returns the condition that an item is small enough, or "".
-func (d *draft) sizeTest(item string, t types.Type, at flow.Cursor) string {
+func (d *draft) sizeTest(item string, t types.Type) string {
 	if name := flow.TypeName(t); name == "bytes.Buffer" || name == "strings.Builder" {
 		return item + ".Cap() <= " + spellSize(d.req.Bytes)
 	}
@@ -120,14 +153,13 @@ func (d *draft) sizeTest(item string, t types.Type, at flow.Cursor) string {
 	switch t := t.Underlying().(type) {
 	case *types.Slice:
 		if size := d.Size(t.Elem()); size > 0 {
-			d.needBuiltins(at.Node().Pos(), "cap")
 			return "cap(" + slice + ") <= " + spellSize(max(d.req.Bytes/size, 1))
 		}
 	case *types.Struct:
 		var tests []string
 		for field := range t.Fields() {
 			if field.Pkg() == d.Types && field.Name() != "_" && !flow.Is[*types.Pointer](field.Type().Underlying()) {
-				if test := d.sizeTest(item+"."+field.Name(), field.Type(), at); test != "" {
+				if test := d.sizeTest(item+"."+field.Name(), field.Type()); test != "" {
 					tests = append(tests, test)
 				}
 			}

@@ -4,13 +4,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
 
 // poolPointer pools *[]T instead of []T, whose header Put must allocate. The
@@ -32,13 +31,10 @@ func poolPointer(s *site) []*draft {
 
 func (d *draft) repool(pool *types.Var) *draft {
 	name := pool.Name()
-	if !flow.IsLocal(pool) {
-		if pool.Exported() || pool.Pkg() != d.Types {
-			return d.refuse("other packages can use %s", name)
-		}
-		if file, ok := d.unseenMention(name); ok {
-			return d.refuse("%s, which is not part of this build, may use %s", file, name)
-		}
+	inSight := safety.InSight{Var: pool}
+	d.claim(inSight)
+	if !d.Holds(inSight) {
+		return d // the claim says why not
 	}
 	puts, gets := d.poolCalls(pool, "Put"), d.poolCalls(pool, "Get")
 	if len(puts) == 0 {
@@ -59,33 +55,28 @@ func (d *draft) repool(pool *types.Var) *draft {
 		puts = d.borrowPointer(get, puts, item)
 	}
 	if len(puts) > 0 {
-		return d.refuse("the Put at %s has no Get in its function whose pointer it could reuse", d.place(puts[0]))
+		return d.refuse("the Put at %s has no Get in its function whose pointer it could reuse", d.Place(puts[0]))
 	}
 	return d
-}
-
-func (s *site) place(cur flow.Cursor) string {
-	p := s.Fset.Position(cur.Node().Pos())
-	return token.Position{Filename: filepath.Base(p.Filename), Line: p.Line}.String()
 }
 
 // poolMakers returns a pool's New functions, and refuses any other mention of
 // the pool than those and the given calls.
 func (d *draft) poolMakers(pool *types.Var, calls []flow.Cursor) (makers []flow.Cursor) {
 	addMaker := func(at flow.Cursor, fn ast.Expr) {
-		if !flow.Is[*ast.FuncLit](fn) {
-			d.refuse("the New function at %s is not a function literal", d.place(at))
+		if lit, ok := fn.(*ast.FuncLit); !ok || lit.Type.Results.List[0].Names != nil {
+			d.refuse("the New function at %s is not a function literal with an unnamed result", d.Place(at))
 			return
 		}
-		makers = append(makers, cursor(at, fn))
+		makers = append(makers, flow.Find(at, fn))
 	}
 	for cur, id := range flow.All[*ast.Ident](d.Root) {
 		if d.poolVar(id) != pool {
 			continue
 		}
-		cur = wholeName(cur)
+		cur = flow.WholeName(cur)
 		sel, selected := cur.Parent().Node().(*ast.SelectorExpr)
-		lit, isLiteral := withoutAddress(flow.Assigned(cur)).(*ast.CompositeLit)
+		lit, isLiteral := flow.WithoutAddress(flow.Assigned(cur)).(*ast.CompositeLit)
 		spec, isSpec := cur.Parent().Node().(*ast.ValueSpec)
 		switch {
 		case selected && slices.Contains(calls, cur.Parent().Parent()):
@@ -97,32 +88,23 @@ func (d *draft) poolMakers(pool *types.Var, calls []flow.Cursor) (makers []flow.
 			}
 		case isSpec && spec.Values == nil, pool.IsField() && d.Info.Defs[id] != nil:
 		default:
-			d.refuse("%s is passed around at %s, so not all its uses are in sight", pool.Name(), d.place(cur))
+			d.refuse("%s is passed around at %s, so not all its uses are in sight", pool.Name(), d.Place(cur))
 		}
 	}
-	for cur, lit := range flow.All[*ast.CompositeLit](d.Root) {
-		t := d.Underlying(lit)
-		if p, ok := t.(*types.Pointer); ok {
-			t = p.Elem().Underlying()
-		}
-		if owner, ok := t.(*types.Struct); ok && len(lit.Elts) > 0 && !flow.Is[*ast.KeyValueExpr](lit.Elts[0]) {
-			for field := range owner.Fields() {
-				if field.Origin() == pool {
-					d.refuse("the literal at %s sets %s without naming it", d.place(cur), pool.Name())
-				}
-			}
-		}
+	if lit := d.PositionalLiteral(pool); lit != (flow.Cursor{}) {
+		d.refuse("the literal at %s sets %s without naming it", d.Place(lit), pool.Name())
 	}
 	return makers
 }
 
+// returnPointers makes a New function return a pointer to its slice.
 func (d *draft) returnPointers(maker flow.Cursor, item types.Type) {
 	for cur, ret := range flow.All[*ast.ReturnStmt](maker) {
 		if fn, _ := flow.Func(cur); fn != maker {
 			continue
 		}
-		if len(ret.Results) != 1 || !types.Identical(d.Info.TypeOf(ret.Results[0]), item) || !inList(cur) {
-			d.refuse("New does not return the type that is put back, at %s", d.place(cur))
+		if len(ret.Results) != 1 || !types.Identical(d.Info.TypeOf(ret.Results[0]), item) || !flow.InList(cur) {
+			d.refuse("New does not return the type that is put back, at %s", d.Place(cur))
 			return
 		}
 		name := numbered("buf", func(name string) bool { return named(maker, name) > 0 })
@@ -138,7 +120,7 @@ func (d *draft) returnPointers(maker flow.Cursor, item types.Type) {
 func (d *draft) borrowPointer(get flow.Cursor, puts []flow.Cursor, item types.Type) (others []flow.Cursor) {
 	assertion, ok := get.Parent().Node().(*ast.TypeAssertExpr)
 	if !ok || assertion.Type == nil || !types.Identical(d.Info.TypeOf(assertion), item) {
-		d.refuse("the Get at %s is not asserted at once to the type that is put back", d.place(get))
+		d.refuse("the Get at %s is not asserted at once to the type that is put back", d.Place(get))
 		return nil
 	}
 	value := get.Parent()
@@ -146,14 +128,14 @@ func (d *draft) borrowPointer(get flow.Cursor, puts []flow.Cursor, item types.Ty
 		value = value.Parent()
 	}
 	assign, ok := value.Parent().Node().(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 1 || assign.Tok != token.DEFINE || !inList(value.Parent()) || flow.HasGoto(flow.Decl(get)) {
-		d.refuse("the Get at %s does not declare a variable of its own", d.place(get))
+	if !ok || len(assign.Lhs) != 1 || assign.Tok != token.DEFINE || !flow.InList(value.Parent()) {
+		d.refuse("the Get at %s does not declare a variable of its own", d.Place(get))
 		return nil
 	}
 	stmt, v := value.Parent(), d.Var(assign.Lhs[0])
 	pointer := numbered(v.Name()+"Ptr", func(name string) bool { return named(flow.Decl(get), name) > 0 })
-	contents := "*" + pointer
-	if slicing := d.between(assertion.End(), assign.End()); slicing != "" {
+	contents, slicing := "*"+pointer, d.between(assertion.End(), assign.End())
+	if slicing != "" {
 		contents = "(" + contents + ")" + slicing
 	}
 	d.replace(assign.Lhs[0], pointer)
@@ -169,48 +151,23 @@ func (d *draft) borrowPointer(get flow.Cursor, puts []flow.Cursor, item types.Ty
 			others = append(others, put)
 		}
 	}
-	for i, put := range own {
-		// Of several Puts, each but the last must end the function.
-		if !runsOnce(put, stmt) || i < len(own)-1 && !returnsNext(put, stmt) {
-			d.refuse("the slice from %s may be put back twice, and one pointer cannot hold both", d.place(get))
-		}
-		call := put.Node().(*ast.CallExpr)
-		if !inList(put.Parent()) || flow.Is[*ast.GoStmt](put.Parent().Node()) || d.hasEffects(call.Fun) {
-			d.refuse("the Put at %s is not a plain statement", d.place(put))
-			continue
-		}
-		if previous, _ := put.Parent().PrevSibling(); previous != stmt || d.Var(call.Args[0]) != v || strings.HasPrefix(contents, "(") {
-			d.edit(put.Parent().Node().Pos(), call.Args[0].End(),
-				"*"+pointer+" = "+d.source(call.Args[0])+"\n"+d.between(put.Parent().Node().Pos(), call.Args[0].Pos())+pointer)
-		} else if len(slices.Collect(d.Uses(flow.Decl(get), v))) > 1 {
-			d.replace(call.Args[0], pointer) // it still holds the slice
-		} else {
-			d.refuse("the slice from %s is never used", d.place(get))
+	d.claim(safety.OnePointer{Get: stmt, Puts: own})
+	for _, put := range own {
+		call, putStmt := put.Node().(*ast.CallExpr), put.Parent()
+		arg := call.Args[0]
+		previous, _ := putStmt.PrevSibling()
+		switch {
+		case !flow.InList(putStmt) || flow.Is[*ast.GoStmt](putStmt.Node()):
+			d.refuse("the Put at %s is not a plain statement", d.Place(put))
+		case previous != stmt || d.Var(arg) != v || slicing != "":
+			d.claim(safety.First{Expr: flow.Find(put, arg)}, safety.Regrouped{Exprs: []ast.Expr{call.Fun, arg}, At: putStmt})
+			store := "*" + pointer + " = " + d.source(arg)
+			d.edit(putStmt.Node().Pos(), arg.End(), store+"\n"+d.between(putStmt.Node().Pos(), arg.Pos())+pointer)
+		case len(slices.Collect(d.Uses(flow.Decl(get), v))) > 1:
+			d.replace(arg, pointer) // it still holds the slice
+		default:
+			d.refuse("the slice from %s is never used", d.Place(get))
 		}
 	}
 	return others
-}
-
-// runsOnce reports whether put runs at most once for each run of get: no loop
-// lies between them, and no function literal but one that is deferred there.
-func runsOnce(put, get flow.Cursor) bool {
-	for cur := put; cur != get.Parent(); cur = cur.Parent() {
-		switch cur.Node().(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			return false
-		case *ast.FuncLit:
-			if cur.ParentEdgeKind() != edge.CallExpr_Fun || cur.Parent().ParentEdgeKind() != edge.DeferStmt_Call {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// returnsNext reports whether the function that holds get returns right after put.
-func returnsNext(put, get flow.Cursor) bool {
-	putter, _ := flow.Func(put)
-	getter, _ := flow.Func(get)
-	next, ok := put.Parent().NextSibling()
-	return ok && flow.Is[*ast.ReturnStmt](next.Node()) && putter == getter
 }

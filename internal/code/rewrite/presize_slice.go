@@ -1,14 +1,13 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
-	"go/types"
-	"strings"
-
-	"golang.org/x/tools/go/ast/edge"
+	"slices"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 	"gotoll/internal/core/model"
 )
 
@@ -19,154 +18,92 @@ import (
 //	if len(rows) > 0 {
 //		out = make([]T, 0, len(rows))
 //	}
-func presizeSlice(s *site) []*draft {
-	return s.presizings(func(p *presizing) { p.slice() }, model.ContainerSlice)
-}
+//
+// If the loop may not fill it, it is clipped where it leaves the function.
+func presizeSlice(s *site) []*draft { return s.presizings((*presizing).slice, model.ContainerSlice) }
 
 func (p *presizing) slice() *draft {
 	call := p.At.Node().(*ast.CallExpr)
+	_, startsEmpty := p.StartsEmpty(p.Growth)
 	switch {
-	case !p.appendsToItself(p.At):
+	case !p.AppendsTo(p.At, p.Container):
 		return p.refuse("the result of append does not go back to %s", p.name)
 	case call.Ellipsis.IsValid() || len(call.Args) < 2:
 		return p.refuse("the number of elements that each trip appends to %s is not known", p.name)
+	case !startsEmpty:
+		return p.refuse("%s does not start empty", p.name)
 	}
 	perTrip := int64(0)
-	for _, use := range p.mentions() {
-		if p.dependsOnCapacity(use) {
-			return p.refuse("line %d could tell if %s had another capacity", p.Line(use.Node().Pos()), p.name)
+	for cur, other := range flow.All[*ast.CallExpr](flow.Body(p.loop)) {
+		if cur == p.At || p.AppendsTo(cur, p.Container) && p.EveryTrip(p.loop, cur) {
+			perTrip += int64(len(other.Args) - 1)
 		}
-		if other := use.Parent(); p.appendsToItself(other) && (other == p.At || p.everyTrip(other)) {
-			perTrip += int64(len(other.Node().(*ast.CallExpr).Args) - 1)
-		}
-	}
-	size, runs := p.size(perTrip)
-	p.describe("presize %s from the bound of its loop, %s", p.name, p.bound.Spell(p.Text(p.bound.Of)))
-	made := func(at flow.Cursor, size string) string {
-		return fmt.Sprintf("make(%s, 0, %s)", p.spell(p.Info.TypeOf(p.Container), at.Node().Pos()), size)
 	}
 
-	isVariable := flow.Is[*ast.Ident](p.Container)
-	value := flow.Assigned(p.def)
-	spec, isSpec := p.def.Parent().Node().(*ast.ValueSpec)
-	isResult := p.Base(p.Container).Kind() == types.ResultVar
-	startsNil := isVariable && (isSpec && spec.Values == nil || isResult)
-	switch {
-	case isVariable && p.isEmpty(value):
-		if !p.neverNegative() {
-			size = p.atLeastZero(size)
+	room := safety.Room{Growth: p.Growth, Loop: p.loop}
+	var s size
+	if flow.Is[*ast.Ident](p.Container) && p.IsEmpty(flow.Assigned(p.def)) {
+		room.Made, s = p.remake("0, ", perTrip)
+	} else {
+		room.Made = p.loop
+		if !flow.Is[*ast.Ident](p.Container) || !p.Holds(safety.MadeEarly{Growth: p.Growth, At: p.loop}) {
+			room.Made = flow.Statement(p.At)
 		}
-		p.remake(value, made(p.def, size))
-	case isVariable && !startsNil:
-		return p.refuse("%s does not start empty", p.name)
-	case p.mayRecover():
-		return p.refuse("after a recovered panic, %s could be empty where it was nil", p.name)
-	case startsNil && p.untouchedBeforeLoop() && p.everyTrip(p.At) && !p.comparedInLoop():
-		p.before(p.loop, guarded(runs, p.name+" = "+made(p.loop, size)))
-	default:
-		stmt := statementOf(p.At)
-		if !p.operandNamed() && (!p.portable(p.bound.Of, stmt.Node().Pos()) || !p.stableBound()) {
-			if !flow.Is[*ast.RangeStmt](p.loop.Node()) {
-				return p.refuse("%s may have changed by the first append", p.Text(p.bound.Of))
-			}
-			p.nameOperand()
-			size, _ = p.size(perTrip)
+		p.readBound(room.Made)
+		s = p.size(perTrip, p.ElementSize(p.Info.TypeOf(p.Container)))
+		condition := s.runs
+		if room.Made != p.loop {
+			condition = p.name + " == nil"
 		}
-		p.needBuiltins(stmt.Node().Pos(), "make", "len", "nil")
-		p.before(stmt, guarded(p.name+" == nil", p.name+" = "+made(stmt, size)))
+		p.claim(safety.MadeEarly{Growth: p.Growth, At: room.Made})
+		p.before(room.Made, guarded(condition, p.name+" = "+p.makeSlice(p.Container, room.Made, s.code)))
 	}
-	return p.draft
+	if !s.limited {
+		room.PerTrip = perTrip
+	}
+	p.claimRoom(room)
+	return p.describeBound()
 }
 
-// stableBound reports whether the bound can be evaluated again inside the loop.
-func (p *presizing) stableBound() bool { return p.Invariance(p.bound.Of, p.loop).Why == "" }
-
-func (p *presizing) atLeastZero(size string) string {
-	if !p.atLeast("go1.21") {
-		p.refuse("%s may be negative, and limiting it takes Go 1.21's max", size)
-	}
-	p.needBuiltins(p.def.Node().Pos(), "min", "max")
-	p.needBuiltins(p.loop.Node().Pos(), "max")
-	return "max(" + size + ", 0)"
+// makeSlice spells an empty slice of the container's type, for a place ahead of stmt.
+func (d *draft) makeSlice(container ast.Expr, stmt flow.Cursor, capacity any) string {
+	return fmt.Sprintf("make(%s, 0, %v)", d.spell(d.Info.TypeOf(container), stmt.Node().Pos()), capacity)
 }
 
-// isEmpty matches T{}, make(T) and make(T, 0), with or without a zero capacity.
-func (s *site) isEmpty(value ast.Expr) bool {
-	if lit, ok := value.(*ast.CompositeLit); ok {
-		return len(lit.Elts) == 0
-	}
-	if s.Builtin(value) != "make" {
-		return false
-	}
-	for _, arg := range value.(*ast.CallExpr).Args[1:] {
-		if n, ok := s.Int(arg); !ok || n != 0 {
-			return false
+// claimRoom claims another capacity for a local slice, and writes the clips that this needs.
+func (d *draft) claimRoom(room safety.Room) {
+	room.Clips = d.Clips(room)
+	d.claims = slices.Insert(d.claims, 0, safety.Claim(room)) // its violations explain the most
+	d.clip(room.Growth.Container, room.Clips)
+}
+
+// clip takes spare capacity away from a container, or from the values that come from it.
+func (d *draft) clip(container ast.Expr, clips []safety.Clip) {
+	for _, clip := range clips {
+		at, value := cmp.Or(clip.Value, clip.Before, clip.After), container
+		if at == clip.Value {
+			value = at.Node().(ast.Expr)
+		}
+		pos := at.Node().Pos()
+		d.claim(safety.Portable{Node: value, Pos: pos})
+		var head, tail string
+		switch {
+		case d.AtLeast(at, "go1.21") && d.Holds(d.packageName("slices", pos)):
+			head, tail = d.qualifier("slices", pos)+".Clip(", ")"
+		case d.IsPath(value):
+			tail = fmt.Sprintf("[:len(%[1]s):len(%[1]s)]", d.source(value))
+		default:
+			d.refuse("clipping %s takes Go 1.21's package slices", d.Text(value))
+		}
+		statement := d.source(value) + " = " + head + d.source(value) + tail
+		switch at {
+		case clip.Value:
+			d.insert(pos, head)
+			d.insert(value.End(), tail)
+		case clip.Before:
+			d.before(at, statement)
+		case clip.After:
+			d.after(at, statement)
 		}
 	}
-	return true
-}
-
-// appendsToItself matches the call in x = append(x, ...).
-func (p *presizing) appendsToItself(cur flow.Cursor) bool {
-	if p.Builtin(cur.Node()) != "append" {
-		return false
-	}
-	target := flow.Target(cur)
-	return target != nil && p.Same(target, p.Container) && p.Same(cur.Node().(*ast.CallExpr).Args[0], p.Container)
-}
-
-// dependsOnCapacity reports whether a mention of the slice could behave
-// differently if append moved the elements at other times: it asks for the
-// capacity, forks the slice or holds on to elements while it still grows.
-func (p *presizing) dependsOnCapacity(use flow.Cursor) bool {
-	parent := use.Parent()
-	growing := use.Node().Pos() < p.loop.Node().End()
-	switch kind, i := use.ParentEdge(); kind {
-	case edge.CallExpr_Args:
-		switch p.Builtin(parent.Node()) {
-		case "cap":
-			return true
-		case "append":
-			if i == 0 {
-				return !p.appendsToItself(parent) && parent.ParentEdgeKind() != edge.ReturnStmt_Results
-			}
-		}
-		callee := p.Callee(parent.Node().(*ast.CallExpr))
-		searches := callee == "slices.Contains[...]" || callee == "slices.Index[...]"
-		return growing && !searches && !p.readsArgument(parent, i)
-	case edge.AssignStmt_Lhs:
-		value := flow.Assigned(use)
-		return growing && (value == nil || !p.appendsToItself(cursor(use, value)))
-	case edge.IndexExpr_X:
-		return growing && p.AccessAt(parent) == flow.Address
-	case edge.ReturnStmt_Results, edge.BinaryExpr_X, edge.BinaryExpr_Y:
-		return false
-	case edge.RangeStmt_X:
-		return parent.Contains(p.At)
-	}
-	return growing
-}
-
-// comparedInLoop reports whether the loop tests the slice against nil.
-func (p *presizing) comparedInLoop() bool {
-	for _, use := range p.mentions() {
-		if p.loop.Contains(use) && flow.Is[*ast.BinaryExpr](use.Parent().Node()) {
-			return true
-		}
-	}
-	return false
-}
-
-// mayRecover reports whether the slice can outlive a panic between its make
-// and its first append: as a result, or in the eyes of a deferred function.
-func (p *presizing) mayRecover() bool {
-	fn, _ := flow.Func(p.At)
-	v := p.Base(p.Container)
-	for _, stmt := range flow.All[*ast.DeferStmt](fn) {
-		unlocks := strings.HasPrefix(p.Callee(stmt.Call), "sync.")
-		if p.Mentions(stmt, v) || v.Kind() == types.ResultVar && !unlocks {
-			return true
-		}
-	}
-	return false
 }

@@ -3,13 +3,14 @@
 // then applies them in memory, checks them and prints them as a diff. It
 // changes no file and measures nothing.
 //
-// An edit keeps the behaviour of a program that is free of data races, apart
-// from what Go leaves open: spare capacity, what a sync.Pool retains and the
-// frames of a stack trace. A doubtful case is refused, with the reason.
+// Each kind of edit is a function in a file of its own, and a row in [kinds].
+// It matches a pattern, writes new text into a draft, and states what that text
+// does as claims of package safety. A draft becomes a candidate only once its
+// claims are proved. A new kind also needs a grammar in testdata/shapes, from
+// which the tests generate programs to run before and after it.
 package rewrite
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,15 +24,15 @@ type Request struct {
 	Edits []report.Edit // the kinds to try
 	File  string        // absolute
 	Line  int           // where the cost shows
-	// Bytes is, for stack-growth, the size that stacks reach; for growing-container,
-	// the size that the container does, if known; and for pool-oversized, the largest item to keep.
+	// Bytes is what was measured: the size that stacks reach, the capacity that
+	// a container grows to, or the largest item that a pool should keep. 0 is unknown.
 	Bytes int64
 }
 
 // Candidate is one edit, to be tried by itself or with others.
 type Candidate struct {
-	Check       report.Edit // its kind
-	Description string      // for people: "build s with a strings.Builder"
+	Kind        report.Edit
+	Description string // for people: "build s with a strings.Builder"
 	Files       []FileEdit
 }
 
@@ -55,75 +56,87 @@ type TextEdit struct {
 // Import is an imported package, with the name that its file knows it by.
 type Import struct{ Name, Path string }
 
-// A check returns a draft, finished or refused, for each place on the line
-// where its pattern occurs.
-type check struct {
-	name report.Edit
-	run  func(*site) []*draft
+// A Refusal is the error of a line that gets no edit. It holds the reason of
+// each edit whose pattern is on the line, and is empty if there is none. A
+// reason is a *safety.Violation if the edit could be written but not proved.
+type Refusal []error
+
+func (r Refusal) Error() string {
+	if len(r) == 0 {
+		return "no edit fits the code on this line"
+	}
+	var reasons []string
+	for _, err := range r {
+		if !slices.Contains(reasons, err.Error()) {
+			reasons = append(reasons, err.Error())
+		}
+	}
+	return strings.Join(reasons, "; ")
 }
 
-// lastResorts are the checks that run only if those before them have no edit.
-var lastResorts = []report.Edit{report.EditReserve, report.EditRegrow}
+// Unwrap returns the reasons.
+func (r Refusal) Unwrap() []error { return r }
 
-func checks() []check {
-	return []check{
-		{report.EditHoist, hoist},
-		{report.EditPresizeSlice, presizeSlice},
-		{report.EditPresizeMap, presizeMap},
-		{report.EditPresizeBuffer, presizeBuffer},
-		{report.EditStringBuilder, stringBuilder},
-		{report.EditReserve, reserve},
-		{report.EditRegrow, regrow},
-		{report.EditStrconv, useStrconv},
-		{report.EditModernize, modernizeLine},
-		{report.EditPoolPointer, poolPointer},
-		{report.EditPoolCap, poolCap},
-		{report.EditGrowStack, growStack},
+// A kind is one way to edit a line.
+type kind struct {
+	name report.Edit
+	// write returns a draft, complete or refused, for each place on the line where the pattern occurs.
+	write func(*site) []*draft
+	// lastResort says that it is tried only if those before it have no edit.
+	lastResort bool
+}
+
+func kinds() []kind {
+	return []kind{
+		{name: report.EditHoist, write: hoist},
+		{name: report.EditPresizeSlice, write: presizeSlice},
+		{name: report.EditPresizeMap, write: presizeMap},
+		{name: report.EditPresizeBuffer, write: presizeBuffer},
+		{name: report.EditStringBuilder, write: stringBuilder},
+		{name: report.EditReserve, write: reserve, lastResort: true},
+		{name: report.EditRegrow, write: regrow, lastResort: true},
+		{name: report.EditStrconv, write: useStrconv},
+		{name: report.EditModernize, write: modernizeLine},
+		{name: report.EditPoolPointer, write: poolPointer},
+		{name: report.EditPoolCap, write: poolCap},
+		{name: report.EditGrowStack, write: growStack},
 	}
 }
 
 // Kinds lists the kinds of edit that the package can write.
-func Kinds() (kinds []report.Edit) {
-	for _, c := range checks() {
-		kinds = append(kinds, c.name)
+func Kinds() (names []report.Edit) {
+	for _, k := range kinds() {
+		names = append(names, k.name)
 	}
-	return kinds
+	return names
 }
 
 // Suggest returns the candidates for a request, given the package that holds
-// its file. If there are none, the error says why, in words for the user.
+// its file. If there are none, the error is a [Refusal], in words for the user.
 func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
-	if strings.HasSuffix(req.File, "_test.go") {
-		return nil, errors.New("the line is in a test, and a faster test proves nothing of the code")
-	}
 	s, err := newSite(pkg, req)
 	if err != nil {
-		return nil, err
+		return nil, Refusal{err}
 	}
 	var candidates []Candidate
-	var refusals []string
-	for _, c := range checks() {
-		if !slices.Contains(req.Edits, c.name) || slices.Contains(lastResorts, c.name) && len(candidates) > 0 {
+	var refusal Refusal
+	for _, k := range kinds() {
+		if !slices.Contains(req.Edits, k.name) || k.lastResort && len(candidates) > 0 {
 			continue
 		}
-		for _, d := range c.run(s) {
-			candidate, err := d.finish(c.name)
+		for _, d := range k.write(s) {
+			candidate, err := d.finish(k.name)
 			if err != nil {
-				if !slices.Contains(refusals, err.Error()) {
-					refusals = append(refusals, err.Error())
-				}
+				refusal = append(refusal, err)
 			} else if !slices.ContainsFunc(candidates, candidate.sameEdits) {
 				candidates = append(candidates, candidate)
 			}
 		}
 	}
-	switch {
-	case len(candidates) > 0:
-		return candidates, nil
-	case len(refusals) > 0:
-		return nil, errors.New(strings.Join(refusals, "; "))
+	if len(candidates) == 0 {
+		return nil, refusal
 	}
-	return nil, errors.New("no edit fits the code on this line")
+	return candidates, nil
 }
 
 func (c Candidate) sameEdits(other Candidate) bool { return reflect.DeepEqual(c.Files, other.Files) }

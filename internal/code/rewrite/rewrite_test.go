@@ -1,7 +1,9 @@
 package rewrite_test
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 
 	"gotoll/internal/code/inspect"
 	"gotoll/internal/code/rewrite"
+	"gotoll/internal/code/safety"
 	"gotoll/internal/core/report"
 	"gotoll/internal/host/toolchain"
 )
@@ -79,12 +82,19 @@ func goFiles(dir string) []string {
 	return append(top, below...)
 }
 
+// candidates returns the edits that the markers below dir ask for, and checks the refusals that they expect.
 func candidates(t *testing.T, dir string) (all []rewrite.Candidate) {
 	t.Helper()
 	for _, m := range markers(t, dir) {
 		found, err := rewrite.Suggest(m.pkg, m.Request)
-		if err != nil {
-			t.Errorf("%s:%d: no edit: %v", filepath.Base(m.File), m.Line, err)
+		at := fmt.Sprintf("%s:%d", filepath.Base(m.File), m.Line)
+		switch {
+		case m.refusal == "" && err != nil:
+			t.Errorf("%s: no edit: %v", at, err)
+		case m.refusal != "" && err == nil:
+			t.Errorf("%s: got the edit %q, want a refusal", at, found[0].Description)
+		case m.refusal != "" && !strings.Contains(err.Error(), m.refusal):
+			t.Errorf("%s: refused with %q, want %q", at, err, m.refusal)
 		}
 		all = append(all, found...)
 	}
@@ -146,41 +156,42 @@ func run(t *testing.T, dir string, args ...string) string {
 	return string(out)
 }
 
-func TestEditsMatchGoldenFiles(t *testing.T) {
-	t.Parallel()
-	for _, change := range apply(t, candidates(t, copyOf(t, "edits"))...) {
-		golden := filepath.Join("testdata", "edits", filepath.Base(change.Path)+".golden")
-		if *update {
-			write(t, golden, string(change.After))
-		}
-		if diff := cmp.Diff(read(t, golden), string(change.After)); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", golden, diff)
-		}
-	}
+func goRun(t *testing.T, dir string) string {
+	t.Helper()
+	return run(t, dir, "go", "run", ".")
 }
 
-func TestEditsKeepBehaviour(t *testing.T) {
+// The program in edits has the ordinary shape of each edit. The one in cases
+// has shapes in which the obvious edit would change what the program does.
+func TestEditsMatchGoldenFilesAndKeepBehaviour(t *testing.T) {
 	t.Parallel()
-	dir := copyOf(t, "edits")
-	before := run(t, dir, "go", "run", ".")
-	for _, change := range apply(t, candidates(t, dir)...) {
-		write(t, change.Path, string(change.After))
-	}
-	if diff := cmp.Diff(before, run(t, dir, "go", "run", ".")); diff != "" {
-		t.Errorf("output (-before +after):\n%s", diff)
+	for _, name := range []string{"edits", "cases"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := copyOf(t, name)
+			changes := apply(t, candidates(t, dir)...)
+			before := goRun(t, dir)
+			for _, change := range changes {
+				rel, _ := filepath.Rel(dir, change.Path)
+				golden := filepath.Join("testdata", name, rel+".golden")
+				if *update {
+					write(t, golden, string(change.After))
+				}
+				if diff := cmp.Diff(read(t, golden), string(change.After)); diff != "" {
+					t.Errorf("%s (-want +got):\n%s", golden, diff)
+				}
+				write(t, change.Path, string(change.After))
+			}
+			if diff := cmp.Diff(before, goRun(t, dir)); diff != "" {
+				t.Errorf("output (-before +after):\n%s", diff)
+			}
+		})
 	}
 }
 
 func TestDoubtfulCasesAreRefused(t *testing.T) {
 	t.Parallel()
-	for _, m := range markers(t, copyOf(t, "refusals")) {
-		found, err := rewrite.Suggest(m.pkg, m.Request)
-		if err == nil {
-			t.Errorf("%s:%d: got the edit %q, want a refusal", filepath.Base(m.File), m.Line, found[0].Description)
-		} else if !strings.Contains(err.Error(), m.refusal) {
-			t.Errorf("%s:%d: refused with %q, want %q", filepath.Base(m.File), m.Line, err, m.refusal)
-		}
-	}
+	candidates(t, copyOf(t, "refusals"))
 }
 
 func TestCgoFilesAreRefused(t *testing.T) {
@@ -188,7 +199,7 @@ func TestCgoFilesAreRefused(t *testing.T) {
 	if strings.TrimSpace(run(t, ".", "go", "env", "CGO_ENABLED")) != "1" {
 		t.Skip("cgo is off")
 	}
-	m := markers(t, module(t, map[string]string{"c.go": `package m
+	candidates(t, module(t, map[string]string{"c.go": `package m
 
 import "C"
 
@@ -198,10 +209,7 @@ func f(xs []int) (out []int) {
 	}
 	return out
 }
-`}))[0]
-	if _, err := rewrite.Suggest(m.pkg, m.Request); err == nil || !strings.Contains(err.Error(), m.refusal) {
-		t.Errorf("got %v, want a refusal because the file %s", err, m.refusal)
-	}
+`}))
 }
 
 // The program fills most of a stack and sees whether a local variable moved.
@@ -237,12 +245,48 @@ func main() {
 	println(<-out)
 }
 `})
-	if got := run(t, dir, "go", "run", "."); got != "true\ntrue\ntrue\n" {
+	if got := goRun(t, dir); got != "true\ntrue\ntrue\n" {
 		t.Fatalf("before the edit, stacks moved: %q", got)
 	}
 	change := apply(t, candidates(t, dir)...)[0]
 	write(t, change.Path, string(change.After))
-	if got, want := run(t, dir, "go", "run", "."), "false\ntrue\nfalse\n"; got != want {
+	if got, want := goRun(t, dir), "false\ntrue\nfalse\n"; got != want {
 		t.Errorf("stacks moved: %q, want %q", got, want)
+	}
+}
+
+func TestRefusalsNameTheirCondition(t *testing.T) {
+	t.Parallel()
+	want := []safety.Condition{
+		safety.NoNewWork, safety.SameOrder, safety.SameValues, safety.NoNewSharing, safety.SameNames, safety.SameResults,
+	}
+	var got []safety.Condition
+	for _, m := range markers(t, module(t, map[string]string{"m.go": `package m
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+)
+
+func f(s string, n int, xs []string, kept []byte, strconv int) {
+	_ = regexp.MustCompile("(").MatchString(s) // fix hoist
+	for _, x := range xs {
+		_ = xs[n] + strings.Repeat(s, n) // fix hoist
+		_ = strings.ToLower(x) // fix hoist
+		kept = []byte(s) // fix hoist
+	}
+	_ = fmt.Sprint(n) // fix strconv
+	_ = fmt.Sprint(time.Duration(n)) // fix strconv
+}
+`})) {
+		_, err := rewrite.Suggest(m.pkg, m.Request)
+		if violation, ok := errors.AsType[*safety.Violation](err); ok {
+			got = append(got, violation.Condition)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the violated conditions are %v, want %v", got, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 )
 
 // useStrconv formats a single value without boxing it or parsing a format:
@@ -25,16 +26,20 @@ func useStrconv(s *site) (drafts []*draft) {
 		case callee == "fmt.Sprint" && len(call.Args) == 1:
 			drafts = append(drafts, toStrconv(s.draft(), cur, "%v"))
 		case callee == "fmt.Sprintf" && len(call.Args) == 2 && s.IsConstant(call.Args[0]):
-			drafts = append(drafts, toStrconv(s.draft(), cur, constant.StringVal(s.Info.Types[call.Args[0]].Value)))
+			format := constant.StringVal(s.Info.Types[call.Args[0]].Value)
+			drafts = append(drafts, toStrconv(s.draft(), cur, format))
 		}
 	}
 	return drafts
 }
 
+// oneVerb matches a format with a single plain verb, and the text around it.
+var oneVerb = regexp.MustCompile(`^([^%]*)%([vdtxqf]|\.\d\d?f)([^%]*)$`)
+
 func toStrconv(d *draft, cur flow.Cursor, format string) *draft {
 	call := cur.Node().(*ast.CallExpr)
 	arg := call.Args[len(call.Args)-1]
-	parts := regexp.MustCompile(`^([^%]*)%([vdtxqf]|\.\d\d?f)([^%]*)$`).FindStringSubmatch(format)
+	parts := oneVerb.FindStringSubmatch(format)
 	if parts == nil {
 		return d.refuse("strconv has no match for the format %q", format)
 	}
@@ -44,22 +49,13 @@ func toStrconv(d *draft, cur flow.Cursor, format string) *draft {
 	if !ok {
 		return d.refuse("%s is not a number, a bool or a string", d.Text(arg))
 	}
-	methods := []string{"Format"}
-	if strings.Contains("vxq", verb) {
-		methods = append(methods, "String", "Error")
-	}
-	for _, method := range methods {
-		if obj, _, _ := types.LookupFieldOrMethod(t, false, nil, method); obj != nil {
-			return d.refuse("fmt calls the %s method of %s", method, d.Text(arg))
-		}
-	}
+	d.claim(safety.PlainValue{Value: arg, Verb: verb})
 	fn, param, rest := strconvFor(basic, verb)
 	if fn == "" {
 		return d.refuse("strconv has no match for %%%s of a %s", verb, basic)
 	}
 	head, tail := d.qualifier("strconv", call.Pos())+"."+fn+"(", rest+")"
 	if !types.Identical(t, types.Typ[param]) {
-		d.needBuiltins(call.Pos(), types.Typ[param].Name())
 		head, tail = head+types.Typ[param].Name()+"(", ")"+tail
 	}
 	if prefix != "" {
@@ -68,11 +64,11 @@ func toStrconv(d *draft, cur flow.Cursor, format string) *draft {
 	if suffix != "" {
 		tail += " + " + strconv.Quote(suffix)
 	}
-	switch cur.ParentEdgeKind() {
+	switch flow.Parenthesized(cur).ParentEdgeKind() {
 	case edge.ExprStmt_X, edge.GoStmt_Call, edge.DeferStmt_Call:
 		return d.refuse("the result of %s is not used", d.Text(call))
 	case edge.IndexExpr_X, edge.SliceExpr_X:
-		if prefix+suffix != "" {
+		if prefix+suffix != "" && flow.Parenthesized(cur) == cur {
 			head, tail = "("+head, tail+")"
 		}
 	}

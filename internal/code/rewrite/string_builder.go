@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/code/safety"
 	"gotoll/internal/core/model"
 )
 
@@ -20,10 +21,8 @@ import (
 //	}                              }
 //	return s                       return s.String()
 func stringBuilder(s *site) (drafts []*draft) {
-	for _, cur := range s.nodes {
-		if g, ok := s.GrowthAt(cur); ok && g.Kind == model.ContainerString {
-			drafts = append(drafts, toBuilder(s.draft(), g))
-		}
+	for _, g := range s.growths(model.ContainerString) {
+		drafts = append(drafts, toBuilder(s.draft(), g))
 	}
 	return drafts
 }
@@ -35,28 +34,26 @@ func toBuilder(d *draft, g flow.Growth) *draft {
 	switch {
 	case !inLoop:
 		return d.refuse("%s does not grow in a loop here", name)
-	case !declared || v.Kind() != types.LocalVar:
+	case !declared || v.Kind() != types.LocalVar || !flow.Is[*ast.Ident](g.Container):
 		return d.refuse("%s is not a variable of the function's body", name)
 	case loop.Contains(def):
 		return d.refuse("%s is made afresh on each trip of the loop", name)
 	case !types.Identical(v.Type(), types.Typ[types.String]):
 		return d.refuse("%s has a type of its own", name)
 	}
-	owner, _ := flow.Func(def)
+	d.claim(safety.Confined{Def: def})
 	declareBuilder(d, def, name)
 	rewritten := map[ast.Node]bool{}
-	for use := range d.Uses(owner, v) {
-		if fn, _ := flow.Func(use); fn != owner || d.AccessAt(use) == flow.Address {
-			return d.refuse("a pointer or a function literal shares %s", name)
-		}
-		switch parent := use.Parent().Node(); {
+	for use := range d.Uses(flow.Decl(def), v) {
+		parent := use.Parent().Node()
+		switch {
 		case rewritten[use.Node()]:
 		case d.AccessAt(use) == flow.Write:
 			assign, ok := parent.(*ast.AssignStmt)
 			switch {
 			case ok && d.Appended(assign) != nil:
 				if assign.Tok == token.ASSIGN {
-					rewritten[leftmost(assign.Rhs[0])] = true
+					rewritten[ast.Unparen(leftmost(assign.Rhs[0]))] = true
 				}
 				writeTerms(d, use.Parent(), v)
 			case ok && len(assign.Lhs) == 1 && d.isEmptyString(assign.Rhs[0]):
@@ -85,8 +82,9 @@ func (s *site) isEmptyString(e ast.Expr) bool {
 	return value != nil && value.Kind() == constant.String && constant.StringVal(value) == ""
 }
 
+// declareBuilder turns the declaration of the string into that of a builder with the same text.
 func declareBuilder(d *draft, def flow.Cursor, name string) {
-	stmt, value := statementOf(def), flow.Assigned(def)
+	stmt, value := flow.Statement(def), flow.Assigned(def)
 	builder := d.qualifier("strings", def.Node().Pos()) + ".Builder"
 	alone := false
 	switch parent := def.Parent().Node().(type) {
@@ -100,7 +98,7 @@ func declareBuilder(d *draft, def flow.Cursor, name string) {
 		}
 		alone = len(parent.Names) == 1 && !grouped
 	}
-	if !alone || !inList(stmt) || value != nil && named(cursor(def, value), name) > 0 {
+	if !alone || !flow.InList(stmt) || value != nil && named(flow.Find(def, value), name) > 0 {
 		d.refuse("%s has no declaration to itself", name)
 		return
 	}
@@ -114,28 +112,18 @@ func declareBuilder(d *draft, def flow.Cursor, name string) {
 }
 
 // writeTerms turns s += a + b into a WriteString for each term, or into one
-// for them all if a term reads s or there is room for only one statement.
+// for them all if the terms cannot be split or there is room for only one statement.
 func writeTerms(d *draft, stmt flow.Cursor, v *types.Var) {
 	assign := stmt.Node().(*ast.AssignStmt)
 	terms, write := d.Appended(assign), v.Name()+".WriteString("
 	d.edit(assign.Pos(), terms[0].Pos(), write)
-	// Go leaves open when a plain operand is read relative to a call beside it.
 	dependent := func(term ast.Expr) bool { return d.Mentions(term, v) }
-	unordered := func(term ast.Expr) bool {
-		return d.hasEffects(term) && slices.ContainsFunc(terms, d.readsSharedAt(stmt))
-	}
-	if inList(stmt) && !slices.ContainsFunc(terms, dependent) && !slices.ContainsFunc(terms, unordered) {
+	split := safety.Regrouped{Exprs: terms, At: stmt}
+	if flow.InList(stmt) && !slices.ContainsFunc(terms, dependent) && d.Holds(split) {
+		d.claim(split)
 		for i := 1; i < len(terms); i++ {
 			d.edit(terms[i-1].End(), terms[i].Pos(), ")\n"+write)
 		}
 	}
 	d.insert(assign.End(), ")")
-}
-
-// readsSharedAt returns a test for a term that is no call, and that a call could change.
-func (s *site) readsSharedAt(stmt flow.Cursor) func(ast.Expr) bool {
-	return func(term ast.Expr) bool {
-		v := s.Holder(term)
-		return !s.IsConstant(term) && !s.hasEffects(term) && (v == nil || s.Shared(v, stmt))
-	}
 }

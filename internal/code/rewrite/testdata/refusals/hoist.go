@@ -2,6 +2,7 @@ package refusals
 
 import (
 	"bytes"
+	"io"
 	"regexp"
 	"strings"
 )
@@ -43,9 +44,9 @@ func changes(words []string, a, b, c string, q, r *query, raw []byte, ch chan in
 
 func panics(words []string, q *query, pattern string, n int) {
 	for _, w := range words {
-		_ = strings.ToLower(q.term)                               // refuse hoist: can panic
-		_ = strings.Repeat("x", n)                                // refuse hoist: can panic
-		_ = w != "" && regexp.MustCompile(pattern).MatchString(w) // refuse hoist: can panic
+		_ = w != "" && strings.ToLower(q.term) == w               // refuse hoist: not always evaluated
+		_ = words[n] + strings.Repeat("x", n)                     // refuse hoist: would then come before words[n]
+		_ = w != "" && regexp.MustCompile(pattern).MatchString(w) // refuse hoist: not always evaluated
 	}
 	_ = regexp.MustCompile("(").MatchString(pattern) // refuse hoist: when the program starts
 }
@@ -60,8 +61,6 @@ func sharing(words []string, s string) (kept [][]byte) {
 		re.Longest()
 		_, _ = regexp.Compile(s) // refuse hoist: more than one result
 		strings.Clone(s)         // refuse hoist: is not used
-		const suffix = "x"
-		use(strings.ToLower(s + suffix)) // refuse hoist: declared in the loop
 	}
 	const local = "a"
 	use(strings.ToUpper(local)) // refuse hoist: local to its function
@@ -75,12 +74,35 @@ func once(words []string, s string) string {
 	return ""
 }
 
-type checker interface{ check(string) bool }
-
 type digits struct{}
 
-var early = checker(digits{}).check("1")
-
+// A variable in early.go calls this through an interface.
 func (digits) check(s string) bool {
-	return regexp.MustCompile(`\d`).MatchString(s) // refuse hoist: still being initialised
+	return regexp.MustCompile(`\d`).MatchString(s) // refuse hoist: when the one at early.go:5 is initialised
+}
+
+func otherPlatforms(s string) bool {
+	return regexp.MustCompile(`\d`).MatchString(s) // refuse hoist: tagged.go
+}
+
+type inner struct{ name string }
+
+type outer struct{ *inner }
+
+func embedded(o *outer, all []*inner) {
+	for _, each := range all {
+		_ = strings.ToLower(o.name) // refuse hoist: the loop changes o.name
+		o.inner = each
+	}
+}
+
+type scrambler struct{}
+
+func (scrambler) Write(p []byte) (int, error) {
+	p[0]++
+	return len(p), nil
+}
+
+func written(w io.Writer) {
+	w.Write([]byte("text")) // refuse hoist: cannot be shared
 }

@@ -17,7 +17,9 @@ var (
 	bare     sync.Pool
 	capped   sync.Pool
 	opaque   sync.Pool
-	moving   sync.Pool
+	locked   sync.Pool
+	sliced   sync.Pool
+	seeded   sync.Pool
 )
 
 func boxing(b []byte) {
@@ -43,16 +45,23 @@ func capping(b *bytes.Buffer, m map[int]int) {
 	}
 }
 
-func deferring(b *bytes.Buffer) {
-	defer moving.Put(b) // refuse pool-cap 1024: may change before
-	b = nil
+type guarded struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func dropping(g *guarded, b []byte, n int) {
+	locked.Put(g)     // refuse pool-cap 1024: another goroutine
+	sliced.Put(b[:n]) // refuse pool-cap 1024: would be lost
+	seeded.Put(b)     // refuse pool-cap 1024: if the pool were empty
+	use(seeded.Get().([]byte))
 }
 
 func goroutines(wg *sync.WaitGroup, tasks []func(), ch chan int) {
 	go use()        // refuse grow-stack 4096: suits sizes
 	go use()        // refuse grow-stack 4194304: suits sizes
 	go close(ch)    // refuse grow-stack 32768: built-in
-	wg.Go(tasks[0]) // refuse grow-stack 32768: another function
+	wg.Go(tasks[0]) // refuse grow-stack 32768: another value
 	use()           // refuse grow-stack 32768: starts no goroutine
 	{
 		type query int

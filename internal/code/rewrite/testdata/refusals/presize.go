@@ -9,7 +9,10 @@ import (
 
 func unknown() int { return 0 }
 
-type list struct{ items []int }
+type list struct {
+	items []int
+	name  string
+}
 
 func slices(xs []int, n int, ch chan int, param []int, p *list, small int8) {
 	var a, b, c, d, e, f, g, h, i, j, k, l []int
@@ -28,14 +31,14 @@ func slices(xs []int, n int, ch chan int, param []int, p *list, small int8) {
 			d = append(d, x) // refuse presize-slice: nested loops
 		}
 	}
-	for x := range 1 << 40 {
-		e = append(e, x) // refuse presize-slice: too large
+	for x := 0; x < unknown(); x++ {
+		e = append(e, x) // refuse presize-slice: not known beforehand
 	}
 	for x := 0; x <= n; x++ {
 		f = append(f, x) // refuse presize-slice: could overflow
 	}
-	for x := 0; x < len(p.items[n:]); x++ {
-		k = append(k, x) // refuse presize-slice: could panic
+	for x := 0; x < len(strings.ToLower(p.name)); x++ {
+		k = append(k, x) // refuse presize-slice: evaluated twice
 	}
 	for range small {
 		l = append(l, 1) // refuse presize-slice: too narrow
@@ -106,12 +109,33 @@ func buffers(words []string) []byte {
 		a.WriteString(w + w) // refuse presize-buffer: is not known
 		b.WriteString(w)     // refuse presize-buffer: resets b
 		b.Reset()
-		c.WriteString(w) // refuse presize-buffer: another capacity
+		c.WriteString(w) // refuse presize-buffer: had been grown
 		e.WriteString(w) // refuse presize-buffer: not made empty
 		if w == "" {
 			continue
 		}
-		d.WriteByte('x') // refuse presize-buffer: may stay unwritten
+		d.WriteByte('x') // refuse presize-buffer: had been grown
 	}
 	return d.Bytes()[:c.Cap()]
+}
+
+func forked(xs []int) (out []int) {
+	for _, x := range xs {
+		out = append(out, x) // refuse presize-slice: another capacity
+	}
+	return
+}
+
+func forks() (a, b []int) {
+	base := forked(nil)
+	return append(base, 1), append(base, 2)
+}
+
+func awaited(words []string, ready chan bool) string {
+	var b strings.Builder
+	for _, w := range words {
+		b.WriteString(w) // refuse presize-buffer: cannot be read ahead
+		<-ready
+	}
+	return b.String()
 }

@@ -3,3 +3,5 @@
 package refusals
 
 var _ = tagged.Get().([]byte)
+
+var _ = otherPlatforms("1")

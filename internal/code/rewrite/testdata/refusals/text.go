@@ -44,3 +44,14 @@ func formats(l level, f float64, x any, n int, s string, raw []byte, fs []float6
 	use(fmt.Sprint(strconv)) // refuse strconv: strconv is shadowed
 	use(n)                   // refuse strconv: no edit fits
 }
+
+func shadowedIndex(all [][]int, i int) {
+	sort.Slice(all[i], func(i, j int) bool { return all[i][i] < all[i][j] }) // refuse modernize: does not mean the same
+}
+
+func lastPiece(raw, sep []byte) (last []byte) {
+	for _, piece := range bytes.Split(raw, sep) { // refuse modernize: another capacity
+		last = piece
+	}
+	return last
+}

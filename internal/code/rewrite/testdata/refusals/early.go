@@ -1,0 +1,5 @@
+package refusals
+
+type checker interface{ check(string) bool }
+
+var early = checker(digits{}).check("1")
