@@ -6,29 +6,26 @@ import (
 	"strings"
 
 	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 )
 
-// A Common is a finding that some subjects share, as the one to which it matters most has it.
+// A Common is a finding that some subjects share. Its figures are those of the subject that it costs most.
 type Common struct {
 	Finding
-	Subjects []*Subject // that one first
+	Subjects []*Subject // that subject first
 }
 
-// CommonFindings lists each finding of some subjects once. Those of several
-// subjects go by their share of the CPU, with lines of tests last.
+// CommonFindings lists each finding of some subjects once. Those of several subjects go by their cost,
+// with lines of tests last.
 func CommonFindings(subjects []*Subject) (all []Common) {
-	weight := func(f Finding) float64 {
-		if f.At != nil && strings.HasSuffix(f.At.File, "_test.go") {
-			return f.Values[metric.TollShare] - 1
-		}
-		return f.Values[metric.TollShare] + f.Values[metric.OwnShare]
-	}
 	for _, s := range subjects {
 		for _, f := range s.Findings {
-			switch i := slices.IndexFunc(all, func(c Common) bool { return c.Rule == f.Rule && samePlace(c.At, f.At) }); {
+			own := Common{f, []*Subject{s}}
+			i := slices.IndexFunc(all, func(c Common) bool { return c.Rule == f.Rule && samePlace(c.At, f.At) })
+			switch {
 			case i < 0:
-				all = append(all, Common{f, []*Subject{s}})
-			case weight(f) > weight(all[i].Finding):
+				all = append(all, own)
+			case dearerFirst(own, all[i]) < 0:
 				all[i] = Common{f, slices.Insert(all[i].Subjects, 0, s)}
 			default:
 				all[i].Subjects = append(all[i].Subjects, s)
@@ -36,26 +33,37 @@ func CommonFindings(subjects []*Subject) (all []Common) {
 		}
 	}
 	if len(subjects) > 1 {
-		slices.SortStableFunc(all, func(a, b Common) int { return cmp.Compare(weight(b.Finding), weight(a.Finding)) })
+		slices.SortStableFunc(all, dearerFirst)
 	}
 	return all
 }
 
-func samePlace(a, b *Location) bool {
-	return a == b || a != nil && b != nil && a.Position() == b.Position()
+func dearerFirst(a, b Common) int {
+	switch {
+	case a.isInTest() == b.isInTest():
+		return cmp.Compare(b.cost(), a.cost())
+	case a.isInTest():
+		return 1
+	}
+	return -1
 }
 
-// Silence says what it means that some subjects have no finding.
-func Silence(subjects []*Subject) string {
-	some := func(test func(*Subject) bool) bool { return slices.ContainsFunc(subjects, test) }
-	dear := func(s *Subject) bool { return s.Metrics.Of(metric.TollShare) >= 0.2 }
-	switch {
-	case some(func(s *Subject) bool { return len(s.Skipped) > 0 }):
-		return "The rules that could run found nothing worth changing."
-	case some(func(s *Subject) bool { return dear(s) && s.Metrics.Of(metric.CPUSamples) < 100 }):
-		return "No line stands out in so short a run."
-	case some(dear):
-		return "No one change is worth making: the toll is spread thinly."
+func (c Common) isInTest() bool { return c.At != nil && strings.HasSuffix(c.At.File, "_test.go") }
+
+// cost is what findings are ranked by: seconds of a process's CPU, but the share of a benchmark's, as
+// go test runs every benchmark about as long.
+func (c Common) cost() float64 { return cmp.Or(c.Seconds(), c.share()) }
+
+func (c Common) share() float64 { return c.Values[metric.TollShare] + c.Values[metric.OwnShare] }
+
+// Seconds returns the CPU that the finding costs its first subject, or zero if that is a benchmark or its CPU is not known.
+func (c Common) Seconds() float64 {
+	if c.Subjects[0].Kind == model.Benchmark {
+		return 0
 	}
-	return "Nothing is worth changing."
+	return c.share() * c.Subjects[0].Metrics.Of(metric.ProcessCPU)
+}
+
+func samePlace(a, b *Location) bool {
+	return a == b || a != nil && b != nil && a.Position() == b.Position()
 }

@@ -37,46 +37,57 @@ func brief(v float64) string {
 }
 
 // TwoDigits rounds to two significant digits.
-func TwoDigits(v float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 2, 64), 64)
+func TwoDigits(v float64) float64 { return significant(v, 2) }
+
+func significant(v float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
 	return rounded
 }
 
 // Bytes prints a size in binary units.
-func Bytes(v float64) string {
-	names := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
-	for math.Abs(v) >= 1023.5 && len(names) > 1 {
-		v, names = v/1024, names[1:]
-	}
-	return brief(v) + " " + names[0]
-}
+func Bytes(v float64) string { return scaled(v, metric.Bytes) }
 
 // Seconds prints a duration.
-func Seconds(v float64) string {
-	switch a := math.Abs(v); {
-	case a >= 7200:
-		return brief(v/3600) + " h"
-	case a >= 300:
-		return brief(v/60) + " min"
-	case a >= 0.9995 || a == 0:
-		return brief(v) + " s"
-	case a >= 0.9995e-3:
-		return brief(v*1e3) + " ms"
-	case a >= 0.9995e-6:
-		return brief(v*1e6) + " µs"
+func Seconds(v float64) string { return scaled(v, metric.Seconds) }
+
+func scaled(v float64, u metric.Unit) string {
+	step, suffix := scale(v, u)
+	return brief(v/step) + suffix
+}
+
+// A multiple is a unit that values are printed in, from some magnitude up.
+type multiple struct {
+	from, step float64
+	suffix     string
+}
+
+// multiples has the largest of each unit first. A value that would round up to the next is printed in it.
+var multiples = map[metric.Unit][]multiple{
+	metric.Bytes: {
+		{1023.5 * (1 << 40), 1 << 50, " PiB"}, {1023.5 * (1 << 30), 1 << 40, " TiB"}, {1023.5 * (1 << 20), 1 << 30, " GiB"},
+		{1023.5 * (1 << 10), 1 << 20, " MiB"}, {1023.5, 1 << 10, " KiB"}, {0, 1, " B"},
+	},
+	metric.Seconds: {
+		{7200, 3600, " h"}, {300, 60, " min"}, {0.9995, 1, " s"}, {0.9995e-3, 1e-3, " ms"}, {0.9995e-6, 1e-6, " µs"},
+		{math.SmallestNonzeroFloat64, 1e-9, " ns"}, {0, 1, " s"},
+	},
+	metric.Count: {{999.5e6, 1e9, " G"}, {999_999.5, 1e6, " M"}},
+}
+
+// scale returns the multiple of a unit that a value is printed in.
+func scale(v float64, u metric.Unit) (step float64, suffix string) {
+	for _, m := range multiples[u] {
+		if math.Abs(v) >= m.from {
+			return m.step, m.suffix
+		}
 	}
-	return brief(v*1e9) + " ns"
+	return 1, ""
 }
 
 // Count prints a count: whole up to a million, and rounded beyond.
 func Count(v float64) string {
-	switch a := math.Abs(v); {
-	case a >= 999.5e6:
-		return brief(v/1e9) + " G"
-	case a >= 999_999.5:
-		return brief(v/1e6) + " M"
-	case a < 999.5:
-		return brief(v)
+	if a := math.Abs(v); a < 999.5 || a >= 999_999.5 {
+		return scaled(v, metric.Count)
 	}
 	digits := strconv.FormatFloat(v, 'f', 0, 64)
 	return digits[:len(digits)-3] + "," + digits[len(digits)-3:]
@@ -135,13 +146,17 @@ func Mark(b metric.Basis) string {
 	return ""
 }
 
-// Figure prints a number with its mark. A count that was not counted keeps two digits.
+// Figure prints a number with its mark. A count that was not counted keeps two digits, and
+// a share that was not counted is not told apart from none or all when it is that near.
 func Figure(value float64, u metric.Unit, basis metric.Basis) string {
 	if u == metric.Count && value > 0 && value < 0.01 {
 		return "<0.01"
 	}
 	if basis != metric.Counted && u == metric.Count {
 		value = TwoDigits(value)
+	}
+	if Mark(basis) != "" && u == metric.Ratio && (value < 0.0005 || value >= 0.9995) {
+		value = math.Round(value*100) / 100
 	}
 	return Mark(basis) + Format(value, u)
 }

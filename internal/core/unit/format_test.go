@@ -1,6 +1,10 @@
 package unit
 
-import "testing"
+import (
+	"testing"
+
+	"gotoll/internal/core/metric"
+)
 
 func TestFormats(t *testing.T) {
 	for _, c := range [][2]string{
@@ -27,5 +31,13 @@ func TestRoundingAtTheEdges(t *testing.T) {
 func TestMinsAreNotMilliseconds(t *testing.T) {
 	if got, err := ParseDuration("5mins"); err != nil || got.Minutes() != 5 {
 		t.Errorf("5mins is %v, %v", got, err)
+	}
+}
+
+func TestAnEstimateHasOneMark(t *testing.T) {
+	for share, want := range map[float64]string{0.9999: "≈100%", 0.0001: "≈0%", 0.004: "≈0.4%"} {
+		if got := Figure(share, metric.Ratio, metric.Sampled); got != want {
+			t.Errorf("%v is %s, want %s", share, got, want)
+		}
 	}
 }

@@ -19,3 +19,24 @@ func TestPrecise(t *testing.T) {
 		}
 	}
 }
+
+func TestAPairBearsOutItsChange(t *testing.T) {
+	for _, c := range []struct {
+		before, after float64
+		unit          metric.Unit
+		want          string
+	}{
+		{2.01, 1.04, metric.Seconds, "2 s, 1 s"},
+		{1.24, 1.19, metric.Seconds, "1.24 s, 1.19 s"},
+		{0.1004, 0.1006, metric.Seconds, "100.4 ms, 100.6 ms"},
+		{10.4 * (1 << 20), 10.6 * (1 << 20), metric.Bytes, "10.4 MiB, 10.6 MiB"},
+		{1.44e6, 1.36e6, metric.Count, "1.44 M, 1.36 M"},
+		{12.4, 12.1, metric.PerSecond, "12.4/s, 12.1/s"},
+		{40_000, 40_100, metric.Count, "40,000, 40,100"},
+		{0, 3, metric.Count, "0, 3"},
+	} {
+		if before, after := Pair(c.before, c.after, c.unit, metric.Counted); before+", "+after != c.want {
+			t.Errorf("got %s, %s; want %s", before, after, c.want)
+		}
+	}
+}

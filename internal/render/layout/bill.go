@@ -52,7 +52,7 @@ func (s subject) bill(pointer Prose) []Block {
 	}
 	samples := s.Metrics.Of(metric.CPUSamples)
 	verdict := Verdict{
-		Headline: "The runtime took " + withMargin(s.Metrics[metric.TollShare]) + " of the CPU",
+		Headline: "The runtime took " + inWords(withMargin(s.Metrics[metric.TollShare])) + " of the CPU",
 		Joint:    ", ", Text: Prose("by " + unit.Counted(samples, "sample")), Pointer: pointer,
 	}
 	bill := where(s.toll(), func(g Segment) bool { return s.depth != brief || g.Width >= noticeable && samples >= 10 })

@@ -137,7 +137,7 @@ func changeTable(rows []changeRow, before, after string) Table {
 
 // sides prints a change's values before and after.
 func sides(c report.Change) (before, after string) {
-	return unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis)
+	return unit.Pair(c.Before, c.After, c.Unit, c.Basis)
 }
 
 func changeSize(c report.Change) string {

@@ -2,17 +2,88 @@ package layout
 
 import (
 	"cmp"
+	"fmt"
 
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
 
-// crash says why a process died, if its input shows that.
-func (s subject) crash() []Block {
-	if s.Overflow == nil {
+func (s subject) hasCrashed() bool { return s.Overflow != nil || s.Crash != nil }
+
+// hasFailed reports whether a process ended badly. Ctrl-C is no failure, nor is the signal that ends a server after its load.
+func (s subject) hasFailed() bool {
+	if s.Signal != "" {
+		return s.Signal != "interrupt" && s.Signal != "terminated" && !s.Metrics.Has(metric.LoadRequests)
+	}
+	return s.hasCrashed() || s.ExitStatus != nil && *s.ExitStatus != 0
+}
+
+// failure is the verdict on a process that failed without an explanation. Its figures say how it ended.
+func (s subject) failure() []Block {
+	if !s.hasFailed() || s.hasCrashed() {
 		return nil
 	}
-	return []Block{overflow(s.Overflow, s.depth)}
+	return []Block{Verdict{Tone: Bad, Headline: "It failed", Pointer: Prose(Capital(s.ending()) + ". The figures cover what it did until then.")}}
+}
+
+// failures is the verdict on those of several subjects that failed, which no table shows.
+func failures(subjects []subject, d depth) []Block {
+	failed := where(subjects, subject.hasFailed)
+	if len(failed) == 0 {
+		return nil
+	}
+	named := few(d, failed, 6)
+	text := list(named, func(s subject) string { return cmp.Or(s.ending(), "a crash") + " in " + s.Name })
+	text += when(len(named) < len(failed), fmt.Sprintf(", and %d more", len(failed)-len(named)))
+	return []Block{Verdict{Tone: Bad, Headline: unit.Counted(float64(len(failed)), "process") + " failed", Joint: ": ", Text: Prose(text)}}
+}
+
+// crash says why a process died, if its input shows that.
+func (s subject) crash() []Block {
+	switch {
+	case s.Overflow != nil:
+		return []Block{overflow(s.Overflow, s.depth)}
+	case s.Crash != nil:
+		return []Block{death(s.Crash)}
+	}
+	return nil
+}
+
+// death says what a process died of and at which line, and for lack of memory, what to do.
+func death(c *report.Crash) Group {
+	var g Group
+	var place string
+	if c.At != nil {
+		place = " at " + c.At.Position()
+		g.Blocks = tabulate([]report.Location{*c.At}, noLimit, lineFields("line")...).blocks()
+	}
+	const longest = 300 // characters; a panic can have any value
+	message := place + phrase(": %s", Cut(c.Message, longest))
+	var cause string
+	switch c.Kind {
+	case model.OutOfMemory:
+		cause = "out of memory" + when(c.Bytes > 0, ", asking for "+size(c.Bytes)) + place
+		g.Blocks = append(g.Blocks, Prose("If that allocation is large, bound its size or do the work in pieces. If not, something else had "+
+			"filled the memory: give gotoll a heap profile from before the crash, or use `gotoll attach URL` while it grows."))
+	case model.Panic:
+		cause = "a panic" + message
+	case model.FatalSignal:
+		cause = "a signal" + message
+	default:
+		cause = "a fatal error" + message
+	}
+	g.Lead = Verdict{Tone: Bad, Headline: "It died", Joint: ": ", Text: quoting(c.Message, cause)}
+	return g
+}
+
+// lineFields are the columns of a line's position and its text.
+func lineFields(title string) []field[report.Location] {
+	return []field[report.Location]{
+		words(title, func(l report.Location) Cell { return codeCell(l.Position()) }).obvious(),
+		words("source", func(l report.Location) Cell { return codeCell(cmp.Or(l.Source, l.Function)) }).obvious().clipped(60),
+	}
 }
 
 // overflow explains a stack that outgrew its limit, with the calls of its recursion.
@@ -23,9 +94,7 @@ func overflow(o *report.Overflow, d depth) Group {
 		g.Blocks = []Block{Prose("No call repeats in what the log has of the traceback. Look in it for a deep recursion or a huge local variable.")}
 		return g
 	}
-	calls := tabulate(o.Repeats, d.rows(6),
-		words("calls, innermost first", func(l report.Location) Cell { return codeCell(l.Position()) }).obvious(),
-		words("source", func(l report.Location) Cell { return codeCell(cmp.Or(l.Source, l.Function)) }).obvious().clipped(60))
+	calls := tabulate(o.Repeats, d.rows(6), lineFields("calls, innermost first")...)
 	advice := "This call repeats"
 	if len(o.Repeats) > 1 {
 		advice = "These calls repeat"

@@ -13,9 +13,48 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-// isJudged reports whether to speak of findings. That a log gives none means nothing after a crash, or without cycles to judge.
+// isJudged reports whether to speak of findings. That there are none means nothing after a crash, or
+// from a log without cycles to judge.
 func (s subject) isJudged() bool {
-	return len(s.Findings) > 0 || !s.isOnlyLog() || !s.hasCrashed() && s.Metrics.Of(metric.GCCycles) > 1
+	return len(s.Findings) > 0 || !s.hasCrashed() && (!s.isLog() || s.Metrics.Of(metric.GCCycles) > 1)
+}
+
+// silence says what it means that some subjects have no finding. It gives a clean bill only as far as
+// the rules had the data to look.
+func silence(subjects []subject) Prose {
+	var unread int64
+	skipped := 0
+	for _, s := range subjects {
+		unread += s.Unread.Missing + s.Unread.Cut
+		skipped = max(skipped, len(s.Skipped))
+	}
+	some := func(test func(subject) bool) bool { return slices.ContainsFunc(subjects, test) }
+	isDear := func(s subject) bool { return s.Metrics.Of(metric.TollShare) >= 0.2 }
+	switch {
+	case some(subject.hasFailed):
+		who := "it"
+		if len(subjects) > 1 {
+			who = "a process"
+		}
+		return Prose("No finding, but " + who + " failed, so what it did not get to could not be judged.")
+	case unread > 0:
+		goroutines := unit.Counted(float64(unread), "goroutine")
+		return Prose("No finding, but the stacks of " + goroutines + " are cut or could not be read, so they could not be judged.")
+	case skipped > 0 && !some(subject.showsCosts):
+		return Prose("No finding, but " + unit.Counted(float64(skipped), "rule") + " lacked the data to look.")
+	case skipped > 0:
+		return "The rules that could run found nothing worth changing."
+	case some(func(s subject) bool { return isDear(s) && s.Metrics.Of(metric.CPUSamples) < 100 }):
+		return "No line stands out in so short a run."
+	case some(isDear):
+		return "No one change is worth making: the toll is spread thinly."
+	}
+	return "Nothing is worth changing."
+}
+
+// showsCosts reports whether the subject has enough of CPU samples, GC cycles or allocation sites to judge by.
+func (s subject) showsCosts() bool {
+	return s.Metrics.Of(metric.CPUSamples) >= firmSamples || s.Metrics.Of(metric.GCCycles) > 1 || len(s.SitesOf(report.AllocSite)) > 0
 }
 
 // reported returns the subjects as the report has them.
@@ -32,7 +71,7 @@ func reported(subjects []subject) []*report.Subject {
 func findings(subjects []subject, limit int) (blocks []Block) {
 	all := report.CommonFindings(reported(subjects))
 	if len(all) == 0 {
-		return []Block{Prose(report.Silence(reported(subjects)))}
+		return []Block{silence(subjects)}
 	}
 	var rest []report.Finding
 	for i, f := range all {
@@ -44,7 +83,7 @@ func findings(subjects []subject, limit int) (blocks []Block) {
 		s.Subject = f.Subjects[0]
 		card := s.card(fmt.Sprint(i+1), f.Finding)
 		if len(subjects) > 1 {
-			card.Cost += " in " + s.Name
+			card.Cost += " in " + s.Name + when(f.Seconds() > 0, " (~"+unit.Seconds(f.Seconds())+")")
 		}
 		if others := len(f.Subjects) - 1; others > 0 {
 			card.Cost += fmt.Sprintf(", and less in %d more", others)
@@ -85,7 +124,7 @@ func firstStep(subjects []subject) Prose {
 	all := report.CommonFindings(reported(subjects))
 	switch {
 	case len(all) == 0:
-		return Prose(report.Silence(reported(subjects)))
+		return silence(subjects)
 	case all[0].At == nil:
 		return Prose(all[0].Action)
 	}

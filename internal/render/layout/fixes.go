@@ -60,13 +60,21 @@ func outcome(f *report.Fixes, kept int) Verdict {
 	return v
 }
 
-// effect prints a proof's change in CPU, with its interval.
+// effect gives the changes that a proof settled, with their intervals, or else the change in CPU.
 func effect(p *report.Proof) string {
-	c := p.Changes[metric.ProcessCPU]
-	if c.Ratio == nil {
+	measured := where(judgedMetrics(), func(m compared) bool { return p.Changes[m.name].Ratio != nil })
+	shown := where(measured, func(m compared) bool { return toneOf(p.Changes[m.name].Verdict) != "" })
+	if len(shown) == 0 {
+		shown = where(measured, func(m compared) bool { return m.name == metric.ProcessCPU })
+	}
+	if len(shown) == 0 {
 		return "CPU not measured"
 	}
-	return fmt.Sprintf("CPU %s (%s)", changeSize(c), Join(", ", interval(c), unit.Counted(float64(p.Pairs), "pair")))
+	return list(shown, func(m compared) string {
+		c := p.Changes[m.name]
+		pairs := when(m == shown[len(shown)-1], unit.Counted(float64(p.Pairs), "pair"))
+		return m.label + " " + changeSize(c) + phrase(" (%s)", Join(", ", interval(c), pairs))
+	})
 }
 
 func fixCard(f *report.Fix) Card {

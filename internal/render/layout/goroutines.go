@@ -45,6 +45,8 @@ func (s subject) goroutines() []Block {
 			c := s.placeCell(site)
 			if site.Name == model.OwnerMain {
 				c = textCell("the main goroutine")
+			} else if site.StartUnknown {
+				c.Text = "start unknown, above " + c.Text
 			}
 			if s.depth != brief || areMain || site == sites[0] {
 				c.Details = s.goroutineDetails(site)
@@ -73,8 +75,9 @@ func (s subject) goroutineGist() string {
 	if s.Metrics.Of(metric.GoroutineCreated) <= 1 && s.Metrics.Of(metric.SchedSwitches) < manySwitches {
 		return ""
 	}
-	return Join(", ", phrase("%s started", s.each(metric.GoroutineCreated)), s.fill("%s at once", metric.GoroutinePeak),
-		s.counted(metric.StackGrowths, "stack growth"), s.counted(metric.SchedSwitches, "switch"))
+	each := "%s" + s.opSuffix(metric.GoroutineCreated)
+	return Join(", ", phrase(each, phrase("%s started", s.each(metric.GoroutineCreated))), s.fill("%s at once", metric.GoroutinePeak),
+		phrase(each, s.counted(metric.StackGrowths, "stack growth")), phrase(each, s.counted(metric.SchedSwitches, "switch")))
 }
 
 // goroutineDetails says how the stacks of a site's goroutines grew, or else where the goroutines were.
@@ -82,11 +85,11 @@ func (s subject) goroutineDetails(site *report.Site) (details []string) {
 	if len(site.Moves) > 0 {
 		return s.stackDetails(site)
 	}
-	states := few(s.depth, site.States, 2)
-	if s.depth == full {
-		states = few(s.depth, site.States, 10)
+	limit := 10
+	if s.depth == brief {
+		limit = 2
 	}
-	for _, state := range states {
+	for _, state := range few(s.depth, site.States, limit) {
 		var place string
 		if state.Yours != nil {
 			place = Join(" ", "at", state.Yours.Position(), Cut(state.Yours.Source, 50))

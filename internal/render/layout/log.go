@@ -67,7 +67,12 @@ func (s subject) windows(pointer Prose) Group {
 			period := 1 / w.Metrics.Of(metric.GCRate)
 			return numberCell(unit.Seconds(period), period)
 		}),
-		numbers("allocating", func(w window) Cell { return byteRate(w.Metrics, metric.AllocRate) }),
+		numbers("allocating", func(w window) Cell {
+			if rate, known := w.Metrics[metric.AllocRate]; known && rate.Value == 0 {
+				return numberCell(tooLittleToLog, 0)
+			}
+			return byteRate(w.Metrics, metric.AllocRate)
+		}),
 		metricField("GC's share", metric.GCShare, func(w window, name metric.Name) Cell { return valueCell(w.Metrics[name]) }),
 		bar,
 	)}
@@ -118,20 +123,11 @@ func (s subject) logFigures() []Block {
 	return blocks
 }
 
-// heapSize prints a size of the heap, or "" if it is absent. A log cuts sizes to whole MiB, so its zero is not one.
-func (s subject) heapSize(name metric.Name) string {
-	if s.Log != nil && s.Metrics.Has(name) && s.Metrics.Of(name) == 0 {
-		return "under 1 MiB"
-	}
-	return s.total(name)
-}
-
 func (s subject) liveHeap() string {
 	if s.Metrics.Of(metric.GCLiveMax) == 0 {
-		return phrase("%s throughout", s.heapSize(metric.GCLiveMax))
+		return s.fill("%s throughout", metric.GCLiveMax)
 	}
-	sizes := Join(", ", phrase("%s at first", s.heapSize(metric.GCLiveFirst)), phrase("%s at last", s.heapSize(metric.GCLiveLast)),
-		s.fill("%s at most", metric.GCLiveMax))
+	sizes := Join(", ", s.fill("%s at first, %s at last", metric.GCLiveFirst, metric.GCLiveLast), s.fill("%s at most", metric.GCLiveMax))
 	return Join("; ", sizes, s.liveTrend())
 }
 
@@ -159,7 +155,7 @@ func (s subject) heapAndGoal() string {
 	if !s.Metrics.Has(metric.GCHeapMax) {
 		return ""
 	}
-	peak := s.heapSize(metric.GCHeapMax) + " at most, garbage included; "
+	peak := s.total(metric.GCHeapMax) + " at most, garbage included; "
 	overshoots, hasGoal := s.Metrics[metric.GCOvershoots]
 	switch {
 	case !hasGoal:

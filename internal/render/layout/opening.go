@@ -32,7 +32,7 @@ func (s subject) opening() []Block {
 	if len(blocks) == 0 {
 		blocks = []Block{Verdict{Headline: s.headline(), Pointer: pointer()}}
 	}
-	return append(blocks, s.figures())
+	return append(append(s.failure(), blocks...), s.figures())
 }
 
 // headline gives the most telling figure of a subject that has no share of the CPU to give.
@@ -126,11 +126,18 @@ func (s subject) inputs() []Topic {
 	if !slices.ContainsFunc(s.Inputs, func(in model.Input) bool { return in.Kind != model.Log && in.Kind != model.BenchOutput }) {
 		return nil
 	}
-	shown := few(s.depth, s.Inputs, 6)
-	text := list(shown, func(in model.Input) string {
-		return Join(" ", string(in.Kind), when(in.Name != s.Name, in.Name), when(in.Seconds > 0, "("+unit.Seconds(in.Seconds)+")"))
+	// A profile that was fetched in pieces is one input.
+	inputs := groupBy(s.Inputs, func(in model.Input) string { return string(in.Kind) + " " + in.Name })
+	shown := few(s.depth, inputs, 6)
+	text := list(shown, func(pieces []model.Input) string {
+		var seconds float64
+		for _, piece := range pieces {
+			seconds += piece.Seconds
+		}
+		in := pieces[0]
+		return Join(" ", string(in.Kind), when(in.Name != s.Name, in.Name), when(seconds > 0, "("+unit.Seconds(seconds)+")"))
 	})
-	if more := len(s.Inputs) - len(shown); more > 0 {
+	if more := len(inputs) - len(shown); more > 0 {
 		text += fmt.Sprintf(", and %d more", more)
 	}
 	return []Topic{{Label: "From:", Text: text}}

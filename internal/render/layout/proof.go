@@ -49,19 +49,30 @@ func proofTable(p *report.Proof, d depth) Table {
 	}
 	t := changeTable(rows, "before", "after")
 	t.More = len(p.Benchmarks) - len(benchmarks)
-	t.Key = []Segment{{Label: "median, with its interval", Colour: "ink"}, {Label: "one pair", Colour: "dot"}}
+	if p.Pairs > 1 {
+		label := "median" + when(slices.ContainsFunc(rows, func(r changeRow) bool { return hasInterval(r.Change) }), ", with its interval")
+		t.Key = []Segment{{Label: label, Colour: "ink"}, {Label: "one pair", Colour: "dot"}}
+	}
 	return t
 }
 
 // method says how a proof was measured.
 func method(p *report.Proof) Prose {
+	pairs := unit.Counted(float64(p.Pairs), "shuffled pair") + " of plain builds"
+	timed := "Times and memory are from " + pairs + "."
+	if hasInterval(p.Changes[metric.ProcessCPU]) {
+		timed = "For times and memory, before is the median of " + pairs +
+			", and after is that times the pairs' median ratio, whose interval has 95% confidence or more."
+	}
 	gc := p.Changes[metric.GCCycles]
+	probed := "The rest is from " + unit.Counted(float64(gc.Pairs), "probed pair") +
+		when(hasInterval(gc), ", with the range of the ratios") + "; ≈ sampled, ~ modelled."
 	return Prose(Join(" ",
 		fmt.Sprintf("Before: %s. After: %s.", p.Before, p.After),
 		when(p.SameOutput != nil && *p.SameOutput, "Their output is the same."),
-		"Times and memory are medians of "+unit.Counted(float64(p.Pairs), "shuffled pair")+" of plain builds, with intervals of 95% or more.",
+		timed,
 		when(len(p.Benchmarks) > 0, "Each run has the same iterations; time is that of the benchmarks' timers, and CPU includes their set-up."),
-		when(gc.Probed, "The rest is from "+unit.Counted(float64(gc.Pairs), "probed pair")+", with the range of the ratios; ≈ sampled, ~ modelled."),
+		when(gc.Probed, probed),
 	))
 }
 

@@ -93,7 +93,7 @@ func several(subjects []subject, d depth) (opening, body []Block) {
 		detailed = where(subjects, func(s subject) bool { return s.Pictures != nil })
 	}
 	body = addSection(body, folds(detailed, len(subjects)))
-	return []Block{Verdict{Headline: toChange(judged), Pointer: firstStep(judged)}}, body
+	return append(failures(subjects, d), Verdict{Headline: toChange(judged), Pointer: firstStep(judged)}), body
 }
 
 // sortedBy sorts subjects by a metric, the largest first.
@@ -104,27 +104,28 @@ func sortedBy(name metric.Name, subjects []subject) []subject {
 
 // worthDetail picks the subjects that a brief document shows on their own. Logs and processes come dearest first.
 func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
-	if i := slices.IndexFunc(logs, subject.hasCrashed); i > 0 {
-		worth = append(worth, logs[i])
+	add := func(limit int, subjects ...subject) {
+		subjects = where(subjects, func(s subject) bool {
+			return !slices.ContainsFunc(worth, func(w subject) bool { return w.Subject == s.Subject })
+		})
+		worth = append(worth, top(brief, subjects, limit)...)
 	}
-	worth = append(worth, top(brief, logs, 1)...)
+	add(1, where(slices.Concat(logs, processes), subject.hasCrashed)...)
+	add(1, top(brief, logs, 1)...)
 	switch {
 	case len(benchmarks) == 1:
-		worth = append(worth, benchmarks[0])
+		add(1, benchmarks...)
 	case len(benchmarks) == 0:
 		// The dearest process, and any other with a fair part of its CPU.
 		for i, s := range top(brief, processes, 3) {
 			isDear := s.Metrics.Of(metric.ProcessCPU) >= processes[0].Metrics.Of(metric.ProcessCPU)/4
 			if i == 0 || isDear && s.Metrics.Of(metric.CPUSamples) >= firmSamples {
-				worth = append(worth, s)
+				add(1, s)
 			}
 		}
 	}
-	// No table can sum up the call stacks that the user brought.
-	brought := where(all, func(s subject) bool {
-		return s.isBrought() && !slices.ContainsFunc(worth, func(w subject) bool { return w.Subject == s.Subject })
-	})
-	return append(worth, top(brief, brought, 3)...)
+	add(3, where(all, subject.isBrought)...) // no table can sum up the call stacks that the user brought
+	return worth
 }
 
 // folds gives a section each to some of a report's subjects.
@@ -150,9 +151,7 @@ func subjectTable(caption string, subjects []subject, limit int) Table {
 		words("subject", subject.nameCell),
 		metricField("time", metric.ProcessWall, subject.eachCell),
 		metricField("CPU", metric.ProcessCPU, subject.eachCell),
-		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell {
-			return numberCell(withMargin(s.Metrics[name]), s.Metrics.Of(name))
-		}),
+		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell { return withMargin(s.Metrics[name]) }),
 		pictures("share of its CPU", nil, func(s subject) Cell { return Cell{Bar: s.toll()} }),
 		metricField("allocated", metric.AllocBytes, subject.eachCell),
 		metricField("objects", metric.AllocObjects, subject.eachCell),
@@ -182,7 +181,6 @@ func (s subject) nameCell() Cell {
 
 func (s subject) isBenchmark() bool { return s.Kind == model.Benchmark }
 func (s subject) isCompared() bool  { return s.Change != nil }
-func (s subject) hasCrashed() bool  { return s.Overflow != nil }
 
 // isLog reports whether a runtime's log is all that is known of the subject.
 func (s subject) isLog() bool { return s.Log != nil && len(s.Sites) == 0 }

@@ -13,7 +13,7 @@ import (
 func (s subject) siteCell(site *report.Site, name metric.Name) Cell {
 	value, known := site.Values[name]
 	v := s.perOperation(name, metric.Value{Value: value, Unit: name.Unit(), Basis: site.Basis[name]})
-	return numberCell(when(known, unit.Figure(v.Value, v.Unit, v.Basis)), v.Value)
+	return numberCell(when(known, unit.Figure(v.Value, v.Unit, v.Basis)+s.opSuffix(name)), v.Value)
 }
 
 func (s subject) siteFigure(site *report.Site, name metric.Name) string {
@@ -26,7 +26,7 @@ func (s subject) siteField(title string, name metric.Name) field[*report.Site] {
 
 // times says how often something happened, for one operation if the subject is a benchmark.
 func (s subject) times(what string, count int64) string {
-	return what + " ×" + unit.Count(float64(count)/s.operations())
+	return what + " ×" + unit.Count(float64(count)/s.operations()) + when(s.isBenchmark(), "/op")
 }
 
 // placeCell names a site by the user's line, and the line that it led to if that is another.
@@ -146,7 +146,7 @@ func (s subject) causes(line *report.Site) string {
 		case c.noun == "":
 			counts = append(counts, s.siteFigure(line, c.name))
 		default:
-			counts = append(counts, unit.Counted(v/s.operations(), c.noun))
+			counts = append(counts, unit.Counted(v/s.operations(), c.noun)+s.opSuffix(c.name))
 		}
 	}
 	return Join("; ", Join(", ", parts...), Join(", ", counts...))

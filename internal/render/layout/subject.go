@@ -1,8 +1,10 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -33,15 +35,16 @@ type section struct {
 
 // sections lists the parts of a subject's report, in order. One without blocks is left out.
 func (s subject) sections() []section {
+	totals := Prose(when(s.isBenchmark(), "Totals for the whole benchmark."))
 	return []section{
-		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines)},
-		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames)},
+		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines), intro: totals},
+		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames), intro: totals},
 		{id: "lines", title: "Lines", blocks: s.lines},
 		{id: "allocations", title: "Allocation", blocks: s.allocations, gist: s.allocationGist},
 		{id: "goroutines", title: "Goroutines", blocks: s.goroutines, gist: s.goroutineGist},
 		{id: "pools", title: "Pools", blocks: s.pools, gist: s.poolGist},
 		{id: "threads", title: "Threads", blocks: s.handoffs},
-		{id: "gc", title: "GC", blocks: s.collector, gist: s.cycles},
+		{id: "gc", title: "GC", blocks: s.collector, gist: s.cycles, intro: totals},
 		{id: "trace", title: "Trace", blocks: s.trace},
 		{id: "metrics", title: "Metrics", blocks: s.metrics, intro: "By the names that budgets and JSON use. " + marks},
 	}
@@ -127,8 +130,12 @@ func (s subject) metrics() []Block {
 			if d.Name == metric.AllocRate || d.Name == metric.GCLiveTrend {
 				v.Unit, cell = metric.Bytes, byteRate(s.Metrics, d.Name)
 			}
-			cell.Note = when(v.Margin > 0, "±"+unit.Format(v.Margin, v.Unit))
+			cell.Note = cmp.Or(lowerBound(v), when(v.Margin > 0, "±"+unit.Format(v.Margin, v.Unit)))
 			return cell
+		}),
+		numbers("per operation", func(d metric.Definition) Cell {
+			cell := s.eachCell(d.Name)
+			return numberCell(when(s.opSuffix(d.Name) != "" && d.Name != metric.BenchIterations, cell.Text+"/op"), s.Metrics.Of(d.Name))
 		}),
 		words("meaning", func(d metric.Definition) Cell { return textCell(d.Meaning) }),
 	)}}
@@ -145,16 +152,42 @@ func (s subject) perOperation(name metric.Name, v metric.Value) metric.Value {
 	return v
 }
 
-func (s subject) totalCell(name metric.Name) Cell { return valueCell(s.Metrics[name]) }
-func (s subject) eachCell(name metric.Name) Cell {
-	return valueCell(s.perOperation(name, s.Metrics[name]))
+// opSuffix returns what marks a figure as that of one operation, where totals stand near it.
+func (s subject) opSuffix(name metric.Name) string {
+	return when(s.isBenchmark() && name.Adds(), "/op")
 }
 
+// tooLittleToLog is what a program allocated if its log shows none.
+const tooLittleToLog = "under 1 MiB a cycle"
+
+// cutToMiB lists the sizes that a log gives in whole MiB, so that their zero is not one.
+var cutToMiB = []metric.Name{metric.GCHeapMax, metric.GCLiveMax, metric.GCLiveFirst, metric.GCLiveLast}
+
+func (s subject) cell(name metric.Name, v metric.Value) Cell {
+	if s.Log != nil && s.Metrics.Has(name) && v.Value == 0 {
+		switch {
+		case slices.Contains(cutToMiB, name):
+			return numberCell("under 1 MiB", 0)
+		case name == metric.AllocBytes && !s.isBenchmark():
+			return numberCell(tooLittleToLog, 0)
+		}
+	}
+	return valueCell(v)
+}
+
+func (s subject) totalCell(name metric.Name) Cell { return s.cell(name, s.Metrics[name]) }
+func (s subject) eachCell(name metric.Name) Cell {
+	return s.cell(name, s.perOperation(name, s.Metrics[name]))
+}
+
+// inWords returns a cell's figure for a sentence.
+func inWords(c Cell) string { return strings.Replace(c.Text, atLeast, "at least ", 1) }
+
 // total prints a metric for the whole subject, or "" if it is absent.
-func (s subject) total(name metric.Name) string { return s.totalCell(name).Text }
+func (s subject) total(name metric.Name) string { return inWords(s.totalCell(name)) }
 
 // each prints a metric for one operation of a benchmark or for the whole of a process, or "" if it is absent.
-func (s subject) each(name metric.Name) string { return s.eachCell(name).Text }
+func (s subject) each(name metric.Name) string { return inWords(s.eachCell(name)) }
 
 // counted is each for a count, with its noun.
 func (s subject) counted(name metric.Name, noun string) string {

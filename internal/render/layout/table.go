@@ -218,12 +218,15 @@ func numberCell(text string, order float64) Cell {
 	return Cell{Text: text, Order: &order}
 }
 
+// atLeast marks a lower bound in a table.
+const atLeast = "≥"
+
 // valueCell is empty for the zero Value, which is that of an absent metric.
 func valueCell(v metric.Value) Cell {
 	if v.Basis == "" {
 		return Cell{}
 	}
-	return numberCell(unit.Figure(v.Value, v.Unit, v.Basis), v.Value)
+	return numberCell(when(v.AtLeast, atLeast)+unit.Figure(v.Value, v.Unit, v.Basis), v.Value)
 }
 
 func countCell(n int64) Cell { return numberCell(unit.Count(float64(n)), float64(n)) }

@@ -30,8 +30,12 @@ func ofTuning(t *report.Tuning) *Document {
 	}
 	blocks = append(blocks, Section{ID: "settings", Title: "Settings", Blocks: append(settingTable(t, settings).blocks(), curve(t, settings)...)})
 	blocks = slices.Concat(blocks, room(t), footnotes(t.Caveats))
-	legend := "~ modelled, ≈ sampled; other figures are counted." +
-		when(len(t.Trials) > 0, " Measured CPU and RSS are medians of plain builds, with intervals of 95% or more.")
+	legend := "~ modelled, ≈ sampled; other figures are counted."
+	if len(t.Trials) > 0 {
+		isBounded := func(t report.Trial) bool { return hasInterval(t.Measured[metric.ProcessCPU]) }
+		legend += " Measured CPU and RSS are medians of plain builds" +
+			when(slices.ContainsFunc(t.Trials, isBounded), ", with intervals of 95% or more") + "."
+	}
 	return &Document{Kind: t.Kind, Title: t.Subject, Blocks: blocks, Legend: Prose(legend)}
 }
 

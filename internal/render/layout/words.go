@@ -94,13 +94,18 @@ func byteRate(set metric.Set, name metric.Name) Cell {
 	return numberCell(when(ok, unit.Mark(v.Basis)+unit.Bytes(v.Value)+"/s"), v.Value)
 }
 
-// withMargin prints a share with its margin in percentage points, or "" if it is absent.
-func withMargin(share metric.Value) string {
-	if share.Basis == "" {
-		return ""
+// withMargin is the cell of a share with its margin in percentage points. It is empty if the share is absent.
+func withMargin(share metric.Value) Cell {
+	margin := "±" + strings.TrimSuffix(unit.Percent(share.Margin), "%")
+	if least := lowerBound(share); least != "" {
+		margin = "(" + least + ")"
 	}
-	points := strings.TrimSuffix(unit.Percent(share.Margin), "%")
-	return unit.Figure(share.Value, metric.Ratio, share.Basis) + " ±" + points
+	return numberCell(when(share.Basis != "", valueCell(share).Text+" "+margin), share.Value)
+}
+
+// lowerBound stands for the margin of a share of nearly all, which can only be off downwards. It is "" for any other value.
+func lowerBound(v metric.Value) string {
+	return when(v.Unit == metric.Ratio && v.Value >= 0.995 && v.Margin > 0, atLeast+unit.Percent(max(v.Value-v.Margin, 0)))
 }
 
 // short abridges a position or a function outside the user's module, unless everything is asked for.
