@@ -64,6 +64,7 @@ func main() {
 	bare.print("bare read loop")
 	ours.print("gotoll report")
 	fmt.Println("gotoll / bare loop, time:", harness.Median(ratios(ours.seconds, bare.seconds)))
+	fmt.Println("gotoll / bare loop, CPU:", harness.Median(ratios(ours.cpu, bare.cpu)))
 	if *tool {
 		path, _ := harness.Run(".", "go", "tool", "-n", "trace") // built now, and not while it is timed
 		peer.add(strings.TrimSpace(string(path)), "-pprof=sched", *file)
@@ -75,17 +76,20 @@ func main() {
 // runs are the measurements of one command.
 type runs struct {
 	seconds []float64
-	peak    int64 // bytes
+	cpu     []float64 // seconds, user and system
+	peak    int64     // bytes
 }
 
 func (r *runs) add(command ...string) {
 	start := time.Now()
 	_, state := harness.Run(".", command...)
-	r.seconds, r.peak = append(r.seconds, time.Since(start).Seconds()), max(r.peak, harness.PeakBytes(state))
+	r.seconds = append(r.seconds, time.Since(start).Seconds())
+	r.cpu = append(r.cpu, (state.UserTime() + state.SystemTime()).Seconds())
+	r.peak = max(r.peak, harness.PeakBytes(state))
 }
 
 func (r *runs) print(name string) {
-	fmt.Printf("%-16s %s s, peak %d MiB\n", name, harness.Median(r.seconds), r.peak>>20)
+	fmt.Printf("%-16s %s s, CPU %s s, peak %d MiB\n", name, harness.Median(r.seconds), harness.Median(r.cpu), r.peak>>20)
 }
 
 func ratios(a, b []float64) (list []float64) {

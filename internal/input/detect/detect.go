@@ -177,7 +177,7 @@ func read(name string, r io.Reader, other func(content *bufio.Reader, head []byt
 	}
 	parts := make([]*model.Capture, 1)
 	switch {
-	case exectrace.Sniff(s.head):
+	case exectrace.IsTrace(s.head):
 		parts[0], err = exectrace.Read(s.Reader)
 	case profile.Sniff(s.head):
 		parts[0], err = profile.Read(s.Reader)

@@ -16,8 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/input/gclog"
@@ -70,7 +68,7 @@ func TestCyclesAgreeWithGctrace(t *testing.T) {
 	}
 }
 
-// liveTrace traces this process as it does a little of everything, in three parts or more.
+// liveTrace traces this process as it does a little of everything, in three generations or more.
 var liveTrace = sync.OnceValue(func() []byte {
 	var out bytes.Buffer
 	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
@@ -82,7 +80,7 @@ var liveTrace = sync.OnceValue(func() []byte {
 		for range 30 {
 			wg.Go(busy)
 		}
-		recorder.WriteTo(io.Discard) // which ends a part
+		recorder.WriteTo(io.Discard) // which ends a generation
 	}
 	wg.Wait()
 	runtime.GC()
@@ -104,49 +102,21 @@ func busy() {
 	runtime.KeepAlive(kept)
 }
 
-// counts lists what does not depend on how ties in time are broken.
-func counts(c *model.Capture) (list []string) {
-	for _, name := range []metric.Name{metric.GCCycles, metric.GCForced, metric.GoroutineAlive} {
-		list = append(list, fmt.Sprint(name, " ", c.Totals.Of(name)))
-	}
+func TestALiveTraceCountsItsGoroutinesAcrossGenerations(t *testing.T) {
+	c := mustRead(t, liveTrace())
+	var started int64
 	for _, g := range c.Goroutines {
-		list = append(list, fmt.Sprint("go ", g.Owner, g.Entry, g.Created, g.Alive, g.Switches))
-	}
-	for kind, events := range map[string][]model.Timed{"resume": c.Resumes, "assist": c.Assists, "wait": c.AssistWaits, "forced": c.ForcedGCs} {
-		for _, e := range events {
-			list = append(list, fmt.Sprint(kind, e.Stack, e.Count))
+		if len(g.Stack) > 0 && g.Stack[0].Function == "sync.(*WaitGroup).Go" {
+			started += g.Created
 		}
 	}
-	slices.Sort(list)
-	return list
-}
-
-func agreeWithLibrary(t *testing.T, name string, data []byte) {
-	a := newAnalysis()
-	if err := replayByLibrary(bytes.NewReader(data), a); err != nil {
-		t.Fatal(name, err)
-	}
-	got, want := mustRead(t, data), a.capture()
-	if diff := cmp.Diff(counts(want), counts(got)); diff != "" || len(got.Limits) > 0 {
-		t.Errorf("%s: %q\n%s", name, got.Limits, diff)
-	}
-	for metricName, w := range want.Totals {
-		// That reader parts events with one time by a nanosecond each.
-		slack := map[metric.Unit]float64{metric.Seconds: 1e-6, metric.Ratio: 1e-3, metric.Count: 1}[w.Unit]
-		if g := got.Totals[metricName]; math.Abs(g.Value-w.Value) > w.Value/100+slack {
-			t.Errorf("%s: %s = %v, want %v", name, metricName, g.Value, w.Value)
-		}
-	}
-}
-
-func TestDecoderAgreesWithLibrary(t *testing.T) {
-	agreeWithLibrary(t, "this process", liveTrace())
-	for _, version := range []string{"go1.22", "go1.27"} {
-		agreeWithLibrary(t, version, sample(t, version, "trace.out"))
+	if started != 90 || c.Totals.Of(metric.GCForced) != 1 || len(c.Limits) > 0 {
+		t.Errorf("%d goroutines, %v forced cycles and the notes %q; want 90, 1 and none", started, c.Totals.Of(metric.GCForced), c.Limits)
 	}
 }
 
 func TestCutTraceIsReadUpToTheCut(t *testing.T) {
+	const endOfGeneration = 52 // the byte that ends each, from Go 1.26
 	data := liveTrace()
 	whole, partial := mustRead(t, data).Totals.Of(metric.TraceWall), 0
 	for _, cut := range slices.Backward(cuts(len(data))) {
@@ -157,7 +127,7 @@ func TestCutTraceIsReadUpToTheCut(t *testing.T) {
 		case err != nil:
 		case c.Totals.Of(metric.TraceWall) >= whole:
 			t.Fatalf("cut at %d of %d: it covers all the time", cut, len(data))
-		case len(c.Limits) == 0 && data[cut-1] != endOfPart, len(c.Limits) > 0 && !strings.Contains(c.Limits[0], "up to the damage"):
+		case len(c.Limits) == 0 && data[cut-1] != endOfGeneration, len(c.Limits) > 0 && !strings.Contains(c.Limits[0], "up to the damage"):
 			t.Fatalf("cut at %d: limits = %q", cut, c.Limits)
 		default:
 			partial++
@@ -181,6 +151,7 @@ func TestRefusals(t *testing.T) {
 		"go 1.10 trace\x00\x00\x00":                       "1.11 and later",
 		"go 1.99 trace\x00\x00\x00":                       "update gotoll",
 		"go 1.26 trace\x00\x00\x00":                       "no events",
+		string(old) + string(make([]byte, maxOldBytes)):   "over the limit of 32 MiB",
 		string(old[:len(old)/2]):                          "Before Go 1.22",
 		string(sample(t, "go1.22", "trace.out")[:10_000]): "within its first second",
 	} {
@@ -191,14 +162,10 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for seed := range uint64(4) {
-		data, _ := generate(seed, 60)
-		f.Add(data)
+	for _, version := range []string{"go1.21", "go1.22", "go1.27"} {
+		f.Add(sample(f, version, "trace.out"))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if !bytes.HasPrefix(data, []byte("go 1.2")) || len(data) > 6 && data[6] < '2' {
-			t.Skip("the older format is the library's")
-		}
 		c, err := Read(bytes.NewReader(data))
 		if err != nil {
 			return

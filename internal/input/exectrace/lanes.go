@@ -5,54 +5,66 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/exp/trace"
+
 	"gotoll/internal/core/model"
 )
 
 const (
-	laneSlices = 240
-	maxLanes   = 1500 // over all cycles and Ps; the cycles with the longest pauses keep theirs
-	maxProcs   = 1024 // against a damaged trace
-	maxMargin  = int64(5 * time.Millisecond)
+	laneSlices = 240                         // the equal slices of time that a lane is drawn in
+	maxLanes   = 1500                        // over all cycles and Ps; the cycles with the longest pauses keep theirs
+	maxProcs   = 1024                        // against a damaged trace
+	maxMargin  = int64(5 * time.Millisecond) // drawn before and after a cycle
 )
 
 // lanes follows what each P does, and draws it around each cycle. It remembers
 // only as far back as the next drawing can reach.
 type lanes struct {
-	origin  int64
-	procs   []lane
-	paused  bool
-	stopper int64     // the P that last stopped the world
-	began   int64     // of the cycle under way; zero if there is none
-	pending []drawing // cycles whose margin has not yet passed
-	kept    []drawing
+	origin     int64 // when the trace began
+	procs      []lane
+	paused     bool
+	stopper    int64     // the P that last stopped the world
+	cycleStart int64     // of the cycle under way; zero if there is none
+	pending    []drawing // cycles whose margin has not yet passed
+	kept       []drawing
 }
 
+// A lane is the recent history of one P.
 type lane struct {
 	doing   model.Activity // or would be, but for a pause
 	changes []change
 }
 
+// A change is the start of an activity.
 type change struct {
 	at int64
 	to model.Activity
 }
 
+// A drawing is the lanes around one cycle, with the pause that ranks it.
 type drawing struct {
 	model.Lanes
 	pause int64
 }
 
-// showProc notes what a goroutine's P is doing now.
-func (a *analysis) showProc(g *goroutine) {
-	if g.state != running {
+// updateLane notes what a goroutine's P is doing now.
+func (a *analysis) updateLane(g *goroutine) {
+	if g.state != trace.GoRunning {
 		return
 	}
-	doing := [...]model.Activity{none: model.Program, assisting: model.Assisting, background: model.Marking, idle: model.IdleMarking}[g.duty]
-	if g.system && g.duty == none {
-		doing = model.RuntimeWork
-	}
-	if _, sweeping := a.sweeping[g.proc]; sweeping {
+	_, sweeping := a.sweepingSince[g.proc]
+	doing := model.Program
+	switch {
+	case sweeping:
 		doing = model.Sweeping
+	case g.marking == assistMarking:
+		doing = model.Assisting
+	case g.marking == backgroundMarking:
+		doing = model.Marking
+	case g.marking == idleMarking:
+		doing = model.IdleMarking
+	case g.system:
+		doing = model.RuntimeWork
 	}
 	a.lanes.set(a.now, g.proc, doing)
 }
@@ -81,7 +93,8 @@ func (l *lanes) grow(procs int) {
 	}
 }
 
-func (l *lanes) pause(now int64, procs int64, paused bool) {
+// setPaused notes the start or the end of one of the GC's pauses.
+func (l *lanes) setPaused(now int64, procs int64, paused bool) {
 	l.grow(int(min(procs, maxProcs)))
 	l.paused = paused
 	for i := range l.procs {
@@ -89,13 +102,14 @@ func (l *lanes) pause(now int64, procs int64, paused bool) {
 	}
 }
 
+// note adds a change to a lane, and forgets those that no drawing can need.
 func (l *lanes) note(p *lane, c change) {
 	if p.changes[len(p.changes)-1].to == c.to {
 		return
 	}
 	l.drawDue(c.at)
 	if len(p.changes) == cap(p.changes) {
-		oldest := cmp.Or(l.began, c.at) - maxMargin
+		oldest := cmp.Or(l.cycleStart, c.at) - maxMargin
 		for _, d := range l.pending {
 			oldest = min(oldest, l.origin+d.From)
 		}
@@ -114,11 +128,13 @@ func (p *lane) inForce(at int64) int {
 
 // endCycle orders a drawing of a cycle, with a margin on each side.
 func (l *lanes) endCycle(now int64, c model.Cycle) {
-	margin := min((now-l.began)/4, maxMargin)
-	around := model.Lanes{Start: c.Start, From: max(l.began-margin-l.origin, 0), To: now + margin - l.origin}
-	l.pending, l.began = append(l.pending, drawing{around, max(c.Pause1, c.Pause2)}), 0
+	margin := min((now-l.cycleStart)/4, maxMargin)
+	around := model.Lanes{Start: c.Start, From: max(l.cycleStart-margin-l.origin, 0), To: now + margin - l.origin}
+	l.pending = append(l.pending, drawing{around, max(c.Pause1, c.Pause2)})
+	l.cycleStart = 0
 }
 
+// drawDue draws the pending cycles whose margin has passed, if their pauses are among the longest.
 func (l *lanes) drawDue(now int64) {
 	for ; len(l.pending) > 0 && l.origin+l.pending[0].To <= now; l.pending = l.pending[1:] {
 		d, room := l.pending[0], max(maxLanes/max(len(l.procs), 1), 1)
@@ -147,10 +163,13 @@ func (p *lane) draw(from, to int64) string {
 			if i+1 < len(p.changes) {
 				until = min(p.changes[i+1].at, end)
 			}
-			if spent[doing] += until - at; spent[doing] > spent[most] {
+			spent[doing] += until - at
+			if spent[doing] > spent[most] {
 				most = doing
 			}
-			if at, letters[n] = until, byte(most); until == end {
+			at = until
+			if at == end {
+				letters[n] = byte(most)
 				break
 			}
 		}

@@ -1,9 +1,9 @@
 package exectrace
 
 import (
-	"maps"
-	"slices"
 	"time"
+
+	"golang.org/x/exp/trace"
 
 	"gotoll/internal/core/histogram"
 	"gotoll/internal/core/metric"
@@ -11,196 +11,175 @@ import (
 	"gotoll/internal/input/goroutines"
 )
 
-// scheduler follows goroutines.
-type scheduler struct {
-	goroutines map[uint64]*goroutine // those alive
-	spare      []*goroutine          // ended ones to use again, so that reading makes no garbage
+// schedState is the part of an analysis that follows goroutines.
+type schedState struct {
+	goroutines goroutineTable
 	census     goroutines.Census
-	tallies    map[*model.GoSite]*tally
-	crowd      crowd // of the program's goroutines
-	delays     histogram.Histogram
-	delay      int64 // their sum, in ns
+	sites      map[*model.GoSite]*goSite
+	population population          // of the program's goroutines, without the runtime's
+	delays     histogram.Histogram // from runnable to running
+	delayTotal int64               // ns
 }
 
-// A state is a goroutine's, numbered as in a trace.
-type state uint8
-
-const (
-	gone state = iota
-	runnable
-	running
-	inSyscall
-	waiting
-)
-
-// A goroutine is one that is alive. Times are the analysis's.
+// A goroutine is one that is alive. Times are on the analysis's clock.
 type goroutine struct {
-	id       uint64
-	state    state
-	proc     int64  // its P, while it is running
-	tally    *tally // nil for one older than the trace, until it shows a stack
-	system   bool
-	switches int64
-	ready    int64  // when it became runnable; zero if that was before the trace
-	stopped  *place // where it last did
+	id            trace.GoID
+	state         trace.GoState
+	proc          int64   // its P, while it is running
+	site          *goSite // nil for one older than the trace, until it shows a stack
+	system        bool    // it is the runtime's own
+	switches      int64
+	runnableSince int64        // zero if that was before the trace
+	stoppedAt     *stackEvents // where it last stopped running
 
-	stated uint64 // the last part of the trace that gave its state
-	turn   uint64 // times that it has been woken or started in that part
-
-	duty    duty
-	since   int64  // when its duty began, or its wait for marking to do
-	assist  *place // where it was drafted to mark, until that ends
-	waiting bool   // parked in that assist
+	marking      markMode
+	markingSince int64        // when that mode began
+	assistAt     *stackEvents // where its assist began, until that ends
+	assistParked bool         // it waits, in that assist, for marking to do
 }
 
-// A tally is a go site whose counts are still growing.
-type tally struct {
+// A goSite is a go statement whose counts are still growing.
+type goSite struct {
 	*model.GoSite
-	crowd crowd
+	population population
 }
 
-// A crowd counts goroutines. Those older than the trace come to light only
+// A population counts goroutines. Those older than the trace come to light only
 // one by one, so they are kept apart from the change since its start.
-type crowd struct{ older, change, most int64 }
+type population struct{ older, change, peakChange int64 }
 
-func (c *crowd) add(n int64) {
-	c.change += n
-	c.most = max(c.most, c.change)
+func (p *population) add(n int64) {
+	p.change += n
+	p.peakChange = max(p.peakChange, p.change)
 }
 
-func (c *crowd) alive() int64 { return c.older + c.change }
-func (c *crowd) peak() int64  { return c.older + c.most }
+func (p *population) alive() int64 { return p.older + p.change }
+func (p *population) peak() int64  { return p.older + p.peakChange }
 
-// found returns a goroutine, which is older than the trace if it is not yet known. at may be nil.
-func (a *analysis) found(id uint64, s state, at *place) *goroutine {
-	g := a.goroutines[id]
-	if g == nil {
-		g = &goroutine{id: id, state: s}
-		a.goroutines[id] = g
-	}
-	a.sight(g, at)
-	return g
-}
-
-// create takes a new goroutine. One without a creator is a thread of C's that has called into Go.
-func (a *analysis) create(id uint64, s state, creator, start *place) *goroutine {
-	if len(a.spare) == 0 {
-		a.spare = append(a.spare, new(goroutine))
-	}
-	g := a.spare[len(a.spare)-1]
-	*g, a.spare = goroutine{id: id, state: s, ready: a.now}, a.spare[:len(a.spare)-1]
-	if creator == nil {
-		g.tally = a.tally(nil, model.Stack{{Function: "runtime.goexit"}})
-	} else if g.tally = creator.started[start]; g.tally == nil {
-		if creator.started == nil {
-			creator.started = map[*place]*tally{}
-		}
-		g.tally = a.tally(creator.stack, start.stack)
-		creator.started[start] = g.tally
-	}
-	a.goroutines[id], g.system = g, g.tally.Owner == model.OwnerRuntime
-	g.tally.Created++
-	a.count(g, 1)
-	return g
-}
-
-// seat notes the P of a goroutine that is running, or is about to be moved to that state.
-func (a *analysis) seat(g *goroutine, proc int64) {
-	g.proc = proc
-	a.showProc(g)
-}
-
-// move takes a goroutine's change of state. at is where it stopped running, if that is told.
-func (a *analysis) move(g *goroutine, to state, at *place, reason string) {
-	a.sight(g, at)
-	switch {
-	case to == running && g.state == runnable:
-		a.run(g)
-	case to == runnable:
-		g.ready = a.now
-	}
-	if g.state == running {
-		g.stopped = at
-		a.lanes.set(a.now, g.proc, model.NoGoroutine)
-	}
-	if g.state = to; g.duty != none || g.assist != nil {
-		a.moveMarker(g, reason)
-	}
-	if a.showProc(g); to == gone {
-		a.retire(g)
-		a.count(g, -1)
-		delete(a.goroutines, g.id)
-		a.spare = append(a.spare, g)
-	}
-}
-
-func (a *analysis) sight(g *goroutine, at *place) {
-	if g.tally == nil && at != nil && len(at.stack) > 0 {
-		a.identify(g, at.stack)
-	}
-}
-
-func (a *analysis) tally(creator, own model.Stack) *tally {
+func (a *analysis) site(creator, own model.Stack) *goSite {
 	site := a.census.Site(creator, own)
-	if a.tallies[site] == nil {
-		a.tallies[site] = &tally{GoSite: site}
+	if a.sites[site] == nil {
+		a.sites[site] = &goSite{GoSite: site}
 	}
-	return a.tallies[site]
+	return a.sites[site]
 }
 
-// identify finds the site of a goroutine that is older than the trace.
-func (a *analysis) identify(g *goroutine, stack model.Stack) {
+// siteOfStatement returns the site of a go statement, given its stack and the new goroutine's.
+func (a *analysis) siteOfStatement(creator, start *stackEvents) *goSite {
+	site := creator.started[start]
+	if site == nil {
+		if creator.started == nil {
+			creator.started = map[*stackEvents]*goSite{}
+		}
+		site = a.site(creator.stack, start.stack)
+		creator.started[start] = site
+	}
+	return site
+}
+
+// siteOfCThreads returns the site of the goroutines that stand for threads of C's that call into Go.
+func (a *analysis) siteOfCThreads() *goSite {
+	return a.site(nil, model.Stack{{Function: "runtime.goexit"}})
+}
+
+func (a *analysis) create(id trace.GoID, state trace.GoState, site *goSite) {
+	g := a.goroutines.add(id, state)
+	g.site, g.system = site, site.Owner == model.OwnerRuntime
+	g.runnableSince = a.now
+	site.Created++
+	a.count(g, +1)
+}
+
+// goroutine returns a goroutine, which is older than the trace if it is not yet known. at is its stack, or nil.
+func (a *analysis) goroutine(id trace.GoID, state trace.GoState, at *stackEvents) *goroutine {
+	g := a.goroutines.find(id)
+	if g == nil {
+		g = a.goroutines.add(id, state)
+	}
+	if g.site == nil && at != nil && len(at.stack) > 0 {
+		a.placeOlder(g, at.stack)
+	}
+	return g
+}
+
+// placeOlder finds the site of a goroutine that is older than the trace.
+func (a *analysis) placeOlder(g *goroutine, stack model.Stack) {
 	if g.id == 1 {
 		stack = goroutines.OfMain(stack)
 	}
-	g.tally = a.tally(nil, stack)
-	g.tally.crowd.older++
-	if g.system = g.tally.Owner == model.OwnerRuntime; !g.system {
-		a.crowd.older++
+	g.site = a.site(nil, stack)
+	g.site.population.older++
+	g.system = g.site.Owner == model.OwnerRuntime
+	if !g.system {
+		a.population.older++
 	}
 }
 
 func (a *analysis) count(g *goroutine, n int64) {
-	if g.tally.crowd.add(n); !g.system {
-		a.crowd.add(n)
+	g.site.population.add(n)
+	if !g.system {
+		a.population.add(n)
 	}
 }
 
-func (a *analysis) run(g *goroutine) {
-	if g.switches++; g.system {
+// changeState applies a transition. at is where the goroutine stopped running, if the trace tells.
+func (a *analysis) changeState(g *goroutine, to trace.GoState, at *stackEvents, reason string) {
+	if to == trace.GoRunnable {
+		g.runnableSince = a.now
+	} else if to == trace.GoRunning && g.state == trace.GoRunnable {
+		a.countSwitch(g)
+	}
+	if g.state == trace.GoRunning {
+		g.stoppedAt = at
+		a.lanes.set(a.now, g.proc, model.NoGoroutine)
+	}
+	g.state = to
+	if g.marking != notMarking || g.assistAt != nil {
+		a.followMarker(g, reason)
+	}
+	a.updateLane(g)
+	if to == trace.GoNotExist {
+		a.addToSite(g)
+		a.count(g, -1)
+		a.goroutines.remove(g)
+	}
+}
+
+func (a *analysis) countSwitch(g *goroutine) {
+	g.switches++
+	if g.system {
 		return
 	}
-	if g.stopped != nil && len(g.stopped.stack) > 0 {
-		g.stopped.resumes.count++
+	if g.stoppedAt != nil && len(g.stoppedAt.stack) > 0 {
+		g.stoppedAt.resumes.count++
 	}
-	if g.ready != 0 {
-		a.delays.Add(time.Duration(a.now - g.ready))
-		a.delay += a.now - g.ready
+	if g.runnableSince != 0 {
+		a.delays.Add(time.Duration(a.now - g.runnableSince))
+		a.delayTotal += a.now - g.runnableSince
 	}
 }
 
-// retire adds a goroutine's own counts to its site's.
-func (a *analysis) retire(g *goroutine) {
-	if g.tally == nil {
-		a.identify(g, nil)
+// addToSite adds a goroutine's own counts to its site's, when it or the trace ends.
+func (a *analysis) addToSite(g *goroutine) {
+	if g.site == nil {
+		a.placeOlder(g, nil)
 	}
-	g.tally.Switches += g.switches
+	g.site.Switches += g.switches
 }
 
 func (a *analysis) putScheduler(c *model.Capture) {
-	for _, id := range slices.Sorted(maps.Keys(a.goroutines)) {
-		g := a.goroutines[id]
-		a.retire(g)
-		a.setDuty(g, none)
+	for _, g := range a.goroutines.all() {
+		a.addToSite(g)
+		a.setMarking(g, notMarking)
 	}
-	for _, t := range a.tallies {
-		t.Alive, t.Peak = t.crowd.alive(), t.crowd.peak()
+	for _, site := range a.sites {
+		site.Alive, site.Peak = site.population.alive(), site.population.peak()
 	}
 	c.Goroutines = a.census.GoSites()
-	c.Totals.Count(metric.GoroutineAlive, a.crowd.alive())
-	c.Totals.Count(metric.GoroutinePeak, a.crowd.peak())
+	c.Totals.Count(metric.GoroutineAlive, a.population.alive())
+	c.Totals.Count(metric.GoroutinePeak, a.population.peak())
 	if a.delays.Count > 0 {
-		c.Totals.Nanos(metric.SchedDelayTotal, a.delay)
+		c.Totals.Nanos(metric.SchedDelayTotal, a.delayTotal)
 		c.Totals.Nanos(metric.SchedDelayP50, int64(a.delays.Percentile(50)))
 		c.Totals.Nanos(metric.SchedDelayP99, int64(a.delays.Percentile(99)))
 		c.Totals.Nanos(metric.SchedDelayMax, int64(a.delays.Max))

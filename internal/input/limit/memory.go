@@ -35,7 +35,7 @@ func heapBytes() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// WatchMemory returns a reader that fails with ErrMemory once the process holds too much.
+// WatchMemory returns a reader that fails with ErrMemory, for good, once the process holds too much.
 func WatchMemory(r io.Reader) io.Reader { return &watchedReader{r: r, most: maxHeld} }
 
 // A watchedReader checks memory as bytes pass through it.
@@ -43,15 +43,16 @@ type watchedReader struct {
 	r         io.Reader
 	most      uint64
 	unchecked int // bytes read since the last check
+	err       error
 }
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	const checkEvery = 64 << 10
-	if w.unchecked >= checkEvery {
-		if err := checkMemory(w.most); err != nil {
-			return 0, err
-		}
-		w.unchecked = 0
+	if w.err == nil && w.unchecked >= checkEvery {
+		w.err, w.unchecked = checkMemory(w.most), 0
+	}
+	if w.err != nil {
+		return 0, w.err
 	}
 	n, err := w.r.Read(p)
 	w.unchecked += n
