@@ -29,7 +29,8 @@ func (h *Histogram) Add(d time.Duration) {
 func (h *Histogram) Percentile(percent int) time.Duration {
 	rank := (int64(h.Count)*int64(percent) + 99) / 100
 	for i, count := range &h.buckets {
-		if rank -= int64(count); rank <= 0 {
+		rank -= int64(count)
+		if rank <= 0 {
 			shift := max(0, i>>precision-1)
 			return min(time.Duration(i-shift<<precision+1)<<shift-1, h.Max)
 		}

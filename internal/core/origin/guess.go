@@ -35,7 +35,8 @@ func NewGuess(ws Workspace, frames []model.Frame) *Guess {
 	for _, f := range frames {
 		f.File = slashed(f.File)
 		if _, standard := g.standardFile(f); !standard && !isGenerated(f.File) {
-			if g.findInWorkspace(ws, f); g.mayOwn(f) {
+			g.findInWorkspace(ws, f)
+			if g.mayOwn(f) {
 				own = append(own, f)
 			}
 		}
@@ -72,6 +73,9 @@ func (g *Guess) standardFile(f model.Frame) (string, bool) {
 	return rest, ok && looksStandard(rest) && (*g.goroot != "" || packageOf(f.Function) != "main")
 }
 
+// maxRoots bounds the work for each frame. A real program has about one root for each module of the workspace.
+const maxRoots = 256
+
 // findInWorkspace adds a root if a frame's package or file is of one of the workspace's modules.
 func (g *Guess) findInWorkspace(ws Workspace, f model.Frame) {
 	pkg := strings.TrimSuffix(packageOf(f.Function), "_test")
@@ -86,7 +90,7 @@ func (g *Guess) findInWorkspace(ws Workspace, f model.Frame) {
 			}
 		}
 		for _, prefix := range prefixes {
-			if r := ws.root(mod, prefix); r.holds(f.File) && !slices.Contains(g.roots, r) {
+			if r := ws.root(mod, prefix); len(g.roots) < maxRoots && r.holds(f.File) && !slices.Contains(g.roots, r) {
 				g.roots = append(g.roots, r)
 			}
 		}
@@ -131,7 +135,10 @@ func rootOf(ws Workspace, own []model.Frame) root {
 		onlyMain = onlyMain && packageOf(f.Function) == "main"
 	}
 	// A relative path is from -trimpath, and would have begun with the module's.
-	if file := own[0].File; onlyMain && (path.IsAbs(file) || strings.Contains(file, ":/") || strings.HasPrefix(file, "./")) {
+	const longestPath = 4096
+	file := own[0].File
+	rooted := path.IsAbs(file) || strings.Contains(file, ":/") || strings.HasPrefix(file, "./")
+	if onlyMain && rooted && len(file) <= longestPath {
 		for i, c := range file {
 			for _, mod := range ws.Modules {
 				if c == '/' && i < len(prefix) && exists(mod.Dir, file[i+1:]) {
@@ -162,12 +169,14 @@ func (g *Guess) Frame(raw model.Frame) (f model.Frame, place string) {
 			if r.dir != "" && filepath.IsLocal(rest) {
 				place = filepath.Join(r.dir, rest)
 			}
-			f.File, f.Yours = path.Join(r.shown, rest), true
+			f.File = path.Join(r.shown, rest)
+			f.Yours = true
 			return f, place
 		}
 	}
-	var ok bool
-	if f.File, ok = dependencyFile(raw.File); !ok && raw.File != "" {
+	if file, ok := dependencyFile(raw.File); ok {
+		f.File = file
+	} else if raw.File != "" {
 		f.File = path.Join(packageOf(raw.Function), path.Base(raw.File))
 	}
 	return f, ""

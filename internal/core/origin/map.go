@@ -124,7 +124,8 @@ func (m *Map) Frame(function, file string, line int) model.Frame {
 		f = m.place(key[0], file)
 		m.placed[key] = f
 	}
-	f.Function, f.Line = Spell(function), line
+	f.Function = Spell(function)
+	f.Line = line
 	return f
 }
 
@@ -140,7 +141,8 @@ func (m *Map) place(pkg, file string) (f model.Frame) {
 		case r.flat && strings.Contains(rest, "/"), pkg == "runtime":
 		case strings.HasPrefix(rest, "vendor/"), strings.Contains(rest, "@v"), m.inDependency(pkg):
 		default:
-			f.File, f.Yours = path.Join(r.shown, rest), true
+			f.File = path.Join(r.shown, rest)
+			f.Yours = true
 			m.Files[f.File] = filepath.Join(r.dir, rest)
 			return f
 		}

@@ -17,9 +17,11 @@ import (
 
 func read(text string) []*model.Capture {
 	var r Reader
-	s := logtext.NewScanner(strings.NewReader(text), r.Words()...)
-	for s.Skip(); s.Scan(); s.Skip() {
-		r.Line(s.Line())
+	s := logtext.NewScanner(strings.NewReader(text), Keywords()...)
+	for s.Skip(); s.Scan(); {
+		if !r.Line(s.Line()) {
+			s.Skip()
+		}
 	}
 	return r.Captures("bench.txt")
 }
@@ -87,8 +89,9 @@ func TestPrintedResultsReadBack(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		text, wrap, want := "", wrappers[r.IntN(len(wrappers))], map[string][]float64{}
-		for range 1 + r.IntN(9) {
-			name := fmt.Sprintf("Benchmark%s-%d", []string{"A", "A/n=10", "_b/α#01"}[r.IntN(3)], 1+r.IntN(2))
+		procs := 1 + r.IntN(2)
+		for run := range 1 + r.IntN(9) {
+			name := fmt.Sprintf("Benchmark%s-%d", []string{"A", "A/n=10", "_b/α#01"}[run/3], procs) // as with -count 3
 			n, nanos, size, objects := float64(1+r.IntN(1e9)), float64(r.IntN(1e7))/100, float64(r.IntN(1e5)), float64(r.IntN(99))
 			text += wrap(fmt.Sprintf("%-20s\t", name), fmt.Sprintf("%8.0f\t%10.2f ns/op\t%8.0f B/op\t%8.0f allocs/op", n, nanos, size, objects))
 			sum := append(want[" "+name], 0, 0, 0, 0)
@@ -96,6 +99,33 @@ func TestPrintedResultsReadBack(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, totals(read(text)), cmpopts.EquateApprox(1e-9, 0)); diff != "" {
 			t.Fatalf("seed %d:\n%s\nfrom\n%s", seed, diff, text)
+		}
+	}
+}
+
+func TestRunsAreAveragedOnlyWithAWord(t *testing.T) {
+	run := func(name string, nanos, objects int) string {
+		return fmt.Sprintf("Benchmark%s-8 \t 10\t %d ns/op\t 64 B/op\t %d allocs/op\n", name, nanos, objects)
+	}
+	const header = "goos: linux\n"
+	a := run("A", 100, 4)
+	for name, test := range map[string]struct {
+		text    string
+		results int
+		note    string
+	}{
+		"-count":                 {a + run("A", 110, 4), 1, "is the mean of all"},
+		"-count with a log":      {a + "--- BENCH: BenchmarkA-8\n    a_test.go:9: hello\n" + a, 1, "is the mean of all"},
+		"pasted together":        {a + run("A", 10, 1), 1, "from 10 ns to 100 ns"},
+		"parted by a label":      {a + "After:\n" + run("A", 95, 4), 2, "numbered in order"},
+		"parted by a blank line": {a + "\n" + run("A", 95, 4), 2, "numbered in order"},
+		"parted by another":      {a + run("B", 1, 1) + run("A", 95, 4), 3, "numbered in order"},
+		"a loop":                 {strings.Repeat(header+a, 5), 1, "is the mean of all"},
+		"two loops":              {strings.Repeat(header+a, 2) + strings.Repeat(header+run("A", 100, 2), 2), 4, "numbered in order"},
+	} {
+		captures := read(test.text)
+		if len(captures) != test.results || !strings.Contains(strings.Join(captures[0].Limits, " "), test.note) {
+			t.Errorf("%s: %d results, the first with the notes %q", name, len(captures), captures[0].Limits)
 		}
 	}
 }

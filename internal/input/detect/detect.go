@@ -1,10 +1,10 @@
-// Package detect tells by its content what a file is, loads it, and makes one
-// capture of the files that tell of one process. It runs nothing.
+// Package detect is the way in for the files that users bring. It unpacks each,
+// tells its kind by its content, calls that kind's reader, and joins the
+// captures that are of one process. It runs nothing that a file names.
 package detect
 
 import (
-	"bufio"
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +20,7 @@ import (
 	"gotoll/internal/input/dump"
 	"gotoll/internal/input/exectrace"
 	"gotoll/internal/input/gclog"
+	"gotoll/internal/input/limit"
 	"gotoll/internal/input/profile"
 	"gotoll/internal/input/recording"
 )
@@ -31,13 +32,24 @@ type Options struct {
 	Log       gclog.Options
 }
 
+// maxFiles is the most files that one report reads.
+const maxFiles = 10_000
+
 // A loader gathers what some files hold.
 type loader struct {
-	rec   *model.Recording // the recordings among them, which are complete as they are
-	parts []*model.Capture // the rest, with frames as the runtime has them
-	log   *gclog.Log       // all text, as a process may go on from one file to the next
-	seen  []fs.FileInfo
-	mixed map[string]bool // positions at which the recordings have different text
+	rec      *model.Recording // the recordings among them, which are complete as they are
+	parts    []*model.Capture // profiles, traces and dumps, with frames as the runtime has them
+	log      *gclog.Log       // of all text, as a process may go on from one file to the next
+	results  []*model.Capture // of benchmarks
+	unusable []error          // for each text that held nothing
+
+	budget    limit.Budget
+	opened    []fs.FileInfo
+	conflicts map[string]bool // positions at which the recordings have different text
+}
+
+func newLoader(o gclog.Options) *loader {
+	return &loader{rec: &model.Recording{Sources: map[string]*model.Source{}}, log: gclog.New(o), conflicts: map[string]bool{}}
 }
 
 // Load reads files into one recording. Every error is about the input, and names it.
@@ -45,7 +57,10 @@ func Load(names []string, o Options) (*model.Recording, Files, error) {
 	if err := o.Log.Check(); err != nil {
 		return nil, nil, err
 	}
-	l := &loader{log: gclog.New(o.Log), mixed: map[string]bool{}, rec: &model.Recording{Sources: map[string]*model.Source{}}}
+	if len(names) > maxFiles {
+		return nil, nil, fmt.Errorf("%d files are named, and one report reads at most %d; give fewer, or pipe logs through cat", len(names), maxFiles)
+	}
+	l := newLoader(o.Log)
 	for i, name := range names {
 		var err error
 		switch {
@@ -62,35 +77,58 @@ func Load(names []string, o Options) (*model.Recording, Files, error) {
 			return nil, nil, fmt.Errorf("%.200s: %w", name, err)
 		}
 	}
-	logs, unusable := l.log.Captures()
-	windowed := o.Log != gclog.Options{}
-	switch {
-	case unusable != nil && (windowed || len(l.parts)+len(l.rec.Captures) == 0):
-		return nil, nil, unusable
-	case windowed && !slices.ContainsFunc(logs, func(c *model.Capture) bool { return c.From(model.Log) }):
-		return nil, nil, errors.New("--from, --to and --requests are for a runtime's log, and no file is one; leave them out")
-	}
-	files := Files{}
-	for _, parts := range byProcess(append(l.parts, logs...)) {
-		c, found := Join(parts, o.Workspace)
-		l.rec.Captures = append(l.rec.Captures, c)
-		maps.Copy(files, found)
-	}
-	if unusable != nil {
-		l.rec.Captures[0].Limit("Left out: %s", unusable)
-	}
-	if len(l.mixed) > 0 && len(l.rec.Captures) > 0 {
-		l.rec.Captures[0].Limit("The recordings' sources differ at %s, for which no text is shown and rules that need it do not run. Report on each alone, or compare two with --base.",
-			unit.Counted(float64(len(l.mixed)), "line"))
+	files, err := l.finish(o)
+	if err != nil {
+		return nil, nil, err
 	}
 	return l.rec, files, nil
 }
 
-// isPasted reports whether an argument is no file's name, but itself a line of the runtime's.
-func isPasted(name string) bool {
-	_, err := os.Stat(name)
-	return err != nil && gclog.Sniff([]byte(name))
+// finish adds a capture for each process to the recording, with notes on what was left out.
+func (l *loader) finish(o Options) (Files, error) {
+	logs, err := l.log.Captures()
+	if err != nil {
+		return nil, err
+	}
+	parts := slices.Concat(l.parts, logs, l.results)
+	needsLog := o.Log != gclog.Options{} && len(logs) == 0
+	if needsLog || len(parts)+len(l.rec.Captures) == 0 {
+		if len(l.unusable) > 0 {
+			return nil, errors.Join(l.unusable...)
+		}
+		if needsLog {
+			return nil, errors.New("--from, --to and --requests are for a runtime's log, and no file is one; leave them out")
+		}
+		return Files{}, nil // only recordings, and they are empty
+	}
+
+	files := Files{}
+	for _, group := range groupByProcess(parts) {
+		c, found := Join(group, o.Workspace)
+		l.rec.Captures = append(l.rec.Captures, c)
+		maps.Copy(files, found)
+	}
+	first := l.rec.Captures[0]
+	for _, err := range l.unusable {
+		first.Limit("Left out: %s", err)
+	}
+	if len(l.conflicts) > 0 {
+		first.Limit("The recordings' sources differ at %s, for which no text is shown and rules that need it do not run. "+
+			"Report on each alone, or compare two with --base.", unit.Counted(float64(len(l.conflicts)), "line"))
+	}
+	return files, nil
 }
+
+// isPasted reports whether an argument is no file's name, but itself a line of the runtime's or a benchmark's.
+func isPasted(name string) bool {
+	if _, err := os.Stat(name); err == nil {
+		return false
+	}
+	l := newLoader(gclog.Options{})
+	return l.readText(name, strings.NewReader(name), false) == nil && len(l.unusable) == 0
+}
+
+const zipMagic = "PK\x03\x04"
 
 func (l *loader) open(name string) error {
 	f, err := os.Open(name)
@@ -104,18 +142,57 @@ func (l *loader) open(name string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(l.seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+	if slices.ContainsFunc(l.opened, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return nil // as when two patterns match it
 	}
-	l.seen = append(l.seen, info)
+	l.opened = append(l.opened, info)
+
 	head := make([]byte, len(zipMagic))
-	if f.ReadAt(head, 0); info.IsDir() || string(head) == zipMagic {
+	f.ReadAt(head, 0) // this fails for a pipe, which read can take
+	if info.IsDir() || string(head) == zipMagic {
 		return l.addRecording(recording.Open(name))
 	}
 	return l.read(name, f)
 }
 
-const zipMagic = "PK\x03\x04"
+// read reads a file of any kind from its start to its end.
+func (l *loader) read(name string, r io.Reader) error {
+	return unpack(r, func(s *stream) error {
+		if bytes.HasPrefix(s.head, []byte(zipMagic)) {
+			return l.addRecording(recording.Read(s))
+		}
+		c, err := readBinary(s, l.budget)
+		switch {
+		case err != nil:
+			return err
+		case c != nil:
+			return l.addParts(name, c)
+		}
+		return l.readText(name, s, s.compressed)
+	})
+}
+
+// readBinary reads a trace or a profile, within what is left of a budget. It returns nil for any other content.
+func readBinary(s *stream, budget limit.Budget) (*model.Capture, error) {
+	switch {
+	case exectrace.IsTrace(s.head):
+		return exectrace.Read(s)
+	case profile.IsProfile(s.head):
+		return profile.Read(s, budget)
+	}
+	return nil, nil
+}
+
+func (l *loader) addParts(name string, parts ...*model.Capture) error {
+	for _, c := range parts {
+		c.Inputs[0].Name = name
+		if err := l.budget.AddCapture(c); err != nil {
+			return err
+		}
+	}
+	l.parts = append(l.parts, parts...)
+	return limit.CheckMemory()
+}
 
 func (l *loader) addRecording(rec *model.Recording, err error) error {
 	if errors.Is(err, recording.ErrNotRecording) {
@@ -126,18 +203,23 @@ func (l *loader) addRecording(rec *model.Recording, err error) error {
 	if l.rec.Command == nil {
 		l.rec.Command = rec.Command
 	}
+	isFirst := len(l.rec.Captures)+len(l.parts) == 0
 	l.rec.Captures = append(l.rec.Captures, rec.Captures...)
 	l.addSources(rec.Sources)
-	return nil
+	if isFirst {
+		return nil // it has kept to package recording's own limits
+	}
+	return limit.CheckMemory()
 }
 
 // addSources keeps the lines on which the recordings agree, as all subjects share them.
 func (l *loader) addSources(sources map[string]*model.Source) {
 	for position, s := range sources {
-		switch known := l.rec.Sources[position]; {
-		case s == nil || l.mixed[position]:
+		known := l.rec.Sources[position]
+		switch {
+		case s == nil || l.conflicts[position]:
 		case known != nil && known.Text != s.Text:
-			l.mixed[position] = true
+			l.conflicts[position] = true
 			delete(l.rec.Sources, position)
 		case known == nil || s.Facts != nil:
 			l.rec.Sources[position] = s
@@ -145,53 +227,22 @@ func (l *loader) addSources(sources map[string]*model.Source) {
 	}
 }
 
-func (l *loader) read(name string, r io.Reader) error {
-	parts, err := read(name, r, func(content *bufio.Reader, head []byte) ([]*model.Capture, error) {
-		if hasPrefix(head, zipMagic) {
-			return nil, l.addRecording(recording.Read(content))
-		}
-		if err := foreign(head); err != nil {
-			return nil, err
-		}
-		var stacks dump.Reader
-		if err := l.log.Read(name, content, &stacks); err != nil {
-			return nil, cmp.Or(errors.Unwrap(err), err) // without the name
-		}
-		return l.log.NoteCut(stacks.Captures()), nil
-	})
-	l.parts = append(l.parts, parts...)
-	return err
-}
-
 // Read reads a profile, a trace or a dump, for Join. It finds nothing in other text.
-func Read(name string, r io.Reader) ([]*model.Capture, error) {
-	return read(name, r, func(content *bufio.Reader, _ []byte) ([]*model.Capture, error) { return dump.Read(content) })
-}
-
-// read unpacks a stream, and reads it as a trace, as a profile or else with other.
-func read(name string, r io.Reader, other func(content *bufio.Reader, head []byte) ([]*model.Capture, error)) ([]*model.Capture, error) {
-	s, err := unpack(r)
-	defer s.close()
+func Read(name string, r io.Reader) (parts []*model.Capture, err error) {
+	l := newLoader(gclog.Options{})
+	err = unpack(r, func(s *stream) error {
+		c, err := readBinary(s, l.budget)
+		found := []*model.Capture{c}
+		if c == nil && err == nil {
+			found, err = dump.Read(limit.WatchMemory(s))
+		}
+		if err != nil {
+			return err
+		}
+		return l.addParts(name, found...)
+	})
 	if err != nil {
 		return nil, err
 	}
-	parts := make([]*model.Capture, 1)
-	switch {
-	case exectrace.IsTrace(s.head):
-		parts[0], err = exectrace.Read(s.Reader)
-	case profile.Sniff(s.head):
-		parts[0], err = profile.Read(s.Reader)
-	default:
-		parts, err = other(s.Reader, s.head)
-	}
-	if s.overflowed {
-		err = errTooLarge // whatever the reader made of it
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range parts {
-		c.Inputs[0].Name = name
-	}
-	return parts, nil
+	return l.parts, nil
 }

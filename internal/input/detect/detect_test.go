@@ -209,7 +209,6 @@ func TestFilesOfOtherProcessesStayApart(t *testing.T) {
 	}
 }
 
-// edited returns a sample profile after a change.
 func TestRecordingsDoNotShowEachOthersLines(t *testing.T) {
 	facts := new(model.Facts)
 	var names []string
@@ -234,6 +233,7 @@ func TestRecordingsDoNotShowEachOthersLines(t *testing.T) {
 	}
 }
 
+// edited returns a sample profile after a change.
 func edited(t *testing.T, name string, change func(*profile.Profile)) []byte {
 	p, err := profile.ParseData(sample(t, name))
 	if err != nil {
@@ -314,6 +314,9 @@ func TestBadInput(t *testing.T) {
 			}
 			p.Function = nil
 		}), "without function names"},
+		{[]byte("[0.015s][info][gc] GC(0) Pause Young (Normal) 24M->3M(256M) 2.1ms"), "Java"},
+		{[]byte("\x00\x01\x02\xff\xfe\x03"), "is not text"},
+		{[]byte("\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"), "without function names"},
 		{[]byte("\x7fELF\x02\x01\x01"), "gotoll run"},
 		{[]byte("\xfd7zXZ\x00\x00"), "xzcat"},
 		{[]byte("404 page not found\n"), "gotoll attach"},
@@ -370,6 +373,8 @@ func FuzzLoad(f *testing.F) {
 		f.Add(plain)
 	}
 	f.Add(append(sample(f, "go1.27/gc.log"), sample(f, "go1.11/dump.txt")...))
+	f.Add(paste(f, "out-of-memory.txt"))
+	f.Add(paste(f, "before-and-after.txt"))
 	f.Add(zstandard(sample(f, "go1.27/leak.txt")))
 	f.Add(append(sample(f, "go1.27/leak.txt"), sample(f, "go1.11/goroutine.txt")...))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,47 +16,51 @@ type Files map[string]string
 // returns the files of the workspace that fit the user's frames.
 func nameFrames(c *model.Capture, ws origin.Workspace) Files {
 	stacks := c.Stacks()
-	index := map[model.Frame]int{}
-	var frames []model.Frame
+	var frames []model.Frame // each once
+	indexOf := map[model.Frame]int{}
 	for _, stack := range stacks {
 		for _, f := range *stack {
-			if _, ok := index[f]; !ok {
-				index[f], frames = len(frames), append(frames, f)
+			if _, ok := indexOf[f]; !ok {
+				indexOf[f] = len(frames)
+				frames = append(frames, f)
 			}
 		}
 	}
+
 	guess := origin.NewGuess(ws, frames)
 	files, framesIn := Files{}, map[string][]model.Frame{}
 	for i, raw := range frames {
-		f, place := guess.Frame(raw)
-		if frames[i] = f; place != "" && strings.HasSuffix(place, ".go") {
-			files[f.File], framesIn[f.File] = place, append(framesIn[f.File], f)
+		f, path := guess.Frame(raw)
+		frames[i] = f
+		if strings.HasSuffix(path, ".go") {
+			files[f.File] = path
+			framesIn[f.File] = append(framesIn[f.File], f)
 		}
 	}
-	lastIn := make([]int, len(frames)) // 1 + the last stack that held each frame
-	for n, stack := range stacks {
+
+	// A call that recursion repeats stands once in a stack.
+	lastStackOf := make([]*model.Stack, len(frames))
+	for _, stack := range stacks {
 		named := make(model.Stack, 0, len(*stack))
 		for _, raw := range *stack {
-			if i := index[raw]; lastIn[i] != n+1 {
-				lastIn[i], named = n+1, append(named, frames[i])
+			if i := indexOf[raw]; lastStackOf[i] != stack {
+				lastStackOf[i] = stack
+				named = append(named, frames[i])
 			}
 		}
 		*stack = named
 	}
 
-	var unfit []string
-	for name, place := range files {
-		if !origin.Fits(place, framesIn[name]) {
-			unfit = append(unfit, name)
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !origin.Fits(files[name], framesIn[name]) {
+			changed = append(changed, name)
 			delete(files, name)
 		}
 	}
-	if slices.Sort(unfit); len(unfit) > 0 {
-		const shown = 3
-		if len(unfit) > shown {
-			unfit = append(unfit[:shown], "others")
-		}
-		c.Limit("No source lines are shown for %s: what is in this folder is not what was built. Run gotoll in a checkout of the version that was.", strings.Join(unfit, ", "))
+	if len(changed) > 0 {
+		c.Limit("No source lines are shown for %s: what is in this folder is not what was built. "+
+			"Run gotoll in a checkout of the version that was.", listSome(changed, 3))
 	}
 	return files
 }

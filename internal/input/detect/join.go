@@ -13,7 +13,8 @@ import (
 
 // precedence orders inputs by whose figure stands when several give one metric.
 var precedence = []model.InputKind{
-	model.Dump, model.GoroutineProfile, model.LeakProfile, model.Log, model.BenchOutput, model.Trace, model.HeapProfile, model.CPUProfile,
+	model.Dump, model.GoroutineProfile, model.LeakProfile,
+	model.Log, model.BenchOutput, model.Trace, model.HeapProfile, model.CPUProfile,
 }
 
 func kindOf(c *model.Capture) model.InputKind { return c.Inputs[0].Kind }
@@ -29,61 +30,85 @@ func Join(parts []*model.Capture, ws origin.Workspace) (*model.Capture, Files) {
 	}
 	name = cmp.Or(name, parts[0].Inputs[0].Name)
 
-	parts, unused := choose(parts)
+	var crash *model.Crash
+	for _, p := range parts {
+		crash = cmp.Or(p.Crash, crash)
+	}
+	if rest := slices.DeleteFunc(slices.Clone(parts), isLoneStack); len(rest) > 0 {
+		parts = rest // a lone stack tells only of its crash
+	}
+
+	parts, unused := chooseSnapshots(parts)
 	slices.SortStableFunc(parts, func(a, b *model.Capture) int {
 		return slices.Index(precedence, kindOf(a)) - slices.Index(precedence, kindOf(b))
 	})
 	c := &model.Capture{Info: model.Info{Kind: model.Process, Probes: []model.Probe{}, Totals: metric.Set{}}, End: &model.End{}}
-	if i := slices.IndexFunc(parts, func(p *model.Capture) bool { return p.From(model.Log, model.BenchOutput) }); i >= 0 {
+	isLog := func(p *model.Capture) bool { return p.From(model.Log, model.BenchOutput) }
+	if i := slices.IndexFunc(parts, isLog); i >= 0 {
 		c = parts[i] // with all that only a log has
 		parts = slices.Delete(parts, i, i+1)
 	}
 	for _, p := range parts {
 		add(c, p)
 	}
-	c.Name, c.Group = name, name
+	c.Name, c.Group, c.Crash = name, name, crash
 	if len(unused) > 0 {
-		c.Limit("Not used, as another file is a later or fuller snapshot of the same: %s.", strings.Join(unused, ", "))
+		c.Limit("Not used, as another file is a later or fuller snapshot of the same: %s.", listSome(unused, 20))
 	}
-	settleWall(c)
-	settleGoroutines(c)
+	checkWall(c)
+	placeGoroutines(c)
 	return c, nameFrames(c, ws)
 }
 
-// choose keeps the last snapshot of each kind, as snapshots do not add up. It returns the names of the rest.
-func choose(parts []*model.Capture) (kept []*model.Capture, unused []string) {
-	for i, p := range parts {
-		outdoes := func(j int, other *model.Capture) bool {
-			switch kind, a, b := kindOf(p), p.Inputs[0], other.Inputs[0]; {
-			case kindOf(other) == model.Dump && kind == model.GoroutineProfile:
-				return true
-			case kindOf(other) == model.Dump && kind == model.LeakProfile:
-				return other.Totals.Has(metric.GoroutineLeaked)
-			case kindOf(other) != kind:
-				return false
-			case kind == model.CPUProfile:
-				return a.Taken != 0 && a.Taken == b.Taken && j > i // a copy
-			case a.Taken != 0 && b.Taken != 0 && a.Taken != b.Taken:
-				return b.Taken > a.Taken
-			}
-			return j > i
+// chooseSnapshots keeps the last snapshot of each kind, as snapshots do not add
+// up, and each CPU profile once. It returns the names of the rest.
+func chooseSnapshots(parts []*model.Capture) (kept []*model.Capture, unused []string) {
+	// A slot has room for one part. CPU profiles share one only if they are copies.
+	type slot struct {
+		kind  model.InputKind
+		taken int64
+	}
+	slotOf := func(p *model.Capture) slot {
+		if kindOf(p) == model.CPUProfile {
+			return slot{model.CPUProfile, p.Inputs[0].Taken}
 		}
-		outdone := false
-		for j, other := range parts {
-			outdone = outdone || outdoes(j, other)
+		return slot{kind: kindOf(p)}
+	}
+	latest := map[slot]*model.Capture{}
+	for _, p := range parts {
+		taken, other := p.Inputs[0].Taken, latest[slotOf(p)]
+		if other == nil || taken == 0 || taken >= other.Inputs[0].Taken {
+			latest[slotOf(p)] = p
 		}
-		if outdone {
-			unused = append(unused, p.Inputs[0].Name)
-		} else {
+	}
+	if dump := latest[slot{kind: model.Dump}]; dump != nil {
+		delete(latest, slot{kind: model.GoroutineProfile})
+		if dump.Totals.Has(metric.GoroutineLeaked) {
+			delete(latest, slot{kind: model.LeakProfile})
+		}
+	}
+	for _, p := range parts {
+		undated := slotOf(p) == slot{kind: model.CPUProfile}
+		if latest[slotOf(p)] == p || undated {
 			kept = append(kept, p)
+		} else {
+			unused = append(unused, p.Inputs[0].Name)
 		}
 	}
 	return kept, unused
 }
 
+// listSome joins the first names of a list that may be long.
+func listSome(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most:most], "others")
+	}
+	return strings.Join(names, ", ")
+}
+
 // add puts a part's data into a capture that has those of higher precedence.
 func add(c, p *model.Capture) {
-	addGoroutines(c, p)
+	countAliveOnce(c, p)
 	for name, value := range p.Totals {
 		// The sites' bytes are the heap profile's, so their total must be too.
 		if !c.Totals.Has(name) || p.From(model.HeapProfile) && strings.HasPrefix(string(name), "alloc.") {
@@ -103,15 +128,16 @@ func add(c, p *model.Capture) {
 			c.Limits = append(c.Limits, limit)
 		}
 	}
-	c.Inputs, c.Unseen = append(c.Inputs, p.Inputs...), append(c.Unseen, p.Unseen...)
-	c.GOMAXPROCS, c.HasLive = cmp.Or(c.GOMAXPROCS, p.GOMAXPROCS), c.HasLive || p.HasLive
-	c.CPU, c.Allocs, c.Resumes = append(c.CPU, p.CPU...), append(c.Allocs, p.Allocs...), append(c.Resumes, p.Resumes...)
-	c.Assists, c.AssistWaits = append(c.Assists, p.Assists...), append(c.AssistWaits, p.AssistWaits...)
-	c.ForcedGCs = append(c.ForcedGCs, p.ForcedGCs...)
+	c.Inputs = append(c.Inputs, p.Inputs...)
+	c.Unseen = append(c.Unseen, p.Unseen...)
+	c.GOMAXPROCS = cmp.Or(c.GOMAXPROCS, p.GOMAXPROCS)
+	c.HasLive = c.HasLive || p.HasLive
+	c.Unread = cmp.Or(c.Unread, p.Unread)
+	c.AppendEvents(p)
 }
 
-// settleWall keeps process.wall only if it holds for every figure, as people and rules divide by it.
-func settleWall(c *model.Capture) {
+// checkWall keeps process.wall only if it holds for every figure, as people and rules divide by it.
+func checkWall(c *model.Capture) {
 	spans := map[model.InputKind]float64{} // CPU profiles add up
 	for _, in := range c.Inputs {
 		if in.Seconds > 0 {
@@ -129,12 +155,14 @@ func settleWall(c *model.Capture) {
 		c.Totals.Put(metric.ProcessWall, least, metric.Counted)
 	}
 	for _, seconds := range spans {
-		least, most = min(cmp.Or(least, seconds), seconds), max(most, seconds)
+		least = min(cmp.Or(least, seconds), seconds)
+		most = max(most, seconds)
 	}
 	// Profiles that are asked for together still start and stop some tenths of a second apart.
 	if most > 1.25*least+min(least, 1)/2 {
 		delete(c.Totals, metric.ProcessWall)
-		c.Limit("The inputs cover different times, from %s to %s. Each figure is for its own input's, so do not divide one by another.", unit.Seconds(least), unit.Seconds(most))
+		c.Limit("The inputs cover different times, from %s to %s. Each figure is for its own input's, so do not divide one by another.",
+			unit.Seconds(least), unit.Seconds(most))
 	}
 	if c.From(model.HeapProfile) && spans[model.HeapProfile] == 0 {
 		c.Limit("The heap profile counts allocations since the process began, which may be longer than the other inputs cover.")

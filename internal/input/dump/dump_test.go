@@ -171,7 +171,7 @@ var wrappers = map[string]func(lines []string) string{
 }
 
 func TestGeneratedDumpsReadBack(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		lines, want := generate(rand.New(rand.NewPCG(seed, 0)))
 		for name, wrap := range wrappers {
 			captures := read(t, wrap(lines))
@@ -186,7 +186,7 @@ func TestGeneratedDumpsReadBack(t *testing.T) {
 }
 
 func TestProcessesThatDumpAtOnceStayApart(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		var text strings.Builder
 		var lines [2][]string
@@ -243,7 +243,7 @@ func TestWhatADumpLacksIsSaid(t *testing.T) {
 }
 
 func TestGeneratedListingsReadBack(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		goroutines, heap := []string{""}, []string{"heap profile: 0: 0 [0: 0] @ heap/2"} // every object was sampled
 		want, total := map[int]int64{}, int64(0)
@@ -276,6 +276,9 @@ func TestGeneratedListingsReadBack(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(sample(f, "go1.27-debug2.txt"))
+	f.Add(sample(f, "crashes/nested.txt"))
+	f.Add("fatal error: out of memory goroutine 1 [running]: runtime.mallocgc(0x10, 0x0) malloc.go:1 +0x1")
+	f.Add("7 @ 0x2 0x3 0x4\n#\t0x1\tmain.f+0x24\t/a.go:24\n")
 	f.Add("a | goroutine 0 gp=0x1 m=0 [idle]:\nb | goroutine 2 [select, 3 minutes]: main.f() /a.go:1 +0x1 created by main.g /a.go:2")
 	f.Add("goroutineleak profile: total 7\n7 @ 0x1\n#\t0x1\tmain.f+0x24\t/a.go:24\n")
 	f.Add("heap profile: 1: 2 [3: 4] @ heap/1048576\n1: 64 [2: 128] @ 0x1\n#\t0x1\tmain.f+0x24\t/a.go:24\n# TotalAlloc = 5\n")

@@ -41,13 +41,14 @@ func mustRead(t *testing.T, data []byte) *model.Capture {
 // The runtime printed each cycle of the specimen while it traced it.
 func TestCyclesAgreeWithGctrace(t *testing.T) {
 	for _, version := range []string{"go1.11", "go1.21", "go1.22", "go1.27"} {
-		log := gclog.New(gclog.Options{})
-		log.Read("gc.log", bytes.NewReader(sample(t, version, "gc.log")))
-		logged, err := log.Captures()
-		if err != nil {
-			t.Fatal(err)
+		var log gclog.Reader
+		var want []model.Cycle
+		for line := range strings.Lines(string(sample(t, version, "gc.log"))) {
+			if cycle, ok := log.Line(line); ok {
+				want = append(want, cycle)
+			}
 		}
-		c, want := mustRead(t, sample(t, version, "trace.out")), logged[0].Cycles
+		c := mustRead(t, sample(t, version, "trace.out"))
 		if len(c.Cycles) != len(want) || c.Totals.Of(metric.GCForced) != 2 || len(c.Limits) > 0 {
 			t.Fatalf("%s: %d cycles, %v forced, %q; want %d, 2 and no limits", version, len(c.Cycles), c.Totals.Of(metric.GCForced), c.Limits, len(want))
 		}

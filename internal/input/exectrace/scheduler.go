@@ -173,7 +173,8 @@ func (a *analysis) putScheduler(c *model.Capture) {
 		a.setMarking(g, notMarking)
 	}
 	for _, site := range a.sites {
-		site.Alive, site.Peak = site.population.alive(), site.population.peak()
+		site.Alive = site.population.alive()
+		site.Peak = site.population.peak()
 	}
 	c.Goroutines = a.census.GoSites()
 	c.Totals.Count(metric.GoroutineAlive, a.population.alive())

@@ -49,7 +49,8 @@ func (t *stackTable) lookUp(id trace.Stack) *stackEvents {
 	}
 	t.latest = (t.latest + 1) % len(t.recent)
 	r := &t.recent[t.latest]
-	r.id, r.entry = id, t.resolve(id)
+	r.id = id
+	r.entry = t.resolve(id)
 	return r.entry
 }
 

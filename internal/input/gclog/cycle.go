@@ -9,18 +9,18 @@ import (
 // A cycle is a model.Cycle with what else its lines told.
 type cycle struct {
 	model.Cycle
-	heapEnd  int64 // as printed, where End may be exact
-	over     int64 // bytes by which marking ended past its goal; zero for a forced cycle
-	overGoal int64 // that goal
-	scanned  int64 // bytes; zero without a pacer's line
-	cpu      int64 // ns that the program lost: pauses on each P, assists and background marking
-	globals  int64 // MiB; -1 if not printed
-	percent  int64
-	untimed  bool // its start is not known
-	crowded  bool // the pause stopped fewer CPUs than there are Ps
+	heapEnd        int64 // as printed, where End may be exact
+	over           int64 // bytes by which marking ended past its goal; zero for a forced cycle
+	overGoal       int64 // that goal
+	scanned        int64 // bytes; zero without a pacer's line
+	cpu            int64 // ns that the program lost: pauses on each P, assists and background marking
+	globals        int64 // MiB; -1 if not printed
+	percent        int64 // the GC's share since the process began, as printed
+	untimed        bool  // its start is not known
+	oversubscribed bool  // the pause stopped fewer CPUs than there are Ps
 
-	file     int
-	position int64
+	file     int   // its index in the Log
+	position int64 // rises with time, within that file
 }
 
 // finish returns when the cycle ended.
@@ -37,24 +37,30 @@ func newCycle(r, pacer *record) cycle {
 		Cycle: model.Cycle{
 			Number: r.whole(number), Pause1: r.nanos(pause1), Pause2: r.nanos(pause2),
 			Mark:    r.nanos(scanPhase) + r.nanos(barrierPhase) + r.nanos(mark),
-			Trigger: r.mib(trigger), End: r.mib(heapEnd), Live: r.mib(live), Procs: r.whole(procs), Forced: r.forced,
+			Trigger: r.mib(trigger), End: r.mib(heapEnd), Live: r.mib(live),
+			Procs: r.whole(procs), Forced: r.forced,
 		},
-		heapEnd: r.mib(heapEnd), globals: -1, percent: r.whole(percent), untimed: r.of[start] > latestStart, position: r.position,
+		heapEnd: r.mib(heapEnd), globals: -1, percent: r.whole(percent),
+		untimed: r.of[start] > latestStart, position: r.position,
 	}
 	if !c.untimed {
 		c.Start = int64(math.Round(r.of[start]*1e3)) * 1e6
 	}
 	// Early releases stop the world for all of a forced cycle, and print the marking times of the cycle before.
-	if stale := r.forced && c.Mark == 0 && !r.has(stacks); !stale {
-		c.Assist, c.Background, c.Idle = r.nanos(assist), r.nanos(scanCPU)+r.nanos(background), r.nanos(idle)
+	stale := r.forced && c.Mark == 0 && !r.has(stacks)
+	if !stale {
+		c.Assist = r.nanos(assist)
+		c.Background = r.nanos(scanCPU) + r.nanos(background)
+		c.Idle = r.nanos(idle)
 	}
 	c.cpu = r.nanos(pause1CPU) + c.Assist + c.Background + r.nanos(pause2CPU)
 	if r.of[goal] < noGoal {
 		c.Goal = r.mib(goal)
 	}
 	if r.has(stacks) {
-		c.Roots, c.globals = new(r.mib(stacks)+r.mib(globals)), r.whole(globals)
-		c.crowded = r.of[pause1CPU]*1.1+0.001 < r.of[pause1]*r.of[procs]
+		c.Roots = new(r.mib(stacks) + r.mib(globals))
+		c.globals = r.whole(globals)
+		c.oversubscribed = r.of[pause1CPU]*1.1+0.001 < r.of[pause1]*r.of[procs]
 	}
 	c.over, c.overGoal = c.End-c.Goal, c.Goal
 	if pacer != nil {
@@ -85,20 +91,20 @@ func (c *cycle) refine(pacer *record) {
 	}
 }
 
-// pacers holds the pacer's lines whose cycles' lines are still to come, by source.
-type pacers map[string][]record
+// pacerLines holds the pacer's lines whose cycles' lines are still to come, by source.
+type pacerLines map[string][]record
 
-func (p pacers) add(r *record) {
-	const mostSources, mostEach = 256, 4 // several processes may share a source
-	if len(p) == mostSources {
+func (p pacerLines) add(r *record) {
+	const maxSources, maxEach = 256, 4 // several processes may share a source
+	if len(p) == maxSources {
 		clear(p)
 	}
 	waiting := p[r.source]
-	p[r.source] = append(waiting[max(len(waiting)-mostEach+1, 0):], *r)
+	p[r.source] = append(waiting[max(len(waiting)-maxEach+1, 0):], *r)
 }
 
 // cycle reads a cycleLine, with the latest pacer's line that tells of the same heap.
-func (p pacers) cycle(r *record) cycle {
+func (p pacerLines) cycle(r *record) cycle {
 	waiting := p[r.source]
 	for i := len(waiting) - 1; i >= 0; i-- {
 		if math.Abs(math.Floor(waiting[i].of[exactEnd]/(1<<20))-r.of[heapEnd]) <= 1 {
@@ -112,21 +118,22 @@ func (p pacers) cycle(r *record) cycle {
 
 // A Reader turns one process's lines into cycles as they come. The lines must
 // be whole and bare; a Log takes them in any state.
-type Reader struct{ pacers pacers }
+type Reader struct{ pacerLines pacerLines }
 
 // Line reads a line, and returns the cycle that it completes, if any.
 func (r *Reader) Line(line string) (model.Cycle, bool) {
 	var m match
 	var rec record
 	text := []byte(line)
-	if f := familyAt(append(text, ' ')); f == nil || !f.match(&m, text) || !m.possible() {
+	if f := groupAt(append(text, ' ')); f == nil || !f.match(&m, text) || !m.possible() {
 		return model.Cycle{}, false
 	}
-	switch rec.set(&m, text); rec.kind {
+	rec.set(&m, text)
+	switch rec.kind {
 	case pacerLine:
-		r.pacers = pacers{"": {rec}}
+		r.pacerLines = pacerLines{"": {rec}}
 	case cycleLine:
-		return r.pacers.cycle(&rec).Cycle, true
+		return r.pacerLines.cycle(&rec).Cycle, true
 	}
 	return model.Cycle{}, false
 }

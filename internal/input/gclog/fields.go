@@ -1,9 +1,16 @@
 package gclog
 
+import (
+	"fmt"
+
+	"gotoll/internal/core/model"
+)
+
 // A field is a number, or a name, on a line.
 type field uint8
 
 const (
+	// Of gctrace.
 	number field = iota
 	start
 	percent
@@ -27,6 +34,7 @@ const (
 	globals
 	procs
 
+	// Of gcpacertrace.
 	markShare
 	markShareGoal
 	scannedHeap
@@ -43,6 +51,7 @@ const (
 	sweptHeap
 	sweptMeanwhile
 
+	// Of scavtrace and scvg.
 	returned
 	returnedEagerly
 	released
@@ -52,6 +61,7 @@ const (
 	releasedMB
 	consumedMB
 
+	// Of schedtrace.
 	schedTime
 	idleProcs
 	threads
@@ -61,12 +71,14 @@ const (
 	localQueues
 	queueCount // not printed: how many localQueues are summed
 
+	// Of inittrace.
 	initPackage
 	initStart
 	initTime
 	initBytes
 	initObjects
 
+	// Of stackDebug, and of a stack overflow.
 	oldLow
 	oldPointer
 	oldHigh
@@ -178,4 +190,34 @@ var fields = [fieldCount]struct {
 	deltaSign:    {form: delta},
 	unusedSigned: {form: signed},
 	unusedFloat:  {form: float},
+}
+
+// explain says what each field of a record's text means.
+func explain(text []byte) (list []model.Field) {
+	var m match
+	var r record
+	if f := groupAt(text); f == nil || !f.match(&m, text) {
+		return nil
+	}
+	r.set(&m, text)
+	add := func(text, meaning string) { list = append(list, model.Field{Text: text, Meaning: meaning}) }
+	for i, t := range m.format.tokens {
+		f := fields[t.field]
+		switch {
+		case t.text == leakCheck:
+			add(leakCheck[1:], "The goroutineleak profile asked for this cycle.")
+		case t.text != "" || f.meaning == "":
+		case t.field == goal && r.of[goal] >= noGoal:
+			add(fmt.Sprintf(f.shown, m.textOf(text, i)), "No goal: the GC is off.")
+		default:
+			add(fmt.Sprintf(f.shown, m.textOf(text, i)), f.meaning)
+		}
+	}
+	switch {
+	case r.forced:
+		add("(forced)", "The program asked for this, as with runtime.GC or debug.FreeOSMemory.")
+	case r.kind == timerLine:
+		add("GC forced", "No cycle had run for two minutes, so the runtime's timer starts one. The program did not ask for it.")
+	}
+	return list
 }

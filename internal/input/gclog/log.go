@@ -1,120 +1,55 @@
-// Package gclog reads what the Go runtime prints: gctrace, gcpacertrace,
-// scavtrace, schedtrace, inittrace, stackDebug and stack overflows.
+// Package gclog turns what the Go runtime prints into a capture for each
+// process: gctrace, gcpacertrace, scavtrace, schedtrace, inittrace, stackDebug
+// and stack overflows. Package detect feeds it the lines that logtext unwraps.
 //
-// It streams. Package logtext unwraps lines; a fileReader matches them to
-// shapes and mends the torn ones; a sorter gives each record to its process,
-// which keeps bounded sums; and each process becomes a model.Capture.
+// It streams, in four steps:
+//
+//  1. A File matches each line against the runtime's formats, which gives a
+//     record (file.go, formats.go, fields.go, match.go, record.go).
+//  2. A line that was folded, or torn by the program's own output, is put together
+//     from its fragments (fragment.go, tear.go, reassemble.go).
+//  3. A grouper decides which process printed each record (grouper.go, process.go,
+//     duplicates.go), and the process adds it to sums of bounded size
+//     (cyclestats.go, otherstats.go, timeline.go).
+//  4. Each process becomes a model.Capture (capture.go).
 package gclog
 
-import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
-
-	"gotoll/internal/core/model"
-	"gotoll/internal/input/bench"
-	"gotoll/internal/input/logtext"
-)
+import "gotoll/internal/input/logtext"
 
 // A Log gathers files, in any order. A process may be spread over several, and a file may hold several.
 type Log struct {
 	options Options
-	sorter  sorter
-	files   []fileSummary
+	grouper grouper
+	files   []FileSummary
 }
 
-// A fileSummary is what is left to know of a file once its records are sorted.
-type fileSummary struct {
-	name       string
-	records    int64
-	firstText  []byte
-	cycles     int64
-	damaged    int64
-	cutOff     bool
-	benchmarks []*model.Capture
-	unusable   error // why it gave nothing
-}
+// A FileSummary is what is left to know of a file once its records have gone to their processes.
+type FileSummary struct {
+	Records int64 // lines of the runtime's that were read
+	Cycles  int64 // those of them that are gctrace's
+	Damaged int64 // lines of gctrace that could not be read
+	TooOld  bool  // it holds the gctrace of Go 1.4 or earlier
 
-// A Listener reads something else from a file's lines, in the same pass.
-type Listener interface {
-	// Words returns words of three bytes or more. Lines with none of them may be skipped.
-	Words() []string
-	// Line reads a line, and reports whether the next is wanted whatever its words.
-	Line(logtext.Line) (wantsNext bool)
-	// Found reports whether the file held anything for it.
-	Found() bool
+	name      string
+	firstText []byte   // of the first record
+	notes     []string // for the first process in it
 }
 
 // New returns a Log without files.
 func New(o Options) *Log {
 	l := &Log{options: o}
-	l.sorter = sorter{options: &l.options, rows: MaxKept}
+	l.grouper = grouper{options: &l.options, rows: maxKeptCycles, seen: newDuplicates()}
 	return l
 }
 
-// Read reads a file that is not compressed. An error names the file. That a
-// file holds nothing of use is not one yet, as the next may: see Captures.
-func (l *Log) Read(name string, r io.Reader, listeners ...Listener) error {
-	l.sorter.startFile(name)
-	results := new(bench.Reader)
-	listeners = append([]Listener{results}, listeners...)
-	words := skipWords()
-	for _, listener := range listeners {
-		words = append(words, listener.Words()...)
-	}
-	scanner := logtext.NewScanner(r, words...)
-	defer scanner.Stop()
-	f := &fileReader{scanner: scanner, deliver: l.sorter.add}
-	for listening := false; l.sorter.err == nil; {
-		if !listening && !f.wantsNext() {
-			scanner.Skip()
-		}
-		if !scanner.Scan() {
-			break
-		}
-		if taken := f.line(scanner.Line()); !taken {
-			listening = false
-			for _, listener := range listeners {
-				listening = listener.Line(scanner.Line()) || listening
-			}
-		}
-	}
-	f.finish()
-
-	summary := fileSummary{
-		name: name, records: f.records, firstText: f.firstText, cycles: f.cycles, damaged: f.damaged(),
-		cutOff: errors.Is(scanner.Err(), io.ErrUnexpectedEOF), benchmarks: results.Captures(name),
-	}
-	summary.noteCut(summary.benchmarks)
-	if f.records == 0 && !slices.ContainsFunc(listeners, Listener.Found) {
-		summary.unusable = whyUnusable(summary, f.ancient, scanner.Opening())
-	}
-	l.files = append(l.files, summary)
-	if err := cmp.Or(l.sorter.err, scanner.Err()); err != nil && !summary.cutOff {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
+// Open starts a file. The caller passes each of the scanner's lines to the File, and closes it before it opens the next.
+func (l *Log) Open(name string, scanner *logtext.Scanner) *File {
+	l.grouper.startFile(name)
+	return &File{log: l, scanner: scanner, summary: FileSummary{name: name}}
 }
 
-// NoteCut tells captures that a listener made of the last file if that file is cut off, and returns them.
-func (l *Log) NoteCut(captures []*model.Capture) []*model.Capture {
-	l.files[len(l.files)-1].noteCut(captures)
-	return captures
-}
-
-const cutNote = "%s is cut off, and was read up to there."
-
-func (f fileSummary) noteCut(captures []*model.Capture) {
-	if f.cutOff && len(captures) > 0 {
-		captures[0].Limit(cutNote, f.name)
-	}
-}
-
-// Sniff reports whether the start of a file holds a line of the runtime's or a benchmark's result.
-func Sniff(head []byte) bool {
-	l := New(Options{})
-	return l.Read("", bytes.NewReader(head)) == nil && l.files[0].unusable == nil
+// Note adds a caveat about the file that was closed last.
+func (l *Log) Note(sentence string) {
+	last := &l.files[len(l.files)-1]
+	last.notes = append(last.notes, sentence)
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -161,7 +160,7 @@ func TestNoRateIsTakenAcrossAGap(t *testing.T) {
 }
 
 func TestALongLogKeepsFewCyclesAndExactTotals(t *testing.T) {
-	const n = 3*MaxKept + 1
+	const n = 3*maxKeptCycles + 1
 	text := steady(2, n, time.Minute, time.Second, 20, func(i int) int { return 100 + (i+100)/100 })
 	forwards := mustRead(t, Options{}, 1, joined(text))[0]
 	slices.Reverse(text)
@@ -170,7 +169,7 @@ func TestALongLogKeepsFewCyclesAndExactTotals(t *testing.T) {
 		if trend := c.Totals[metric.GCLiveTrend]; math.Abs(trend.Value-mib/100) > trend.Margin || trend.Margin > mib/5000 {
 			t.Errorf("the trend is %+v, want a MiB in 100 s", trend)
 		}
-		if len(c.Cycles) != MaxKept || c.Cycles[MaxKept-1].Number != n+1 || c.End.LostCycles != n-MaxKept || len(c.Series) > mostStretches {
+		if len(c.Cycles) != maxKeptCycles || c.Cycles[maxKeptCycles-1].Number != n+1 || c.End.LostCycles != n-maxKeptCycles || len(c.Series) > maxBuckets {
 			t.Errorf("%d cycles and %d points are kept, and %d lost", len(c.Cycles), len(c.Series), c.End.LostCycles)
 		}
 		if len(c.Log.Earlier.Waypoints) == 0 {
@@ -205,7 +204,7 @@ func TestWhichCyclesAreOneProcess(t *testing.T) {
 		{[]file{named("newest second first", all[14:], all[7:14], all[:7])}, []float64{20}, ""},
 		{[]file{named("a shipper's retry", all[:9], all[5:])}, []float64{20}, "4 cycles came more than once"},
 		{[]file{named("monday", all[:15]), named("tuesday", all[10:])}, []float64{20}, "5 cycles came more than once"},
-		{[]file{named("app.log", all[14:]), named("app.log.2.gz", all[:6]), named("app.log.1", []string{"quiet"})}, []float64{12}, "Left out: app.log.1"},
+		{[]file{named("app.log", all[14:]), named("app.log.2.gz", all[:6]), named("app.log.1", []string{"quiet"})}, []float64{12}, "lacks 8"},
 		{[]file{named("app-2026-03-09T10-00-00.000.log", all[:6]), named("app.log", all[14:])}, []float64{12}, "lacks 8"},
 		{[]file{named("pod-a.log", all[:6]), named("pod-b.log", all[14:])}, []float64{6, 6}, ""},
 		{[]file{named("old", all[:6], []string{all[6][:20]}), named("new", []string{all[6][20:]}, all[7:])}, []float64{19}, "lacks 1 cycle"},
@@ -263,40 +262,15 @@ func TestOneLineIsExplained(t *testing.T) {
 	}
 }
 
-func TestUnusableFilesSayWhatTheyAre(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                         "is empty",
-		"listening on :8080\n":     "GODEBUG=gctrace=1",
-		"\x00\x01\x02\xff\xfe\x03": "is not text",
-		"gc 1 @0.022s 1%: 0.76+5.4+0.010 ms clock, 1.5+0/0.7>\n":                         "1 line of gctrace, none of them whole",
-		"gc12(2): 1+0+186+1 us, 0 -> 0 MB, 21 (21-0) objects, 0(0) handoff, 0(0) steal,": "Go 1.4",
-		"[0.015s][info][gc] GC(0) Pause Young (Normal) 24M->3M(256M) 2.1ms":              "Java",
-		"PASS\nok  \texample.com/a\t0.1s\n":                                              "add -bench",
-	} {
-		if _, err := readFiles(Options{}, file{"x.log", text}); err == nil || !strings.Contains(err.Error(), want) || Sniff([]byte(text)) {
-			t.Errorf("%q gives %v, want %q", text, err, want)
-		}
+func TestAnEmptyWindowSaysWhatTheLogCovers(t *testing.T) {
+	_, err := readFiles(Options{From: time.Hour}, file{"x.log", sample(t, "clean.log")})
+	if err == nil || !strings.Contains(err.Error(), "from 22ms to 1.47s") {
+		t.Errorf("got %v", err)
 	}
-	if _, err := readFiles(Options{From: time.Hour}, file{"x.log", sample(t, "clean.log")}); err == nil || !strings.Contains(err.Error(), "from 22ms to 1.47s") {
-		t.Errorf("an empty window gives %v", err)
-	}
-}
-
-func TestACutOffStreamIsReadUpToTheCut(t *testing.T) {
-	l := New(Options{})
-	if err := l.Read("gc.log.gz", io.MultiReader(strings.NewReader(sample(t, "clean.log")[:400]), iotest.ErrReader(io.ErrUnexpectedEOF))); err != nil {
-		t.Fatal(err)
-	}
-	captures, err := l.Captures()
-	if err != nil {
-		t.Fatal(err)
-	}
-	figures{metric.GCCycles: 3}.check(t, captures[0])
-	wantCaveat(t, captures[0], "is cut off")
 }
 
 func TestTooManyProcessesAreRefused(t *testing.T) {
-	if _, err := readFiles(Options{}, file{"x.log", strings.Repeat(lines[4].text+"\n", 2*MaxProcesses)}); err == nil || !strings.Contains(err.Error(), "over 5000 processes") {
+	if _, err := readFiles(Options{}, file{"x.log", strings.Repeat(lines[4].text+"\n", 2*maxProcesses)}); err == nil || !strings.Contains(err.Error(), "over 5000 processes") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -26,13 +26,15 @@ func (o *Options) Flags(flags *flag.FlagSet) {
 		return err
 	})
 	flags.Func("to", "of a log, leave out what began after `TIME`", func(text string) (err error) {
-		if o.To, err = parseTime(text); err == nil && o.To == 0 {
+		o.To, err = parseTime(text)
+		if err == nil && o.To == 0 {
 			return errors.New("nothing begins before the process does; give a later time")
 		}
 		return err
 	})
 	flags.Func("requests", "the process served `N` requests in the time of the log; show requests for each collection", func(text string) (err error) {
-		if o.Requests, err = strconv.ParseInt(text, 10, 64); err != nil || o.Requests < 1 {
+		o.Requests, err = strconv.ParseInt(text, 10, 64)
+		if err != nil || o.Requests < 1 {
 			return errors.New("give a count of 1 or more in plain digits, such as 10000")
 		}
 		return nil
@@ -56,6 +58,7 @@ func (o Options) Check() error {
 	return nil
 }
 
-func (o *Options) holds(nanos int64) bool {
+// includes reports whether a time lies between From and To.
+func (o *Options) includes(nanos int64) bool {
 	return nanos >= int64(o.From) && (o.To == 0 || nanos <= int64(o.To))
 }

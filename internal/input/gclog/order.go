@@ -7,9 +7,11 @@ import (
 
 // isNewestFirst goes by whether cycles more often follow the number under
 // theirs or the one over it. Other processes' lines may come between the two.
+// If the batch does not tell, the answer is as before.
 func isNewestFirst(batch []record, before bool) bool {
-	var recent [16]float64
-	seen, rising := 0, 0
+	var recent [16]float64 // the last cycles' numbers, as a ring
+	seen := 0
+	rising := 0 // votes for oldest first, less those against
 	for i := range batch {
 		if batch[i].kind != cycleLine {
 			continue
@@ -30,8 +32,8 @@ func isNewestFirst(batch []record, before bool) bool {
 	return rising < 0 || rising == 0 && before
 }
 
-// attachTails gives each "(forced)" on a line of its own to the record that it was parted from.
-func attachTails(batch []record, newestFirst bool) {
+// attachForcedTails gives each "(forced)" on a line of its own to the record that it was parted from.
+func attachForcedTails(batch []record, newestFirst bool) {
 	const reach = 64 // other sources' records
 	neighbour := func(i, step int) *record {
 		for j := i + step; j >= 0 && j < len(batch) && (j-i)*step <= reach; j += step {
@@ -49,7 +51,7 @@ func attachTails(batch []record, newestFirst bool) {
 			continue
 		}
 		owner := neighbour(i, -1)
-		if older := neighbour(i, +1); newestFirst && older != nil && older.glued {
+		if older := neighbour(i, +1); newestFirst && older != nil && older.textFollows {
 			owner = older
 		}
 		if owner != nil {

@@ -17,11 +17,11 @@ type overflowReader struct {
 	overflow *model.Overflow
 	margin   logtext.Margin
 	lines    int
-	fatal    bool // the line "fatal error" has passed
-	inside   bool // and the goroutine's header
-	function string
-	frames   int64
-	seen     map[model.Frame]int
+	fatal    bool                // the line "fatal error" has passed
+	inside   bool                // and the goroutine's header
+	function string              // of the frame whose position comes next
+	frames   int64               // so far
+	seen     map[model.Frame]int // how often each has come
 }
 
 // newOverflowReader gives a record its overflow, and returns what goes on to
@@ -41,14 +41,15 @@ func newOverflowReader(r *record, margin logtext.Margin, above iter.Seq[logtext.
 }
 
 var (
-	place  = regexp.MustCompile(`^(.+\.(?:go|s)):(\d{1,9})(?: \+0x\w+)?(?: fp=(0x\w+) sp=(0x\w+))?`)
-	elided = regexp.MustCompile(`^\.\.\.(\d{1,12}|additional) frames elided`)
+	positionLine = regexp.MustCompile(`^(.+\.(?:go|s)):(\d{1,9})(?: \+0x\w+)?(?: fp=(0x\w+) sp=(0x\w+))?`)
+	elidedLine   = regexp.MustCompile(`^\.\.\.(\d{1,12}|additional) frames elided`)
 )
 
 // line reports whether more lines are wanted.
 func (o *overflowReader) line(line logtext.Line) bool {
-	const linesToFatal, mostLines, repeats = 20, 2000, 3
-	if o.lines++; o.lines > mostLines || !o.fatal && o.lines > linesToFatal {
+	const linesToFatal, maxLines, repeats = 20, 2000, 3
+	o.lines++
+	if o.lines > maxLines || !o.fatal && o.lines > linesToFatal {
 		return false
 	}
 	raw, ok := o.margin.Cut(line)
@@ -56,7 +57,8 @@ func (o *overflowReader) line(line logtext.Line) bool {
 		return true
 	}
 	text := string(bytes.TrimSpace(raw[:min(len(raw), longestLine)]))
-	switch header := strings.HasPrefix(text, "goroutine "); {
+	header := strings.HasPrefix(text, "goroutine ")
+	switch {
 	case !o.fatal:
 		o.fatal = strings.HasPrefix(text, "fatal error: stack overflow")
 	case !o.inside:
@@ -66,17 +68,19 @@ func (o *overflowReader) line(line logtext.Line) bool {
 	case strings.HasPrefix(text, "created by "):
 		o.overflow.Depth = o.frames
 		return false
-	case elided.MatchString(text):
-		n, err := strconv.ParseInt(elided.FindStringSubmatch(text)[1], 10, 64)
-		if o.frames += n; err != nil {
+	case elidedLine.MatchString(text):
+		n, err := strconv.ParseInt(elidedLine.FindStringSubmatch(text)[1], 10, 64)
+		o.frames += n
+		if err != nil {
 			return false
 		}
-	case place.MatchString(text):
-		p := place.FindStringSubmatch(text)
+	case positionLine.MatchString(text):
+		p := positionLine.FindStringSubmatch(text)
 		frame := model.Frame{Function: o.function, File: p[1]}
 		frame.Line, _ = strconv.Atoi(p[2])
 		o.frames++
-		if o.seen[frame]++; o.seen[frame] == repeats {
+		o.seen[frame]++
+		if o.seen[frame] == repeats {
 			o.overflow.Stack = append(o.overflow.Stack, frame)
 			fp, _ := strconv.ParseUint(p[3], 0, 64)
 			sp, _ := strconv.ParseUint(p[4], 0, 64)

@@ -6,20 +6,20 @@ import (
 	"slices"
 )
 
-// A process is one run of a program or, until the sorter has joined them, an unbroken part of one.
+// A process is one run of a program or, until the grouper has joined them, an unbroken part of one.
 type process struct {
-	source string
-	mixed  bool  // its lines' sources differ, so they name nothing
-	fresh  bool  // it began with a line that only a starting process prints
-	files  []int // in order of time
+	source    string
+	mixed     bool  // its lines' sources differ, so they name nothing
+	restarted bool  // it began with a line that only a starting process prints
+	files     []int // in order of time
 
 	cycles      int64 // in the window or not, as are first and last
 	first, last cycle
 	from, to    int64 // positions of its first and last line, in their files
 	now         int64 // ns; the latest time that its lines have told
 
-	gc     collector
-	others others
+	gc     cycleStats
+	others otherStats
 }
 
 // addCycle adds the next cycle.
@@ -27,15 +27,18 @@ func (p *process) addCycle(c *cycle, o *Options) {
 	if p.cycles == 0 {
 		p.first = *c
 	}
-	if o.holds(c.Start) {
+	if o.includes(c.Start) {
 		p.gc.add(c)
 		if p.cycles > 0 || c.Number == 1 { // before the first cycle, last is the start of the process
 			p.link(c, o)
 		}
 	}
-	p.cycles, p.last, p.now = p.cycles+1, *c, c.Start
+	p.cycles++
+	p.last = *c
+	p.now = c.Start
 }
 
+// link counts the time since the last cycle, if none is missing between them.
 func (p *process) link(c *cycle, o *Options) {
 	if c.Number == p.last.Number+1 && !c.untimed && !p.last.untimed && p.last.finish() >= int64(o.From) {
 		p.gc.link(&p.last, c)
@@ -50,7 +53,7 @@ func (p *process) addOther(r *record, o *Options) {
 	case initLine:
 		p.now = r.nanos(initStart)
 	}
-	if o.holds(p.now) {
+	if o.includes(p.now) {
 		p.others.add(r)
 	}
 }
@@ -62,7 +65,8 @@ func (p *process) restartedBy(r *record) bool {
 		return r.of[schedTime] == 0 && (p.cycles > 0 || p.others.snapshots > 0) || p.others.overflow != nil
 	case initLine:
 		_, again := p.others.inits[r.name]
-		return again || len(p.others.inits) == 0 && p.cycles > 0 && r.nanos(initStart)+r.nanos(initTime) < p.last.Start
+		beforeLastCycle := p.cycles > 0 && r.nanos(initStart)+r.nanos(initTime) < p.last.Start
+		return again || len(p.others.inits) == 0 && beforeLastCycle
 	}
 	return r.kind == overflowLine && p.others.overflow != nil
 }
@@ -70,14 +74,17 @@ func (p *process) restartedBy(r *record) bool {
 // append adds a later part of the same process.
 func (p *process) append(later *process, o *Options) {
 	if later.cycles > 0 {
-		if o.holds(later.first.Start) {
+		if o.includes(later.first.Start) {
 			p.link(&later.first, o)
 		}
 		p.mixed = p.mixed || later.mixed || p.source != later.source
 		if later.cycles > p.cycles {
 			p.source = later.source
 		}
-		p.cycles, p.last, p.to, p.now = p.cycles+later.cycles, later.last, later.to, later.now
+		p.cycles += later.cycles
+		p.last = later.last
+		p.to = later.to
+		p.now = later.now
 	}
 	for _, file := range later.files {
 		if !slices.Contains(p.files, file) {
@@ -93,7 +100,9 @@ func (p *process) mayPrecede(c *cycle) bool {
 	return p.cycles > 0 && c.Number > p.last.Number && c.globals == p.last.globals && (c.Start >= p.last.Start || c.untimed)
 }
 
-// doubt weighs the signs that a cycle which may be this process's is another's.
+// doubt weighs the signs that a cycle which may be this process's is another's: an
+// unusual interval, missing cycles, distance in the file, and figures that jump.
+// Only its order matters, among the processes that the cycle may belong to.
 func (p *process) doubt(c *cycle) float64 {
 	skipped := float64(c.Number - p.last.Number)
 	usualInterval := float64(p.last.Start-p.first.Start+1e6) / float64(max(p.last.Number-p.first.Number, 1))

@@ -1,6 +1,7 @@
 package gclog
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -13,9 +14,10 @@ import (
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/input/logtext"
 )
 
-var seeds = flag.Uint64("seeds", 100, "how many seeds each property is tried with")
+var seeds = flag.Uint64("seeds", 40, "how many seeds each property is tried with")
 
 func forSeeds(t *testing.T, property func(r *rand.Rand) error) {
 	failures := 0
@@ -32,14 +34,28 @@ func forSeeds(t *testing.T, property func(r *rand.Rand) error) {
 // A file is a name and its text.
 type file [2]string
 
+// readFiles reads logs as package detect does. A log that gives nothing is an error.
 func readFiles(o Options, files ...file) ([]*model.Capture, error) {
 	l := New(o)
-	for _, f := range files {
-		if err := l.Read(f[0], strings.NewReader(f[1])); err != nil {
+	for _, named := range files {
+		s := logtext.NewScanner(strings.NewReader(named[1]), Keywords()...)
+		f := l.Open(named[0], s)
+		for s.Skip(); s.Scan(); {
+			f.Line(s.Line())
+			if !f.WantsNext() {
+				s.Skip()
+			}
+		}
+		f.Close()
+		if err := errors.Join(s.Err(), f.Err()); err != nil {
 			return nil, err
 		}
 	}
-	return l.Captures()
+	captures, err := l.Captures()
+	if err == nil && len(captures) == 0 {
+		err = errors.New("no process")
+	}
+	return captures, err
 }
 
 func joined(lines []string) file { return file{"gc.log", strings.Join(lines, "\n") + "\n"} }

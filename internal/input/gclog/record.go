@@ -10,29 +10,30 @@ import (
 
 // A record is one whole line of the runtime's.
 type record struct {
-	kind kind
+	kind lineKind
 	values
 	forced bool
 
-	source   string          // what the line's wrappers call its process
-	position int64           // rises with time, within a file
-	glued    bool            // other text followed on the same line, where "(forced)" might have
-	rest     side            // where the rest of it was found, if it was torn
-	name     string          // an initLine's package
-	overflow *model.Overflow // an overflowLine's
+	source      string          // what the line's wrappers call its process
+	position    int64           // rises with time, within a file
+	textFollows bool            // other text followed on the same line, where "(forced)" might have
+	rest        direction       // where the rest of it was found, if it was torn
+	name        string          // an initLine's package
+	overflow    *model.Overflow // an overflowLine's
 }
 
-// A side is above or below a line in its file.
-type side int8
+// A direction is above or below a line in its file.
+type direction int8
 
 const (
-	above side = -1
-	below side = +1
+	above direction = -1
+	below direction = +1
 )
 
 // set fills a record from a whole match, and returns where its text ends.
 func (r *record) set(m *match, text []byte) (end int) {
-	*r = record{kind: m.shape.kind, values: m.values}
+	*r = record{kind: m.format.kind, values: m.values}
+	text = text[:min(len(text), 2*longestLine)] // a whole log may have been pasted into one line
 	end = m.end(m.tokens)
 	if r.kind == initLine {
 		r.name = string(m.textOf(text, 1))
@@ -43,54 +44,61 @@ func (r *record) set(m *match, text []byte) (end int) {
 		}
 		// Folding may leave only the start of the word.
 		after, ok := looseLiteral("(forced)", text, end)
-		if r.forced = ok || after == len(text) && bytes.IndexByte(text[end:], '(') >= 0; r.forced {
+		r.forced = ok || after == len(text) && bytes.IndexByte(text[end:], '(') >= 0
+		if r.forced {
 			end = after
 		}
-		r.glued = skipSpace(text, end) < len(text)
+		r.textFollows = skipSpace(text, end) < len(text)
 	}
 	return end
 }
 
 // Bounds that no process reaches, and that keep every sum within an int64.
 const (
-	mostMillis = 1e7
-	mostMiB    = 1 << 30
-	mostCount  = 1 << 50
+	maxMillis = 1e7
+	maxMiB    = 1 << 30
+	maxCount  = 1 << 50
 )
 
 // possible reports whether a match's numbers are within bounds.
 func (m *match) possible() bool {
-	for _, t := range m.shape.tokens {
-		switch f, v := t.field, m.of[t.field]; {
-		case t.text != "", f == start, f == goal, f == overGoal, f == exactGoal, f == exactTrigger, fields[f].form == address:
-		case v > mostCount, v > mostMillis && fields[f].form == millis, v > mostMiB && f >= trigger && f <= procs:
+	for _, t := range m.format.tokens {
+		f, v := t.field, m.of[t.field]
+		switch {
+		case t.text != "", fields[f].form == address:
+		case f == start, f == goal, f == overGoal, f == exactGoal, f == exactTrigger:
+			// A start may wrap round, and with the GC off there is no real goal.
+		case v > maxCount, v > maxMillis && fields[f].form == millis, v > maxMiB && f >= trigger && f <= procs:
 			return false
 		}
 	}
-	switch m.shape.kind {
+	switch m.format.kind {
 	case cycleLine:
 		return m.of[number] > 0 && m.of[procs] > 0
 	case schedLine:
 		return m.of[procs] > 0 && m.of[idleProcs] <= m.of[procs]
 	case copyLine:
-		return m.of[oldLow] <= m.of[oldPointer] && m.of[oldPointer] <= m.of[oldHigh] && m.of[oldHigh]-m.of[oldLow] < mostMiB*4 &&
-			m.of[newLow] < m.of[newHigh] && m.of[newHigh]-m.of[newLow] < mostMiB*4
+		const maxStack = 4 << 30
+		v := &m.of
+		return v[oldLow] <= v[oldPointer] && v[oldPointer] <= v[oldHigh] && v[oldHigh]-v[oldLow] < maxStack &&
+			v[newLow] < v[newHigh] && v[newHigh]-v[newLow] < maxStack
 	}
 	return true
 }
 
+// printedMillis matches a time as the runtime's fmtNSAsMS prints it.
 var printedMillis = regexp.MustCompile(`^(?:0|0\.0\d\d|0\.[1-9]\d|[1-9]\.\d|[1-9]\d*)$`)
 
-// coherent reports whether a match's numbers agree with each other as the
+// consistent reports whether a match's numbers agree with each other as the
 // runtime's must. It guards against digits that were fused in at a tear.
-func (m *match) coherent(text []byte) bool {
-	for i, t := range m.shape.tokens {
+func (m *match) consistent(text []byte) bool {
+	for i, t := range m.format.tokens {
 		if t.text == "" && fields[t.field].form == millis && !printedMillis.Match(m.textOf(text, i)) {
 			return false
 		}
 	}
 	v := &m.of
-	switch m.shape.kind {
+	switch m.format.kind {
 	case schedLine:
 		return !m.has(localQueues) || v[queueCount] == v[procs]
 	case cycleLine:

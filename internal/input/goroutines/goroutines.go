@@ -3,6 +3,8 @@
 package goroutines
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,62 +12,83 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
+	"gotoll/internal/input/limit"
 )
 
 // A Census gathers the go sites of one capture. Its zero value is ready.
 type Census struct {
-	Sites     []*model.GoSite
+	sites     []*model.GoSite
 	byKey     map[string]*model.GoSite
 	sightings []model.Sighting
-	seen      map[string]int // index of each sighting
+	indexOf   map[string]int // of each sighting, by its site, state and stack
+
+	budget limit.Budget
+	// Err is set once Add has been given more different stacks than a report can hold.
+	Err error
 }
+
+// maxDepth is the most frames that the runtime records for a profile or a trace, from Go 1.23.
+const maxDepth = 128
 
 // Site returns the site of a goroutine. Either stack may be empty: creator is
 // that of the go statement, and own is any of the goroutine itself.
 func (c *Census) Site(creator, own model.Stack) *model.GoSite {
-	s := describe(creator, own)
+	return c.site(creator, own, false)
+}
+
+func (c *Census) site(creator, own model.Stack, cut bool) *model.GoSite {
+	s := newSite(creator, own)
 	key := s.Owner
 	switch {
 	case s.Owner != "":
-	case s.Unplaced > 0 && len(s.Stack) > 0:
-		key = s.Entry + "\n" + Key(s.Stack[1:]) // whichever line of that function it is at
-	default:
+	case s.Unplaced == 0 || len(s.Stack) == 0:
 		key = Key(s.Stack)
+	case cut || len(own) >= maxDepth:
+		s.Unplaced, s.Entry = model.StartUnknown, ""
+		key = "cut" + Key(s.Stack)
+	default:
+		key = s.Entry + "\n" + Key(s.Stack[1:]) // whichever line of that function it is at
 	}
-	if c.byKey[key] == nil {
+	known := c.byKey[key]
+	if known == nil {
 		if c.byKey == nil {
 			c.byKey = map[string]*model.GoSite{}
 		}
-		s.ID = int64(len(c.Sites) + 1)
-		c.byKey[key], c.Sites = s, append(c.Sites, s)
+		s.ID = int64(len(c.sites) + 1)
+		c.byKey[key] = s
+		c.sites = append(c.sites, s)
+		return s
 	}
-	if site := c.byKey[key]; site.Owner == model.OwnerMain && len(site.Stack) == 0 {
-		site.Stack = s.Stack
+	if known.Owner == model.OwnerMain && len(known.Stack) == 0 {
+		known.Stack = s.Stack
 	}
-	return c.byKey[key]
+	return known
 }
 
-func describe(creator, own model.Stack) *model.GoSite {
-	inward := slices.Clone(own)
-	slices.Reverse(inward)
-	for len(inward) > 0 && isWrapper(inward[0].Function) {
-		inward = inward[1:]
+// newSite works out whose a goroutine is, and which frames stand for where it started.
+func newSite(creator, own model.Stack) *model.GoSite {
+	outermostFirst := slices.Clone(own)
+	slices.Reverse(outermostFirst)
+	for len(outermostFirst) > 0 && isWrapper(outermostFirst[0].Function) {
+		outermostFirst = outermostFirst[1:]
 	}
 	s, unplaced := new(model.GoSite), len(creator) == 0
-	if len(inward) > 0 {
-		s.Entry = inward[0].Function
+	if len(outermostFirst) > 0 {
+		s.Entry = outermostFirst[0].Function
 	}
 	switch {
-	case s.Entry == "runtime.main" && len(inward) > 1:
-		s.Owner, s.Stack = model.OwnerMain, inward[1:2]
+	case s.Entry == "runtime.main" && len(outermostFirst) > 1:
+		s.Owner, s.Stack = model.OwnerMain, outermostFirst[1:2]
 	case s.Entry == "runtime.main", unplaced && s.Entry == "main.main":
-		s.Owner, s.Stack = model.OwnerMain, inward[:1]
-	case isSystem(s.Entry), s.Entry == "" && (unplaced && len(own) > 0 || !unplaced && isSystem(creator[0].Function)):
+		s.Owner, s.Stack = model.OwnerMain, outermostFirst[:1]
+	case isSystem(s.Entry),
+		s.Entry == "" && unplaced && len(own) > 0, // it has only wrappers
+		s.Entry == "" && !unplaced && isSystem(creator[0].Function):
 		s.Owner = model.OwnerRuntime
 	default:
 		// The statement may be a library's, as with WaitGroup.Go or an HTTP server.
 		// Then the user's part is who called that, or else what the goroutine went on to call.
-		for i, f := range slices.Concat(creator, inward) {
+		for i, f := range slices.Concat(creator, outermostFirst) {
 			inLibrary := origin.InLibrary(f)
 			if i == 0 || !inLibrary {
 				s.Stack = append(s.Stack, f)
@@ -75,7 +98,7 @@ func describe(creator, own model.Stack) *model.GoSite {
 			}
 		}
 		if unplaced {
-			s.Unplaced = 1
+			s.Unplaced = model.EntryOnly
 		}
 	}
 	return s
@@ -91,51 +114,61 @@ func OfMain(stack model.Stack) model.Stack {
 
 // isWrapper reports whether a function only leads to the one that a goroutine was started for.
 func isWrapper(function string) bool {
-	return function == "runtime.goexit" || function == "runtime.corostart" || strings.HasPrefix(function, "runtime.cgocallback") ||
-		strings.Contains(function, ".gowrap") || strings.Contains(function, "·dwrap·")
+	return function == "runtime.goexit" || function == "runtime.corostart" ||
+		strings.HasPrefix(function, "runtime.cgocallback") || strings.Contains(function, ".gowrap") || strings.Contains(function, "·dwrap·")
 }
 
 // isSystem follows the runtime's isSystemGoroutine, and adds the goroutines that write traces and profiles.
 func isSystem(entry string) bool {
-	return strings.HasPrefix(entry, "runtime.") || strings.HasPrefix(entry, "runtime/trace.") || entry == "runtime/pprof.profileWriter" ||
-		strings.HasPrefix(entry, "unique.runtime_")
+	return strings.HasPrefix(entry, "runtime.") || strings.HasPrefix(entry, "runtime/trace.") ||
+		entry == "runtime/pprof.profileWriter" || strings.HasPrefix(entry, "unique.runtime_")
 }
 
-// Key returns a string that is equal for equal stacks.
+// Key returns a short string that is equal only for equal stacks.
 func Key(stack model.Stack) string {
-	var key []byte
+	text := make([]byte, 0, 1024)
 	for _, f := range stack {
-		key = append(append(key, f.Function...), 0)
-		key = append(strconv.AppendInt(append(append(key, f.File...), ':'), int64(f.Line), 10), '\n')
+		text = append(append(text, f.Function...), 0)
+		text = append(append(text, f.File...), 0)
+		text = binary.AppendVarint(text, int64(f.Line))
 	}
-	return string(key)
+	sum := sha256.Sum256(text)
+	return string(sum[:])
 }
 
 // Add counts goroutines that were seen alive, unless they are the runtime's own.
-func (c *Census) Add(creator model.Stack, s model.Sighting) {
-	site := c.Site(creator, s.Stack)
+func (c *Census) Add(creator model.Stack, s model.Sighting) { c.add(c.Site(creator, s.Stack), s) }
+
+// AddCut is Add for goroutines whose stack lacks its outer calls, so that it does not tell where they started.
+func (c *Census) AddCut(s model.Sighting) { c.add(c.site(nil, s.Stack, true), s) }
+
+func (c *Census) add(site *model.GoSite, s model.Sighting) {
 	if site.Owner == model.OwnerRuntime {
 		return
 	}
 	site.Alive += s.Count
 	s.Go = site.ID
 	key := strconv.FormatInt(s.Go, 10) + " " + s.State + "\n" + Key(s.Stack)
-	i, ok := c.seen[key]
+	i, ok := c.indexOf[key]
 	if !ok {
-		if c.seen == nil {
-			c.seen = map[string]int{}
+		if c.indexOf == nil {
+			c.indexOf = map[string]int{}
 		}
-		c.seen[key], c.sightings = len(c.sightings), append(c.sightings, s)
+		c.indexOf[key] = len(c.sightings)
+		c.sightings = append(c.sightings, s)
+		c.Err = c.budget.AddStack(s.Stack)
 		return
 	}
 	sum := &c.sightings[i]
-	sum.Count, sum.Locked, sum.Leaked = sum.Count+s.Count, sum.Locked+s.Locked, sum.Leaked+s.Leaked
+	sum.Count += s.Count
+	sum.Locked += s.Locked
+	sum.Leaked += s.Leaked
 	sum.Minutes = max(sum.Minutes, s.Minutes)
 }
 
 // Alive returns how many goroutines Add has counted.
 func (c *Census) Alive() (n int64) {
-	for _, s := range c.Sites {
+	for _, s := range c.sites {
 		n += s.Alive
 	}
 	return n
@@ -143,8 +176,8 @@ func (c *Census) Alive() (n int64) {
 
 // GoSites returns the sites, for a capture.
 func (c *Census) GoSites() []model.GoSite {
-	sites := make([]model.GoSite, len(c.Sites))
-	for i, s := range c.Sites {
+	sites := make([]model.GoSite, len(c.sites))
+	for i, s := range c.sites {
 		sites[i] = *s
 	}
 	return sites
@@ -153,10 +186,12 @@ func (c *Census) GoSites() []model.GoSite {
 // Capture returns what Add has counted. A leak profile lists only some of those alive.
 func (c *Census) Capture(kind model.InputKind) *model.Capture {
 	capture := model.NewCapture(kind, model.ProbeGoroutine)
-	capture.Goroutines, capture.Sightings = c.GoSites(), c.sightings
+	capture.Goroutines = c.GoSites()
+	capture.Sightings = c.sightings
 	var locked, leaked int64
 	for _, s := range c.sightings {
-		locked, leaked = locked+s.Locked, leaked+s.Leaked
+		locked += s.Locked
+		leaked += s.Leaked
 	}
 	if kind != model.LeakProfile {
 		capture.Totals.Count(metric.GoroutineAlive, c.Alive())

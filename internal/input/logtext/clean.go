@@ -17,6 +17,7 @@ func isPlain(text []byte) bool {
 	return odd == 0
 }
 
+// oddBytes has a 1 for each byte that may need cleaning.
 var oddBytes = func() (odd [256]uint8) {
 	for c := range odd {
 		if c < ' ' && c != '\t' || c > '~' || strings.ContainsRune(`&<\#`, rune(c)) {
@@ -35,7 +36,7 @@ var (
 	otherTag     = regexp.MustCompile(`(?i)</?(?:span|code|pre|a|b|i|em|strong|font|mark|p|div|li|td|tr)(?: [^<>]*)?>`)
 
 	typography = strings.NewReplacer(
-		"\r\n", "\n", "\r", "\n", "\u2028", "\n", "\x00", "",
+		"\r\n", "\n", "\r", "\n", "\u2028", "\n",
 		"\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u3000", " ", "\u200b", "", "\u00ad", "", "\ufeff", "",
 		"→", "->", "–>", "->", "—>", "->", "\u2212", "-", "\u2011", "-",
 	)
@@ -52,13 +53,14 @@ func clean(text []byte) []byte {
 	if bytes.IndexByte(text, '<') >= 0 {
 		text = otherTag.ReplaceAll(lineTag.ReplaceAll(text, []byte("\n")), nil)
 	}
-	s := string(text)
+	s := strings.TrimLeft(string(text), "\x00") // a log that was truncated in place starts with these
 	if strings.Contains(s, "&") && strings.Contains(s, ";") {
 		s = html.UnescapeString(html.UnescapeString(s)) // forums escape what was escaped already
 	}
 	return []byte(typography.Replace(s))
 }
 
+// unescape returns what a match of escape stands for.
 func unescape(e []byte) []byte {
 	digits, base := strings.TrimLeft(string(e), `\#`), 8
 	if digits[0] == 'u' || digits[0] == 'x' {

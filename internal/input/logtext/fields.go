@@ -37,7 +37,8 @@ func roleOf(field string) role {
 // letters returns the ASCII letters of s, in lower case.
 func letters(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r |= ' '; r < 'a' || r > 'z' {
+		r |= ' '
+		if r < 'a' || r > 'z' {
 			return -1
 		}
 		return r

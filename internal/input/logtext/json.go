@@ -30,8 +30,8 @@ func fromJSON(raw []byte) ([]message, bool) {
 type jsonWalk struct {
 	messages []message
 	// Of the record being read:
-	first    int // its first message
-	firstKey string
+	first    int    // its first message
+	firstKey string // the key of that message
 	sources  []string
 	stream   string
 	partial  bool
@@ -43,12 +43,14 @@ func (w *jsonWalk) walk(text []byte) {
 		key   string // that the object or array is the value of
 	}
 	levels, key := []level{{}}, ""
-	for i := 0; i < len(text); i++ {
-		switch c, inner := text[i], levels[len(levels)-1]; c {
+	for i := 0; i < len(text) && len(w.messages) <= maxInnerLines; i++ {
+		c, inner := text[i], levels[len(levels)-1]
+		switch c {
 		case '{', '[':
 			levels = append(levels, level{c == '[', key})
 		case '}', ']':
-			levels, key = levels[:len(levels)-1], inner.key
+			levels = levels[:len(levels)-1]
+			key = inner.key
 			if c == '}' && levels[len(levels)-1].array {
 				w.endRecord()
 			}
@@ -57,9 +59,13 @@ func (w *jsonWalk) walk(text []byte) {
 			i += n - 1
 			if !bytes.HasPrefix(bytes.TrimSpace(text[i+1:]), []byte(":")) {
 				w.field(key, value)
-			} else if key = string(value); key == "name" || key == "id" {
+				continue
+			}
+			key = string(value)
+			if key == "name" || key == "id" { // which says nothing without its object's key
 				key = inner.key + "." + key
 			}
+			key = key[max(len(key)-longestKey, 0):]
 		}
 	}
 	w.endRecord()
@@ -70,7 +76,8 @@ func jsonString(text []byte) (value []byte, n int) {
 	escaped := false
 	for n = 1; text[n] != '"'; n++ {
 		if text[n] == '\\' {
-			escaped, n = true, n+1
+			escaped = true
+			n++
 		}
 	}
 	var s string
@@ -80,9 +87,13 @@ func jsonString(text []byte) (value []byte, n int) {
 	return []byte(s), n + 1
 }
 
-// dockerPiece is the size at which Docker cuts a line.
-const dockerPiece = 16 << 10
+const (
+	dockerPiece = 16 << 10 // the size at which Docker cuts a line
+	longestKey  = 64       // only a key's end says what it is for
+	maxSources  = 64       // fields that name a record's process
+)
 
+// field takes one string of the record being read.
 func (w *jsonWalk) field(key string, value []byte) {
 	switch role := roleOf(key); {
 	case key == "stream":
@@ -90,7 +101,9 @@ func (w *jsonWalk) field(key string, value []byte) {
 	case key == "logtag" || key == "_p": // Fluent Bit keeps the container runtime's tag
 		w.partial = string(value) == "P"
 	case role == sourceField:
-		w.sources = append(w.sources, string(value))
+		if len(w.sources) < maxSources {
+			w.sources = append(w.sources, string(value))
+		}
 	case role == messageField, bytes.Count(value, []byte(" ")) >= 3: // under a name not known here, it is told by its words
 		for _, m := range w.messages[w.first:min(len(w.messages), w.first+8)] {
 			if bytes.Equal(bytes.TrimSpace(m.Text), bytes.TrimSpace(value)) && key != w.firstKey {
@@ -106,6 +119,7 @@ func (w *jsonWalk) field(key string, value []byte) {
 	}
 }
 
+// endRecord gives the record's messages the source and the stream that its other fields named.
 func (w *jsonWalk) endRecord() {
 	if len(w.messages) == w.first {
 		return
@@ -113,7 +127,9 @@ func (w *jsonWalk) endRecord() {
 	source := joinSources(w.sources)
 	for i := w.first; i < len(w.messages); i++ {
 		m := &w.messages[i]
-		m.Source, m.Stream, m.partial = source, "json "+w.stream, m.partial || w.partial
+		m.Source = source
+		m.Stream = "json " + w.stream
+		m.partial = m.partial || w.partial
 	}
 	*w = jsonWalk{messages: w.messages, first: len(w.messages)}
 }

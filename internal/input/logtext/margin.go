@@ -16,7 +16,7 @@ const longestMargin = 256
 // the text on others.
 type Margin struct {
 	prefix         string
-	quoted         bool
+	quoted         bool   // the text is in quotes
 	name           string // of the prefix alone
 	source, stream string
 }
@@ -31,7 +31,7 @@ func MarginOf(line Line, at int) Margin {
 		prefix = nil // the program's own unfinished line
 	}
 	prefix, quoted := bytes.CutSuffix(prefix, []byte(`"`)) // there only if the text needs it
-	return Margin{string(prefix), quoted, sourceName(prefix), line.Source, line.Stream}
+	return Margin{prefix: string(prefix), quoted: quoted, name: sourceName(prefix), source: line.Source, stream: line.Stream}
 }
 
 // Name says which process printed the line, as far as the wrappers tell. It is
@@ -43,12 +43,14 @@ func (m Margin) Name() string {
 	return m.source + " " + m.name
 }
 
-// Shares reports whether a line came in the same wrapper, whatever its prefix.
-func (m Margin) Shares(line Line) bool { return line.Source == m.source && line.Stream == m.stream }
+// SameWrapper reports whether a line came in the same wrapper, whatever its prefix.
+func (m Margin) SameWrapper(line Line) bool {
+	return line.Source == m.source && line.Stream == m.stream
+}
 
 // Cut returns the text of a line that has a margin of the same form and name.
 func (m Margin) Cut(line Line) (text []byte, ok bool) {
-	if !m.Shares(line) {
+	if !m.SameWrapper(line) {
 		return nil, false
 	}
 	if m.prefix == "" && !m.quoted {
@@ -60,8 +62,9 @@ func (m Margin) Cut(line Line) (text []byte, ok bool) {
 	} else {
 		text = bytes.TrimLeft(text, " ") // numbers are padded on the left
 	}
+	// Compare the two a run of one class at a time, as times and counters differ from line to line.
 	for form != "" {
-		want, got := run(form), run(text)
+		want, got := runLength(form), runLength(text)
 		if got > 0 && class(text[0]) != class(form[0]) {
 			got = 0
 		}
@@ -102,8 +105,8 @@ func class(c byte) byte {
 	return c
 }
 
-// run returns how many bytes of one class a text starts with.
-func run[T string | []byte](text T) int {
+// runLength returns how many bytes of one class a text starts with.
+func runLength[T string | []byte](text T) int {
 	n := 0
 	for n < len(text) && class(text[n]) == class(text[0]) {
 		n++
@@ -137,6 +140,7 @@ func sourceName(prefix []byte) string {
 
 func isBreak(r rune) bool { return r <= ' ' || strings.ContainsRune(`|,;:"'`, r) }
 
+// commonWords are those of times and levels, which name no process.
 var commonWords = strings.Fields(`jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun am pm utc gmt
 	trace debug info notice warn warning error err out stdout stderr log message msg`)
 

@@ -1,33 +1,33 @@
 // Package logtext gives back the lines that a program printed, from a log as
-// people have it: re-encoded, wrapped in JSON or CSV, cut into a container
-// runtime's pieces, coloured or pasted through a web page. It streams, and
-// knows nothing of what the lines mean.
+// people have it: in UTF-16, wrapped in JSON or CSV, cut into a container
+// runtime's pieces, coloured or pasted through a web page. It streams, and knows
+// nothing of what the lines mean: packages gclog, dump and bench read them.
 package logtext
 
 import (
-	"bufio"
 	"bytes"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gotoll/internal/input/limit"
 )
 
 const (
-	// MaxLine is the most bytes that a line may have.
-	MaxLine = 32 << 20
+	maxLine       = 32 << 20 // bytes
+	maxInnerLines = 1 << 20  // that one line of the file may unwrap to
 
 	blockSize   = 1 << 20
 	historySize = 32 << 10 // kept behind the current line, for Earlier
 	openingSize = 4 << 10
+	lineCost    = 32 // a line takes about as long to parse as so many more bytes
 )
 
-// ErrLongLine is the error for a line over MaxLine.
-var ErrLongLine = fmt.Errorf("it has a line of over %d MiB, the most that is read; "+
-	"if it is one JSON document, put a record on each line, as `jq -c '.[]'` does", MaxLine>>20)
+var errLongLine = limit.Errorf("it has a line of over %d MiB, or one that holds over a million others, the most that is read; "+
+	"if it is one JSON document, put a record on each line, as `jq -c '.[]'` does", maxLine>>20)
 
 // A Line is one line of a program's output. A prefix that a log shipper put
 // before it in plain text is still there: see Margin.
@@ -39,56 +39,47 @@ type Line struct {
 
 // A Scanner reads the lines of one file.
 type Scanner struct {
-	r     io.Reader
-	words *wordSet
-	err   error    // what ended r, once buf has all that came before it
-	ahead []*block // in order
-	spare block    // memory that buf is done with
+	r        io.Reader
+	keywords *keywordSet
+	err      error    // what ended r, once buf has all that came before it
+	ahead    []*block // in order
+	spare    block    // memory that buf is done with
 
-	buf []byte
-	// Offsets in buf: where Earlier stops, the file's line last read, the next, and the latest block's data.
-	mark, start, next, data int
-	hits                    []int // of that block, from about next on
-	current                 block // whose memory buf is in, unless a long line needed its own
-	isLong                  bool
+	buf     []byte // the latest block, after what is still needed of those before
+	mark    int    // the offset in buf at which Earlier stops
+	start   int    // of the file's line last read
+	next    int    // of the line after it
+	data    int    // of the latest block's data
+	hits    []int  // of that block, from about next on
+	current block  // whose memory buf is in, unless ownsBuf
+	ownsBuf bool   // a long line needed memory of its own
+
+	// Bytes of the file, with lineCost for each line.
+	parsed     int64 // not skipped
+	reread     int64 // parsed again, for Earlier
+	parseLimit int64
+	limitErr   error
 
 	opening []byte
-	table   *table
-	pieces  pieces
+	csv     *csvLayout // nil unless the file starts as a CSV export does
+	pieces  partialLines
 	lines   []Line // those of the file's line last read
-	taken   int    // of lines
+	taken   int    // how many of them Scan has moved to
 }
 
-// NewScanner starts to read UTF-8 or UTF-16 text. The words, each of three bytes or more, are those for Skip.
-func NewScanner(r io.Reader, words ...string) *Scanner {
-	s := &Scanner{r: decode(r), words: newWordSet(slices.Concat(words, pieceMarks()))}
+// NewScanner starts to read text in UTF-8, or in UTF-16 with a byte order mark.
+// The keywords, each of three bytes or more, are those for Skip.
+func NewScanner(r io.Reader, keywords ...string) *Scanner {
+	s := &Scanner{
+		r:        transform.NewReader(r, unicode.BOMOverride(transform.Nop)),
+		keywords: newKeywordSet(slices.Concat(keywords, pieceMarks())),
+	}
 	s.buf, s.err = fillUp(make([]byte, 0, openingSize), s.r)
-	s.opening, s.hits = s.buf, s.words.appendHits(nil, s.buf)
-	s.table = findTable(s.opening)
+	s.opening = s.buf
+	s.hits = s.keywords.appendHits(nil, s.buf)
+	s.csv = findCSVHeader(s.opening)
 	return s
 }
-
-// decode turns UTF-16 into UTF-8. The tail of such a file has no byte order mark.
-func decode(r io.Reader) io.Reader {
-	b := bufio.NewReader(r)
-	head, err := b.Peek(4)
-	if err != nil {
-		return io.MultiReader(bytes.NewReader(head), failing{err})
-	}
-	order := unicode.LittleEndian
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		order = unicode.BigEndian
-	default:
-		return b
-	}
-	return transform.NewReader(b, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
-}
-
-type failing struct{ err error }
-
-func (f failing) Read([]byte) (int, error) { return 0, f.err }
 
 // Opening returns the first few kilobytes of the text, still wrapped.
 func (s *Scanner) Opening() []byte { return s.opening }
@@ -97,14 +88,35 @@ func (s *Scanner) Opening() []byte { return s.opening }
 func (s *Scanner) Scan() bool {
 	for s.taken == len(s.lines) {
 		s.lines, s.taken = s.lines[:0], 0
-		if raw, ok := s.readLine(); ok {
-			s.lines = s.unwrap(s.lines, raw, &s.pieces)
-		} else if s.lines = s.pieces.flush(s.lines); len(s.lines) == 0 {
-			return false
+		raw, ok := s.readLine()
+		if !ok {
+			s.lines = s.pieces.flush(s.lines)
+			if len(s.lines) == 0 {
+				return false
+			}
+			break
+		}
+		s.lines = s.unwrap(s.lines, raw, &s.pieces)
+		s.parsed += lineCost * int64(len(s.lines))
+		if len(s.lines) > maxInnerLines {
+			s.lines = s.lines[:0]
+			s.fail(errLongLine)
 		}
 	}
 	s.taken++
 	return true
+}
+
+// SetLimit makes the scan end with an error once it has parsed some bytes in
+// all. Lines that are skipped do not count. A nil error lifts the limit.
+func (s *Scanner) SetLimit(bytes int64, err error) { s.parseLimit, s.limitErr = bytes, err }
+
+// fail ends the scan, and drops the rest of the text.
+func (s *Scanner) fail(err error) {
+	s.Stop()
+	s.err, s.pieces = err, partialLines{}
+	s.next = len(s.buf)
+	s.hits = nil
 }
 
 // Line returns the line that Scan moved to.
@@ -118,7 +130,7 @@ func (s *Scanner) Err() error {
 	return s.err
 }
 
-// Skip passes over lines that hold none of the words, far faster than Scan.
+// Skip passes over lines that hold none of the keywords, far faster than Scan.
 // It may leave some such lines.
 func (s *Scanner) Skip() {
 	// A line that began before the latest block was not searched whole.
@@ -146,11 +158,13 @@ func (s *Scanner) Stop() {
 func (s *Scanner) Mark() { s.mark = s.next }
 
 // Earlier goes backwards over the lines between the current one and the last
-// Mark, skipped ones included. It reaches about 32 KiB or more.
+// Mark, skipped ones included. It reaches about 32 KiB or more. So that the cost
+// of a file stays linear, all calls together parse only a few times its size.
 func (s *Scanner) Earlier() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
-		for end := s.start; end > s.mark; {
+		for end := s.start; end > s.mark && s.reread < 4*s.parsed+blockSize; {
 			start := s.mark + bytes.LastIndexByte(s.buf[s.mark:end-1], '\n') + 1
+			s.reread += int64(end-start) + lineCost
 			for _, line := range slices.Backward(s.unwrap(nil, s.buf[start:end-1], nil)) {
 				if !yield(line) {
 					return
@@ -161,15 +175,19 @@ func (s *Scanner) Earlier() iter.Seq[Line] {
 	}
 }
 
+// readLine returns the file's next line, without its ending.
 func (s *Scanner) readLine() ([]byte, bool) {
-	n := s.fillLine()
-	if n == 0 { // the last line has no ending
-		if n = len(s.buf) - s.next; n == 0 || s.err == ErrLongLine {
-			return nil, false
-		}
+	if s.limitErr != nil && s.parsed > s.parseLimit {
+		s.fail(s.limitErr)
 	}
-	s.start, s.next = s.next, s.next+n
-	return bytes.TrimSuffix(s.buf[s.start:s.next], []byte("\n")), true
+	n := s.fillLine()
+	if n == 0 {
+		n = len(s.buf) - s.next // the last line has no ending
+	}
+	s.start = s.next
+	s.next += n
+	s.parsed += int64(n)
+	return bytes.TrimSuffix(s.buf[s.start:s.next], []byte("\n")), n > 0
 }
 
 // fillLine reads until the next line's ending is in buf, and returns the
@@ -179,9 +197,9 @@ func (s *Scanner) fillLine() int {
 		if i := bytes.IndexByte(s.buf[s.next+searched:], '\n'); i >= 0 {
 			return searched + i + 1
 		}
-		if searched = len(s.buf) - s.next; searched > MaxLine {
-			s.Stop()
-			s.err = ErrLongLine
+		searched = len(s.buf) - s.next
+		if searched > maxLine {
+			s.fail(errLongLine)
 		}
 		if !s.fill() {
 			return 0
@@ -202,7 +220,8 @@ func (s *Scanner) fill() bool {
 		if s.spare.buf == nil {
 			s.spare.buf = make([]byte, headroom+blockSize)
 		}
-		s.ahead, s.spare = append(s.ahead, startBlock(s.r, s.words, last, s.spare)), block{}
+		s.ahead = append(s.ahead, startBlock(s.r, s.keywords, last, s.spare))
+		s.spare = block{}
 	}
 	b := s.ahead[0]
 	<-b.ready
@@ -216,13 +235,18 @@ func (s *Scanner) fill() bool {
 	case len(kept) <= headroom:
 		s.buf = b.buf[headroom-len(kept):]
 		copy(s.buf, kept)
-	case s.isLong:
+	case s.ownsBuf:
 		s.buf = append(kept, b.buf[headroom:]...)
 	default:
 		s.buf = slices.Concat(kept, b.buf[headroom:])
 	}
-	s.isLong = len(kept) > headroom
-	s.mark, s.start, s.next, s.data = max(s.mark-drop, 0), max(s.start-drop, 0), s.next-drop, len(kept)
-	s.ahead, s.spare, s.current, s.hits, s.err = s.ahead[1:], s.current, *b, b.hits, b.err
+	s.ownsBuf = len(kept) > headroom
+	s.mark = max(s.mark-drop, 0)
+	s.start = max(s.start-drop, 0)
+	s.next -= drop
+	s.data = len(kept)
+	s.ahead = s.ahead[1:]
+	s.spare, s.current = s.current, *b
+	s.hits, s.err = b.hits, b.err
 	return true
 }

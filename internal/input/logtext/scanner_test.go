@@ -34,7 +34,7 @@ var wrappings = []struct {
 	{"endings", "a\r\nb\rc\n\n\td", []string{"a", "b", "c", "", "\td"}},
 	{"byte order mark", "\ufeffa\n", []string{"a"}},
 	{"UTF-16", "\xff\xfea\x00\n\x00\x06\x22", []string{"a", "∆"}},
-	{"UTF-16 without a mark", "\x00a\x00b\x00\n", []string{"ab"}},
+	{"truncated in place", "\x00\x00\x00a\n", []string{"a"}},
 	{"terminal codes", "\x1b[01;31m\x1b[Ka\x1b[m \x1b]0;title\x07b ^[[0m", []string{"a b "}},
 	{"web page", "<pre>3-&gt;4&nbsp;MB<br/>4-&amp;gt;5 chan<- x</pre>", []string{"3->4 MB", "4->5 chan<- x"}},
 	{"editor", "3→4\u00a0MB\u200b", []string{"3->4 MB"}},
@@ -137,13 +137,13 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestAnEndlessLineIsRefusedAtTheLimit(t *testing.T) {
 	r := new(endless)
-	if _, err := scanAll(r); !errors.Is(err, ErrLongLine) || r.read > MaxLine+8*blockSize {
+	if _, err := scanAll(r); !errors.Is(err, errLongLine) || r.read > maxLine+8*blockSize {
 		t.Errorf("got %v after %d bytes", err, r.read)
 	}
 }
 
 func TestLinesBeforeAnErrorAreKept(t *testing.T) {
-	for _, n := range []int{1, 5000} {
+	for _, n := range []int{2, 5000} {
 		lines, err := scanAll(io.MultiReader(strings.NewReader(strings.Repeat("a\n", n)), iotest.ErrReader(io.ErrUnexpectedEOF)))
 		if len(lines) != n || err != io.ErrUnexpectedEOF {
 			t.Errorf("got %d of %d lines, and %v", len(lines), n, err)

@@ -12,13 +12,13 @@ type message struct {
 	partial bool // the same source and stream's next message continues it
 }
 
-// unwrap appends the program's lines in one line of the file. Without pieces,
+// unwrap appends the program's lines in one line of the file. If p is nil,
 // a part of a line counts as a line.
-func (s *Scanner) unwrap(lines []Line, raw []byte, p *pieces) []Line {
-	raw = bytes.TrimPrefix(bytes.TrimRight(raw, "\r"), []byte("\ufeff"))
+func (s *Scanner) unwrap(lines []Line, raw []byte, p *partialLines) []Line {
+	raw = bytes.TrimRight(raw, "\r")
 	messages, ok := fromJSON(raw)
 	if !ok {
-		m, ok := s.table.row(raw)
+		m, ok := s.csv.row(raw)
 		if !ok {
 			m = fromContainer(raw)
 		}
@@ -36,6 +36,7 @@ var containerHead = regexp.MustCompile(`^(.*?)\d{4}-\d\d-\d\dT\S+ (stdout|stderr
 // pieceMarks are words that Skip must stop at, lest it lose a part of a line.
 func pieceMarks() []string { return []string{"r P ", "t P "} }
 
+// fromContainer returns the message of a container runtime's line, or else the line itself.
 func fromContainer(raw []byte) message {
 	start := raw[:min(len(raw), longestMargin)]
 	if bytes.IndexByte(start, 'T') < 0 || !bytes.Contains(start, []byte("std")) {
@@ -48,16 +49,17 @@ func fromContainer(raw []byte) message {
 	return message{Line{raw[len(head[0]):], sourceName(head[1]), string(head[2])}, head[3][0] == 'P'}
 }
 
-// pieces holds the starts of lines whose ends are still to come.
-type pieces struct {
+// partialLines holds the starts of lines whose ends are still to come.
+type partialLines struct {
 	open []Line
-	size int
+	size int // bytes in all
 }
 
+// maxOpenPieces is how many streams may have a line unfinished at once.
 const maxOpenPieces = 256
 
 // add appends the lines that a message completes.
-func (p *pieces) add(lines []Line, m message) []Line {
+func (p *partialLines) add(lines []Line, m message) []Line {
 	if p == nil {
 		return appendLines(lines, m.Line)
 	}
@@ -72,19 +74,20 @@ func (p *pieces) add(lines []Line, m message) []Line {
 	if !m.partial {
 		return appendLines(lines, m.Line)
 	}
-	p.open, p.size = append(p.open, m.Line), p.size+len(m.Text)
-	if len(p.open) > maxOpenPieces || p.size > MaxLine {
+	p.open = append(p.open, m.Line)
+	p.size += len(m.Text)
+	if len(p.open) > maxOpenPieces || p.size > maxLine {
 		return p.flush(lines)
 	}
 	return lines
 }
 
 // flush gives up waiting.
-func (p *pieces) flush(lines []Line) []Line {
+func (p *partialLines) flush(lines []Line) []Line {
 	for _, l := range p.open {
 		lines = appendLines(lines, l)
 	}
-	*p = pieces{}
+	*p = partialLines{}
 	return lines
 }
 
@@ -95,6 +98,9 @@ func appendLines(lines []Line, l Line) []Line {
 	}
 	for text := range bytes.SplitSeq(bytes.TrimSuffix(clean(l.Text), []byte("\n")), []byte("\n")) {
 		lines = append(lines, Line{text, l.Source, l.Stream})
+		if len(lines) > maxInnerLines {
+			break // Scan refuses it
+		}
 	}
 	return lines
 }

@@ -17,7 +17,8 @@ func (t table) heap() *model.Capture {
 	for _, s := range t.Sample {
 		a := model.Alloc{Objects: objects(s), Bytes: bytes(s)}
 		if hasLive {
-			a.LiveObjects, a.LiveBytes = liveObjects(s), liveBytes(s)
+			a.LiveObjects = liveObjects(s)
+			a.LiveBytes = liveBytes(s)
 		}
 		if a.Bytes > 0 || a.LiveBytes > 0 {
 			a.Stack = stackOf(s)
@@ -52,15 +53,18 @@ func Heap(allocs []model.Alloc, hasLive bool) *model.Capture {
 	c := model.NewCapture(model.HeapProfile, model.ProbeAlloc)
 	c.Allocs, c.HasLive = allocs, hasLive
 	if len(allocs) == 0 {
-		c.Limits = append(c.Limits, "The heap profile has no samples. The runtime publishes them only as GC cycles end, "+
+		c.Limit("The heap profile has no samples. The runtime publishes them only as GC cycles end, " +
 			"so call runtime.GC before writing it, and leave runtime.MemProfileRate above 0.")
 		return c
 	}
 	var objects, bytes, variance float64
 	for _, a := range allocs {
-		objects, bytes, variance = objects+float64(a.Objects), bytes+float64(a.Bytes), variance+a.Variance()
+		objects += float64(a.Objects)
+		bytes += float64(a.Bytes)
+		variance += a.Variance()
 	}
 	c.Totals.Put(metric.AllocObjects, objects, metric.Sampled)
-	c.Totals[metric.AllocBytes] = metric.Value{Value: bytes, Unit: metric.Bytes, Basis: metric.Sampled, Margin: metric.Z95 * math.Sqrt(variance)}
+	margin := metric.Z95 * math.Sqrt(variance)
+	c.Totals[metric.AllocBytes] = metric.Value{Value: bytes, Unit: metric.Bytes, Basis: metric.Sampled, Margin: margin}
 	return c
 }

@@ -1,4 +1,5 @@
-// Package profile reads pprof profiles. Frames stay as the runtime has them.
+// Package profile turns a pprof profile into a capture. Package detect calls
+// it, and shortens the frames' names afterwards.
 package profile
 
 import (
@@ -9,43 +10,56 @@ import (
 	"strings"
 
 	"github.com/google/pprof/profile"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/input/goroutines"
+	"gotoll/internal/input/limit"
 )
 
-// MaxBytes is the most that a profile may unpack to. It is held whole, at many times that size.
-const MaxBytes = 256 << 20
-
-// Sniff reports whether a file begins as a profile in binary form does, once unpacked.
-func Sniff(head []byte) bool {
-	// Before Go 1.8, a CPU profile was words of 4 or 8 bytes, beginning 0, 3.
-	text := string(head)
-	if strings.HasPrefix(text, "\x00\x00\x00\x00\x03\x00\x00\x00") || strings.HasPrefix(text, "\x00\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00") {
-		return true
+// IsProfile reports whether unpacked bytes begin with fields of profile.proto's Profile
+// message. That has no magic number, but it soon holds bytes that text does not.
+func IsProfile(head []byte) bool {
+	const lastField, enough = 15, 4
+	binaryBytes := false
+	for range enough {
+		field, kind, n := protowire.ConsumeTag(head)
+		if n != 1 || field > lastField || kind != protowire.VarintType && kind != protowire.BytesType {
+			return false
+		}
+		value, n := protowire.ConsumeVarint(head[1:])
+		if n < 0 {
+			return false
+		}
+		head = head[1+n:]
+		if kind == protowire.BytesType {
+			if value > uint64(len(head)) {
+				return binaryBytes
+			}
+			// The first field of each message within is a number, whose tag is 8.
+			binaryBytes = binaryBytes || value > 0 && head[0] == 8
+			head = head[value:]
+		}
 	}
-	return beginsWithFields(head)
+	return binaryBytes
 }
 
-// Read reads a profile that has been unpacked.
-func Read(r io.Reader) (*model.Capture, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("it is a profile of over %d MiB, the most that is read; profile for a shorter time, or merge fewer", MaxBytes>>20)
-	}
-	var p *profile.Profile
-	if err == nil {
-		p, err = profile.ParseData(data)
-	}
-	if err != nil {
-		return nil, errors.New("it seems to be a pprof profile, but is cut off or damaged; copy it again as a binary file, or let the program finish writing it")
+// Read reads a profile that has been unpacked, unless it is more than a budget has room for.
+func Read(r io.Reader, budget limit.Budget) (*model.Capture, error) {
+	p, err := budget.ReadProfile(r)
+	if _, tooLarge := errors.AsType[limit.Error](err); tooLarge {
+		return nil, err
+	} else if err != nil {
+		return nil, errors.New("it seems to be a pprof profile, but is cut off or damaged; " +
+			"copy it again as a binary file, or let the program finish writing it")
 	}
 	if err := check(p); err != nil {
 		return nil, err
 	}
 	var c *model.Capture
-	switch t := (table{p}); {
+	t := table{p}
+	switch {
 	case t.has("cpu"):
 		c = t.cpu()
 	case t.has("alloc_space") || t.has("inuse_space"):
@@ -55,14 +69,16 @@ func Read(r io.Reader) (*model.Capture, error) {
 	case t.has("goroutine") && p.DurationNanos == 0:
 		c = t.goroutines(model.GoroutineProfile, "goroutine")
 	case t.has("goroutine"):
-		return nil, errors.New("it holds a change in the number of goroutines, not the number; fetch /debug/pprof/goroutine without seconds=")
+		return nil, errors.New("it holds a change in the number of goroutines, not the number; " +
+			"fetch /debug/pprof/goroutine without seconds=")
 	case t.has("contentions"):
 		return nil, Unusable("a block or mutex profile, of the program's own waiting")
 	default:
 		return nil, Unusable("a profile of " + t.types())
 	}
 	in := &c.Inputs[0]
-	in.Taken, in.Seconds = p.TimeNanos, max(float64(p.DurationNanos)/1e9, 0)
+	in.Taken = p.TimeNanos
+	in.Seconds = max(float64(p.DurationNanos)/1e9, 0)
 	if len(p.Mapping) > 0 {
 		in.Executable, in.BuildID = p.Mapping[0].File, p.Mapping[0].BuildID
 	}
@@ -72,9 +88,14 @@ func Read(r io.Reader) (*model.Capture, error) {
 	return c, nil
 }
 
+// ErrUnnamed is the error for a profile that has only addresses.
+var ErrUnnamed = errors.New("it is a profile without function names, as Go wrote before 1.9; " +
+	"add them with `go tool pprof -proto EXECUTABLE FILE >named.pprof`")
+
 // Unusable is the error for a sound profile that says nothing of the runtime's costs.
 func Unusable(what string) error {
-	return fmt.Errorf("it is %s, which `go tool pprof` reads; gotoll takes CPU, heap, allocs, goroutine and goroutineleak profiles", what)
+	return fmt.Errorf("it is %s, which `go tool pprof` reads; "+
+		"gotoll takes CPU, heap, allocs, goroutine and goroutineleak profiles", what)
 }
 
 // check refuses a profile whose stacks or numbers would make a false report.
@@ -89,7 +110,7 @@ func check(p *profile.Profile) error {
 	case len(p.Location) == 0 || slices.ContainsFunc(p.Function, isGo):
 		return nil
 	case len(p.Function) == 0:
-		return errors.New("it is a profile without function names, as Go wrote before 1.9; add them with `go tool pprof -proto EXECUTABLE FILE >named.pprof`")
+		return ErrUnnamed
 	}
 	return errors.New("it is a pprof profile, but not of a Go program")
 }
@@ -117,6 +138,7 @@ func (t table) reader(name string) func(*profile.Sample) int64 {
 	}
 }
 
+// types names the first few sample types, for a message.
 func (t table) types() string {
 	var names []string
 	for _, st := range t.SampleType[:min(len(t.SampleType), 4)] {
@@ -135,9 +157,7 @@ func stackOf(s *profile.Sample) model.Stack {
 			stack = append(stack, model.Frame{Function: "runtime._ExternalCode"})
 		}
 		for _, line := range l.Line {
-			if line.Function != nil {
-				stack = append(stack, model.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)})
-			}
+			stack = append(stack, model.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)})
 		}
 	}
 	return stack
@@ -159,20 +179,30 @@ func (t table) cpu() *model.Capture {
 			c.CPU = append(c.CPU, model.Timed{Sample: model.Sample{Stack: stackOf(s)}, Count: max(samples(s), 1), Nanos: nanos(s)})
 		}
 	}
-	if slices.ContainsFunc(c.CPU, isUntoldMarking) {
+	if slices.ContainsFunc(c.CPU, lacksMarkMode) {
 		c.Unseen = []metric.Name{metric.TollGCIdle}
 		c.Limit("Before Go 1.22 a profile does not tell marking on idle cores from the rest, so toll.gc_mark holds both.")
 	}
 	return c
 }
 
-// isUntoldMarking reports whether a sample is of a mark worker that reached gcDrain without the wrapper that names its mode.
-func isUntoldMarking(s model.Timed) bool {
+// lacksMarkMode reports whether a sample is of a mark worker that
+// reached gcDrain without the wrapper that names its mode.
+func lacksMarkMode(s model.Timed) bool {
 	i := slices.IndexFunc(s.Stack, func(f model.Frame) bool { return f.Function == "runtime.gcDrain" })
 	return i >= 0 && i+1 < len(s.Stack) && strings.HasPrefix(s.Stack[i+1].Function, "runtime.gcBgMarkWorker")
 }
 
 func (t table) goroutines(kind model.InputKind, column string) *model.Capture {
+	const oldDepth = 32 // at which the runtime cut stacks before Go 1.23
+	deepest := 0
+	for _, s := range t.Sample {
+		frames := 0
+		for _, l := range s.Location {
+			frames += len(l.Line)
+		}
+		deepest = max(deepest, frames)
+	}
 	var all goroutines.Census
 	count := t.reader(column)
 	for _, s := range t.Sample {
@@ -180,7 +210,11 @@ func (t table) goroutines(kind model.InputKind, column string) *model.Capture {
 		if kind == model.LeakProfile {
 			seen.Leaked = seen.Count
 		}
-		all.Add(nil, seen)
+		if len(seen.Stack) == oldDepth && deepest == oldDepth {
+			all.AddCut(seen)
+		} else {
+			all.Add(nil, seen)
+		}
 	}
 	return all.Capture(kind)
 }

@@ -5,19 +5,19 @@ import (
 	"encoding/binary"
 )
 
-// A wordSet finds any of some words in one pass.
+// A keywordSet finds any of some words in one pass.
 //
 // Wherever a word stands, its first or its second byte is at an even offset.
 // So it is enough to hash the three bytes at each even offset, and to compare
 // words only where the hash is that of a word's first or second three bytes.
 // A word that starts with a rare trio is therefore the cheaper.
-type wordSet struct {
+type keywordSet struct {
 	hashes  [1 << 16]uint8 // 1 for a hash that some word has
 	byFirst [256][]string
 }
 
-func newWordSet(words []string) *wordSet {
-	w := new(wordSet)
+func newKeywordSet(words []string) *keywordSet {
+	w := new(keywordSet)
 	for _, word := range words {
 		w.byFirst[word[0]] = append(w.byFirst[word[0]], word)
 		first := binary.LittleEndian.Uint32([]byte(word + " "))
@@ -38,7 +38,7 @@ func newWordSet(words []string) *wordSet {
 func hash(x uint32) uint32 { return x * 0x3779b100 >> 16 }
 
 // appendHits appends where the first word of each line starts.
-func (w *wordSet) appendHits(hits []int, text []byte) []int {
+func (w *keywordSet) appendHits(hits []int, text []byte) []int {
 	for at := 0; ; {
 		i := w.index(text[at:])
 		if i < 0 {
@@ -54,9 +54,9 @@ func (w *wordSet) appendHits(hits []int, text []byte) []int {
 }
 
 // index returns where the first word starts, or -1.
-func (w *wordSet) index(text []byte) int {
+func (w *keywordSet) index(text []byte) int {
 	for at := 0; at < len(text); at += 2 {
-		at += w.clear(text[at:])
+		at += w.skipMisses(text[at:])
 		for i := max(at-1, 0); i <= min(at+1, len(text)-1); i++ {
 			for _, word := range w.byFirst[text[i]] {
 				if len(text)-i >= len(word) && text[i+1] == word[1] && string(text[i:i+len(word)]) == word {
@@ -68,9 +68,11 @@ func (w *wordSet) index(text []byte) int {
 	return -1
 }
 
-// clear returns an even number of bytes before which no trio has a word's hash.
-func (w *wordSet) clear(text []byte) int {
-	rest, h, trio := text, &w.hashes, func(b []byte) uint32 { return hash(binary.LittleEndian.Uint32(b)) }
+// skipMisses returns an even number of bytes before which no trio has a word's hash.
+func (w *keywordSet) skipMisses(text []byte) int {
+	trio := func(b []byte) uint32 { return hash(binary.LittleEndian.Uint32(b)) }
+	rest, h := text, &w.hashes
+	// Eight trios to a branch, as this loop sees nearly every byte of a large log.
 	for len(rest) > 18 && h[trio(rest)]|h[trio(rest[2:])]|h[trio(rest[4:])]|h[trio(rest[6:])]|
 		h[trio(rest[8:])]|h[trio(rest[10:])]|h[trio(rest[12:])]|h[trio(rest[14:])] == 0 {
 		rest = rest[16:]

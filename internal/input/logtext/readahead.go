@@ -7,19 +7,19 @@ import "io"
 // block is read while the one before is searched and a third is scanned.
 type block struct {
 	buf  []byte // headroom bytes for the scanner's use, then the data
-	hits []int  // where the first word of each line is, in the data
+	hits []int  // where the first keyword of each line is, in the data
 	err  error  // what ended the file in this block, or before it
 
 	read, ready chan struct{} // closed when buf and err are set, and when hits are
 }
 
 const (
-	headroom    = 2 * historySize
+	headroom    = 2 * historySize // for the end of the block before
 	blocksAhead = 3
 )
 
 // startBlock begins to read the block after another, which is nil for the first. It reuses a spare's memory.
-func startBlock(r io.Reader, words *wordSet, after *block, spare block) *block {
+func startBlock(r io.Reader, keywords *keywordSet, after *block, spare block) *block {
 	b := &block{buf: spare.buf[:headroom], hits: spare.hits[:0], read: make(chan struct{}), ready: make(chan struct{})}
 	go func() {
 		if after != nil {
@@ -30,7 +30,7 @@ func startBlock(r io.Reader, words *wordSet, after *block, spare block) *block {
 			b.buf, b.err = fillUp(b.buf, r)
 		}
 		close(b.read)
-		b.hits = words.appendHits(b.hits, b.buf[headroom:])
+		b.hits = keywords.appendHits(b.hits, b.buf[headroom:])
 		close(b.ready)
 	}()
 	return b
@@ -38,8 +38,10 @@ func startBlock(r io.Reader, words *wordSet, after *block, spare block) *block {
 
 // fillUp reads into the rest of a buffer's capacity. Unlike io.ReadFull it passes on the reader's own error.
 func fillUp(buf []byte, r io.Reader) (_ []byte, err error) {
-	for n := 0; len(buf) < cap(buf) && err == nil; buf = buf[:len(buf)+n] {
+	for len(buf) < cap(buf) && err == nil {
+		var n int
 		n, err = r.Read(buf[len(buf):cap(buf)])
+		buf = buf[:len(buf)+n]
 	}
 	return buf, err
 }

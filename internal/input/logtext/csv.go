@@ -7,24 +7,24 @@ import (
 	"slices"
 )
 
-// A table is the layout of a CSV export, as its header gives it. The rows of
+// A csvLayout is the layout of a CSV export, as its header gives it. The rows of
 // an export without a header are plain lines with a margin.
-type table struct {
+type csvLayout struct {
 	comma   rune
 	columns int
-	message int
-	sources []int
+	message int           // the column with the program's text
+	sources []int         // those that name its process
 	buffer  *bufio.Reader // spares encoding/csv a new one for each row
 }
 
-// findTable looks for a header in a file's first lines, and returns nil if there is none.
-func findTable(opening []byte) *table {
+// findCSVHeader looks for a header in a file's first lines, and returns nil if there is none.
+func findCSVHeader(opening []byte) *csvLayout {
 	const titleRows, longestName = 5, 60
 	lines := bytes.SplitN(opening, []byte("\n"), titleRows+2)
 	for _, line := range lines[:min(len(lines), titleRows+1)] {
 		for _, comma := range ",;\t" {
-			t := &table{comma: comma, message: -1, buffer: bufio.NewReader(nil)}
-			names := t.cells(bytes.TrimPrefix(line, []byte("\ufeff")))
+			t := &csvLayout{comma: comma, message: -1, buffer: bufio.NewReader(nil)}
+			names := t.cells(line)
 			for i, name := range names {
 				switch role := roleOf(name); {
 				case role == messageField && t.message < 0:
@@ -34,7 +34,8 @@ func findTable(opening []byte) *table {
 				}
 			}
 			isData := func(name string) bool { return len(name) > longestName || bytes.ContainsAny([]byte(name), "{=:") }
-			if t.columns = len(names); t.columns > 1 && t.message >= 0 && !slices.ContainsFunc(names, isData) {
+			t.columns = len(names)
+			if t.columns > 1 && t.message >= 0 && !slices.ContainsFunc(names, isData) {
 				return t
 			}
 		}
@@ -42,7 +43,11 @@ func findTable(opening []byte) *table {
 	return nil
 }
 
-func (t *table) cells(line []byte) []string {
+func (t *csvLayout) cells(line []byte) []string {
+	const maxCells = 1 << 16
+	if bytes.Count(line, []byte{byte(t.comma)}) > maxCells {
+		return nil
+	}
 	t.buffer.Reset(bytes.NewReader(line))
 	r := csv.NewReader(t.buffer)
 	r.Comma, r.LazyQuotes = t.comma, true
@@ -51,7 +56,7 @@ func (t *table) cells(line []byte) []string {
 }
 
 // row returns the message of a line that is a whole row.
-func (t *table) row(line []byte) (message, bool) {
+func (t *csvLayout) row(line []byte) (message, bool) {
 	if t == nil {
 		return message{}, false
 	}

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// A shape is one form of line: the literals and numbers that the runtime
+// A format is one form of line: the literals and numbers that the runtime
 // prints for it, in order. Each is a write of its own, so a line can be torn
 // between any two of them and nowhere else.
-type shape struct {
-	kind   kind
+type format struct {
+	kind   lineKind
 	tokens []token // the first and the last are literals
 }
 
@@ -19,9 +19,9 @@ type token struct {
 	field field
 }
 
-// newShape takes strings, fields and slices of the two.
-func newShape(k kind, parts ...any) *shape {
-	s := &shape{kind: k}
+// newFormat takes strings, fields and slices of the two.
+func newFormat(k lineKind, parts ...any) *format {
+	s := &format{kind: k}
 	for _, part := range parts {
 		switch part := part.(type) {
 		case string:
@@ -29,20 +29,21 @@ func newShape(k kind, parts ...any) *shape {
 		case field:
 			s.tokens = append(s.tokens, token{field: part})
 		case []any:
-			s.tokens = append(s.tokens, newShape(k, part...).tokens...)
+			s.tokens = append(s.tokens, newFormat(k, part...).tokens...)
 		}
 	}
 	return s
 }
 
+// maxTokens is more than any format has.
 const maxTokens = 48
 
-// A match says how far a text follows a shape.
+// A match says how far a text follows a format.
 type match struct {
-	shape  *shape
+	format *format
 	tokens int              // how many matched
 	ends   [maxTokens]int16 // where each of them ends in the text
-	ranOut bool             // the text ended before anything went against the shape
+	ranOut bool             // the text ended before anything went against the format
 	values
 }
 
@@ -72,21 +73,26 @@ const longestLine = 8 << 10
 
 // try matches the start of a text. Spaces and the case of letters do not
 // count, as folding and editors change them.
-func (m *match) try(s *shape, text []byte) bool {
+func (m *match) try(s *format, text []byte) bool {
 	text = text[:min(len(text), longestLine)]
-	m.shape, m.tokens, m.ranOut, m.values = s, 0, false, values{}
+	m.format = s
+	m.tokens = 0
+	m.ranOut = false
+	m.values = values{}
 	at := 0
 	for i, t := range s.tokens {
 		var ok bool
-		switch end := at + len(t.text); {
+		end := at + len(t.text)
+		switch {
 		case t.text == "":
 			at, ok = m.readField(t.field, text, skipSpace(text, at))
-		case end <= len(text) && (t.text[0] == text[at] && end == at+1 || string(text[at:end]) == t.text):
+		case end <= len(text) && (t.text[0] == text[at] && end == at+1 || string(text[at:end]) == t.text): // as it mostly is
 			at, ok = end, true
 		default:
 			at, ok = looseLiteral(t.text, text, at)
 			// "2 MB stacks", torn before the M by "Processing", is not "2 P".
-			if ok && i == len(s.tokens)-1 && at < len(text) && isLetter(text[at]) && !bytes.HasSuffix(text[:at], []byte(t.text)) {
+			isLast := i == len(s.tokens)-1
+			if ok && isLast && at < len(text) && isLetter(text[at]) && !bytes.HasSuffix(text[:at], []byte(t.text)) {
 				ok = false
 			}
 		}
@@ -94,7 +100,8 @@ func (m *match) try(s *shape, text []byte) bool {
 			m.ranOut = at == len(text)
 			return false
 		}
-		m.ends[i], m.tokens = int16(at), i+1
+		m.ends[i] = int16(at)
+		m.tokens = i + 1
 	}
 	return true
 }
@@ -105,7 +112,8 @@ func looseLiteral(literal string, text []byte, at int) (int, bool) {
 		if c == ' ' {
 			continue
 		}
-		if at = skipSpace(text, at); at == len(text) || text[at] != c && (!isLetter(c) || text[at]^' ' != c) {
+		at = skipSpace(text, at)
+		if at == len(text) || text[at] != c && (!isLetter(c) || text[at]^' ' != c) {
 			return at, false
 		}
 		at++
@@ -120,15 +128,16 @@ func (m *match) readField(f field, text []byte, at int) (end int, ok bool) {
 	case whole, millis, seconds:
 		value, end = readDecimal(text, at, form != whole)
 	case signed:
+		sign := 1.0
 		if at < len(text) && text[at] == '-' {
+			sign = -1
 			at++
-			value, end = readDecimal(text, at, false)
-			value = -value
-		} else {
-			value, end = readDecimal(text, at, false)
 		}
+		value, end = readDecimal(text, at, false)
+		value *= sign
 	case address:
-		if end, ok = looseLiteral("0x", text, at); !ok {
+		end, ok = looseLiteral("0x", text, at)
+		if !ok {
 			return end, false
 		}
 		for at = end; end < len(text) && hexDigit(text[end]) >= 0; end++ {
@@ -142,13 +151,14 @@ func (m *match) readField(f field, text []byte, at int) (end int, ok bool) {
 			m.of[queueCount]++
 		}
 	case float:
-		if end = at; at < len(text) && !isLetter(text[at]) || bytes.HasPrefix(text[at:], []byte("NaN")) {
-			end = span(text, at, func(c byte) bool { return isDigit(c) || strings.IndexByte("+-.eInfNa", c) >= 0 })
+		end = at
+		if at < len(text) && !isLetter(text[at]) || bytes.HasPrefix(text[at:], []byte("NaN")) {
+			end = skipWhile(text, at, func(c byte) bool { return isDigit(c) || strings.IndexByte("+-.eInfNa", c) >= 0 })
 		}
 	case word:
-		end = span(text, at, func(c byte) bool { return c > ' ' && c != '@' })
+		end = skipWhile(text, at, func(c byte) bool { return c > ' ' && c != '@' })
 	case delta:
-		end = span(text, at, func(c byte) bool { return c >= 0x80 || c == '?' })
+		end = skipWhile(text, at, func(c byte) bool { return c >= 0x80 || c == '?' })
 	}
 	m.of[f], m.present[f] = value, true
 	return end, end > at
@@ -156,9 +166,9 @@ func (m *match) readField(f field, text []byte, at int) (end int, ok bool) {
 
 // readDecimal reads digits, with a fraction if one is allowed.
 func readDecimal(text []byte, at int, fraction bool) (value float64, end int) {
-	const mostDigits = 19
+	const maxDigits = 19
 	var digits uint64
-	limit := min(len(text), at+mostDigits)
+	limit := min(len(text), at+maxDigits)
 	for end = at; end < limit && isDigit(text[end]); end++ {
 		digits = digits*10 + uint64(text[end]-'0')
 	}
@@ -167,12 +177,14 @@ func readDecimal(text []byte, at int, fraction bool) (value float64, end int) {
 	}
 	scale := 1.0
 	for end++; end < limit && isDigit(text[end]); end++ {
-		digits, scale = digits*10+uint64(text[end]-'0'), scale*10
+		digits = digits*10 + uint64(text[end]-'0')
+		scale = scale * 10
 	}
 	return float64(digits) / scale, end
 }
 
-func span(text []byte, at int, in func(byte) bool) int {
+// skipWhile returns the first offset, from at on, of a byte that is not in some set.
+func skipWhile(text []byte, at int, in func(byte) bool) int {
 	for at < len(text) && in(text[at]) {
 		at++
 	}
@@ -189,4 +201,5 @@ func skipSpace(text []byte, at int) int {
 func isDigit(c byte) bool  { return c-'0' <= 9 }
 func isLetter(c byte) bool { return (c|' ')-'a' < 26 }
 
+// hexDigit returns the value of a digit, or -1.
 func hexDigit(c byte) int { return strings.IndexByte("0123456789abcdef", c) }

@@ -10,31 +10,34 @@ import (
 	"gotoll/internal/core/model"
 )
 
-// others sums what one process's lines tell of everything but its cycles.
-type others struct {
-	lines    int64
+// otherStats sums what one process's lines tell of everything but its cycles.
+type otherStats struct {
+	lines    int64 // of all the kinds below
 	timed    int64 // cycles that the timer started
 	overflow *model.Overflow
 
 	scavenger metric.Set
 
+	// Of schedtrace.
 	snapshots  int64
 	queue      int64 // in the latest snapshot
 	queueSum   float64
 	queueMax   int64
 	threadsMax int64
-	idleShares float64
+	idleShares float64 // summed over the snapshots
 	procs      int64
 
-	inits map[string]model.Init
+	inits map[string]model.Init // by package
 
+	// Of stackDebug.
 	stackLines int64
-	moves      map[[2]int64]model.Move // by old and new size
+	moves      map[[2]int64]model.Resize // by old and new size
 }
 
-const mostInits = 20_000
+// maxInits is how many packages' initialisations are kept of a process.
+const maxInits = 20_000
 
-func (o *others) add(r *record) {
+func (o *otherStats) add(r *record) {
 	o.lines++
 	switch r.kind {
 	case timerLine:
@@ -44,8 +47,11 @@ func (o *others) add(r *record) {
 	case scavLine:
 		o.addScavenger(r)
 	case schedLine:
-		o.snapshots, o.queue, o.procs = o.snapshots+1, 0, r.whole(procs)
-		o.threadsMax, o.idleShares = max(o.threadsMax, r.whole(threads)), o.idleShares+r.of[idleProcs]/r.of[procs]
+		o.snapshots++
+		o.queue = 0
+		o.procs = r.whole(procs)
+		o.threadsMax = max(o.threadsMax, r.whole(threads))
+		o.idleShares += r.of[idleProcs] / r.of[procs]
 		o.addQueue(r.whole(globalQueue) + r.whole(localQueues))
 	case queueLine:
 		o.addQueue(r.whole(localQueues))
@@ -57,11 +63,12 @@ func (o *others) add(r *record) {
 		o.stackLines++
 		// Up to Go 1.8 a stack's bounds leave out a few bytes of its block.
 		size := func(low, high field) int64 { return 1 << bits.Len64(uint64(max(r.of[high]-r.of[low], 1))-1) }
-		o.addMove(model.Move{From: size(oldLow, oldHigh), To: size(newLow, newHigh), Count: 1, Copied: int64(r.of[oldHigh] - r.of[oldPointer])})
+		copied := int64(r.of[oldHigh] - r.of[oldPointer])
+		o.addMove(model.Resize{From: size(oldLow, oldHigh), To: size(newLow, newHigh), Count: 1, Copied: copied})
 	}
 }
 
-func (o *others) addScavenger(r *record) {
+func (o *otherStats) addScavenger(r *record) {
 	if o.scavenger == nil {
 		o.scavenger = metric.Set{}
 	}
@@ -80,33 +87,38 @@ func (o *others) addScavenger(r *record) {
 	}
 }
 
-func (o *others) addQueue(goroutines int64) {
-	o.queue, o.queueSum = o.queue+goroutines, o.queueSum+float64(goroutines)
+func (o *otherStats) addQueue(goroutines int64) {
+	o.queue += goroutines
+	o.queueSum += float64(goroutines)
 	o.queueMax = max(o.queueMax, o.queue)
 }
 
-func (o *others) addInit(init model.Init) {
+func (o *otherStats) addInit(init model.Init) {
 	if o.inits == nil {
 		o.inits = map[string]model.Init{}
 	}
-	if len(o.inits) < mostInits {
+	if len(o.inits) < maxInits {
 		o.inits[init.Package] = init
 	}
 }
 
-func (o *others) addMove(m model.Move) {
+func (o *otherStats) addMove(m model.Resize) {
 	if o.moves == nil {
-		o.moves = map[[2]int64]model.Move{}
+		o.moves = map[[2]int64]model.Resize{}
 	}
 	key := [2]int64{m.From, m.To}
-	m.Count, m.Copied = m.Count+o.moves[key].Count, m.Copied+o.moves[key].Copied
+	m.Count += o.moves[key].Count
+	m.Copied += o.moves[key].Copied
 	o.moves[key] = m
 }
 
 // append adds later lines of the same process.
-func (o *others) append(later *others) {
-	o.lines, o.timed, o.stackLines = o.lines+later.lines, o.timed+later.timed, o.stackLines+later.stackLines
-	o.overflow, o.procs = cmp.Or(later.overflow, o.overflow), cmp.Or(later.procs, o.procs)
+func (o *otherStats) append(later *otherStats) {
+	o.lines += later.lines
+	o.timed += later.timed
+	o.stackLines += later.stackLines
+	o.overflow = cmp.Or(later.overflow, o.overflow)
+	o.procs = cmp.Or(later.procs, o.procs)
 	for name, v := range later.scavenger {
 		if o.scavenger == nil {
 			o.scavenger = metric.Set{}
@@ -116,8 +128,11 @@ func (o *others) append(later *others) {
 		}
 		o.scavenger[name] = v
 	}
-	o.snapshots, o.queueSum, o.idleShares = o.snapshots+later.snapshots, o.queueSum+later.queueSum, o.idleShares+later.idleShares
-	o.queueMax, o.threadsMax = max(o.queueMax, later.queueMax), max(o.threadsMax, later.threadsMax)
+	o.snapshots += later.snapshots
+	o.queueSum += later.queueSum
+	o.idleShares += later.idleShares
+	o.queueMax = max(o.queueMax, later.queueMax)
+	o.threadsMax = max(o.threadsMax, later.threadsMax)
 	for _, init := range later.inits {
 		o.addInit(init)
 	}
@@ -127,7 +142,7 @@ func (o *others) append(later *others) {
 }
 
 // put sets the metrics, and the facts that go with them.
-func (o *others) put(set metric.Set, facts *model.LogFacts) {
+func (o *otherStats) put(set metric.Set, facts *model.LogFacts) {
 	maps.Copy(set, o.scavenger)
 	if o.timed > 0 {
 		set.Count(metric.GCTimed, o.timed)
@@ -145,7 +160,9 @@ func (o *others) put(set metric.Set, facts *model.LogFacts) {
 		})
 		var all model.Init
 		for _, init := range facts.Inits {
-			all.Nanos, all.Bytes, all.Objects = all.Nanos+init.Nanos, all.Bytes+init.Bytes, all.Objects+init.Objects
+			all.Nanos += init.Nanos
+			all.Bytes += init.Bytes
+			all.Objects += init.Objects
 		}
 		set.Nanos(metric.InitTime, all.Nanos)
 		set.Count(metric.InitBytes, all.Bytes)
@@ -156,17 +173,18 @@ func (o *others) put(set metric.Set, facts *model.LogFacts) {
 	}
 }
 
-func (o *others) putStacks(set metric.Set, facts *model.LogFacts) {
+func (o *otherStats) putStacks(set metric.Set, facts *model.LogFacts) {
 	var growths, shrinks, copied, largest int64
 	for _, key := range slices.SortedFunc(maps.Keys(o.moves), func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) }) {
 		m := o.moves[key]
 		if m.To > m.From {
-			growths, copied = growths+m.Count, copied+m.Copied
+			growths += m.Count
+			copied += m.Copied
 		} else if m.To < m.From {
 			shrinks += m.Count
 		}
 		largest = max(largest, m.From, m.To)
-		facts.Moves = append(facts.Moves, model.Resize{From: m.From, To: m.To, Count: m.Count, Copied: m.Copied})
+		facts.Moves = append(facts.Moves, m)
 	}
 	set.Count(metric.StackGrowths, growths)
 	set.Count(metric.StackShrinks, shrinks)
