@@ -1,7 +1,7 @@
 // Package remote is the HTTP client for a server that the user names: a service's
 // pprof handlers for attach, and Prometheus for fleet. It turns the user's address,
 // headers and certificates into requests, sends them to that server alone, and
-// explains a request that got no answer.
+// explains a request that got no answer. Credentials go into requests, and never into a message.
 package remote
 
 import (
@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -45,9 +46,10 @@ type Client struct {
 	// host or port is never followed, as it would take the user's headers there.
 	Redirects int
 
-	base   url.URL // its user and query go with each request, and may be credentials
-	header http.Header
-	http   http.Client
+	base    url.URL // its user and query go with each request, and may be credentials
+	header  http.Header
+	secrets *regexp.Regexp // matches the credentials in base and header; nil if there are none
+	http    http.Client
 }
 
 // NewClient reads the files that access names. Every error is about the user's flags, and names one.
@@ -60,7 +62,7 @@ func NewClient(base *url.URL, access Access) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{base: *base, header: header}
+	c := &Client{base: *base, header: header, secrets: patternOf(secretsOf(base, header))}
 	c.http.CheckRedirect = c.checkRedirect
 	// An idle connection would be one more goroutine in the dump of a measured service.
 	c.http.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}
