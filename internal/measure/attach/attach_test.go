@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/pprof/profile"
+
 	"gotoll/internal/analyze/bill"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -122,6 +124,13 @@ func sample(name string) []byte {
 	return data
 }
 
+// writeCPUProfile writes the sample as one of some length. It has no time of day, which would show it to be a copy.
+func writeCPUProfile(w io.Writer, length time.Duration) {
+	p, _ := profile.ParseData(sample("cpu.pprof"))
+	p.TimeNanos, p.DurationNanos = 0, int64(length)
+	p.Write(w)
+}
+
 // onlyGoroutines answers for them from a sample, and for the rest with other.
 func onlyGoroutines(other http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -187,6 +196,96 @@ func TestAWriteTimeoutIsWorkedAround(t *testing.T) {
 	}
 }
 
+// Behind middleware without Unwrap, the handler cannot extend the deadline, and finds out only as it writes.
+func TestAWriteTimeoutThatTheHandlerCannotExtend(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case !strings.HasSuffix(r.URL.Path, "/profile"):
+			http.NotFound(w, r)
+		case r.FormValue("seconds") == "1":
+			writeCPUProfile(w, time.Second)
+		default:
+			// This is the state of such a connection once its WriteTimeout has passed.
+			http.NewResponseController(w).SetWriteDeadline(time.Unix(1, 0))
+			w.Write(sample("cpu.pprof"))
+		}
+	})
+	s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 5})
+	if err != nil || !s.Metrics.Has(metric.TollShare) || !strings.Contains(strings.Join(s.Caveats, ""), "Unwrap") {
+		t.Errorf("%+v, %v", s, err)
+	}
+}
+
+func TestPiecesAreListedAsOneProfile(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/profile") {
+			http.NotFound(w, r)
+			return
+		}
+		writeCPUProfile(w, 2*time.Second)
+	})
+	s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 16, Watch: func(Glance) {}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(s.Inputs) != 1 || s.Inputs[0].Seconds != 16 || s.Metrics.Of(metric.ProcessWall) != 16 {
+		t.Errorf("inputs = %+v, in %v s", s.Inputs, s.Metrics.Of(metric.ProcessWall))
+	}
+}
+
+func TestACutDumpDoesNotReplaceTheCount(t *testing.T) {
+	stack := "[chan receive]:\n" + strings.Repeat("main.wait(...)\n\t/app/"+strings.Repeat("a", 200)+"/main.go:7 +0x1\n", 100)
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("debug") != "2" {
+			fmt.Fprint(w, "goroutine profile: total 9000\n9000 @ 0x1\n#\t0x1\tmain.wait+0x1\t/app/main.go:7\n")
+			return
+		}
+		for id, left := 1, 64<<20; left > 0; id++ {
+			text := fmt.Sprintf("goroutine %d %s\n", id, stack)
+			io.WriteString(w, text[:min(len(text), left)])
+			left -= len(text)
+		}
+	})
+	s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if alive := s.Metrics.Of(metric.GoroutineAlive); alive != 9000 || !strings.Contains(strings.Join(s.Caveats, ""), "64 MiB") {
+		t.Errorf("%v goroutines; caveats %q", alive, s.Caveats)
+	}
+}
+
+func TestNoSamplesAreBlamedOnTheirCause(t *testing.T) {
+	for _, test := range []struct {
+		rate, cycles int
+		want         string
+	}{{0, 78, "takes no allocation samples"}, {1 << 30, 78, "lower runtime.MemProfileRate"}, {1 << 20, 0, "none came"}} {
+		t.Run(test.want, func(t *testing.T) {
+			var asked atomic.Int64
+			s, _ := NewService(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+				n := int(asked.Add(1))
+				fmt.Fprintf(w, "heap profile: 0: 0 [0: 0] @ heap/%d\n\n# runtime.MemStats\n", test.rate)
+				fmt.Fprintf(w, "# TotalAlloc = %d\n# Mallocs = %d\n# NumGC = %d\n", n<<30, n, n*test.cycles)
+			}).URL, remote.Access{})
+			before, err := s.heap(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			parts, err := s.allocations(t.Context(), before, time.Second)
+			if err != nil {
+				t.Fatal(err)
+			}
+			c := parts[0]
+			if len(c.Limits) != 1 || !strings.Contains(c.Limits[0], test.want) || c.HasLive != (test.rate > 0) {
+				t.Errorf("limits %q, live figures: %v", c.Limits, c.HasLive)
+			}
+			if c.Totals.Of(metric.GCCycles) != float64(test.cycles) || c.Totals.Of(metric.AllocBytes) != 1<<30 {
+				t.Errorf("totals %v", c.Totals)
+			}
+		})
+	}
+}
+
 func TestManyGoroutinesAreNotDumped(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("debug") == "2" {
@@ -196,6 +295,17 @@ func TestManyGoroutinesAreNotDumped(t *testing.T) {
 	})
 	if s, err := measure(t, server.URL, remote.Access{}, Plan{Seconds: 1}); err != nil || s.Metrics.Of(metric.GoroutineAlive) != 50000 {
 		t.Errorf("%+v, %v", s, err)
+	}
+}
+
+func TestAnEchoedCredentialIsNotRepeated(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", "http://%zz/?bad="+r.Header.Get("X-Key"))
+		w.WriteHeader(http.StatusFound)
+	})
+	_, err := measure(t, server.URL, remote.Access{Headers: []string{"X-Key: sesame"}}, Plan{Seconds: 1})
+	if err == nil || !strings.Contains(err.Error(), "REDACTED") || strings.Contains(err.Error(), "sesame") {
+		t.Error(err)
 	}
 }
 
@@ -245,18 +355,18 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestHeapDifferences(t *testing.T) {
-	profile := func(total int64) *model.Capture {
+	heap := func(total int64) heapProfile {
 		c := model.NewCapture(model.HeapProfile)
 		c.Allocs = []model.Alloc{{Sample: model.Sample{Stack: model.Stack{{Function: "main.f", Yours: true}}}, Objects: 1, Bytes: 100, LiveBytes: 100}}
 		c.HasLive = true
 		c.Totals.Count(metric.AllocBytes, total)
-		return c
+		return heapProfile{Capture: c}
 	}
-	if _, err := difference(profile(900), profile(100), time.Second); err == nil || !strings.Contains(err.Error(), "restarted") {
+	if _, err := difference(heap(900), heap(100), time.Second); err == nil || !strings.Contains(err.Error(), "restarted") {
 		t.Errorf("with counts that fell: %v", err)
 	}
 	// Without a cycle no sample is published, so the total is known and the lines' parts are not.
-	c, _ := difference(profile(100), profile(900), time.Second)
+	c, _ := difference(heap(100), heap(900), time.Second)
 	s := bill.Subject(c)
 	if _, has := s.Sites[0].Values[metric.AllocBytes]; has || s.Metrics.Of(metric.AllocBytes) != 800 || s.Metrics.Of(metric.AllocLiveBytes) != 100 {
 		t.Errorf("%v, at the line %v", s.Metrics, s.Sites[0].Values)

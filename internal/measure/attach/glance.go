@@ -19,10 +19,25 @@ type Glance func() (*model.Capture, detect.Files)
 // progress keeps the answers that have come so far. They stay as bytes, and each
 // glance reads them anew, because joining captures uses them up.
 type progress struct {
-	trace *os.File
-
 	mu       sync.Mutex
+	trace    *os.File // as much as has come
 	profiles [][]byte // the pieces of the CPU profile
+}
+
+// start begins a window, with its trace in a scratch folder. It drops what an earlier window left.
+func (p *progress) start(dir string) (err error) {
+	p.close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.profiles = nil
+	p.trace, err = os.CreateTemp(dir, "trace")
+	return err
+}
+
+func (p *progress) close() {
+	if p.trace != nil {
+		p.trace.Close()
+	}
 }
 
 func (p *progress) addProfile(profile []byte) {
@@ -33,7 +48,7 @@ func (p *progress) addProfile(profile []byte) {
 
 func (s *Service) glance(p *progress, plan Plan) (*model.Capture, detect.Files) {
 	p.mu.Lock()
-	profiles := p.profiles
+	profiles, trace := p.profiles, p.trace
 	p.mu.Unlock()
 	var parts []*model.Capture
 	for _, profile := range profiles {
@@ -41,7 +56,7 @@ func (s *Service) glance(p *progress, plan Plan) (*model.Capture, detect.Files) 
 			parts = append(parts, c)
 		}
 	}
-	if c, err := readAs(model.Trace, io.NewSectionReader(p.trace, 0, maxTraceBytes)); err == nil {
+	if c, err := readAs(model.Trace, io.NewSectionReader(trace, 0, maxTraceBytes)); err == nil {
 		c.Limits = nil // it breaks off only because the rest is still to come
 		parts = append(parts, c)
 	}

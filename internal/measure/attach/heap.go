@@ -1,10 +1,13 @@
 package attach
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,21 +19,37 @@ import (
 	"gotoll/internal/input/profile"
 )
 
+// A heapProfile is a process's allocations since it began.
+type heapProfile struct {
+	*model.Capture
+	samplingOff bool // runtime.MemProfileRate is 0
+}
+
+// samplingOff matches the first line of a heap profile whose rate is 0.
+var samplingOff = regexp.MustCompile(`^heap profile: .* @ heap/0\n`)
+
 // heap takes a heap profile in its text form, which alone ends with the runtime's exact totals.
-func (s *Service) heap(ctx context.Context) (*model.Capture, error) {
-	c, err := s.fetch(ctx, model.HeapProfile, request{endpoint: "heap", debug: 1})
+func (s *Service) heap(ctx context.Context) (p heapProfile, err error) {
+	read := func(body io.Reader) (err error) {
+		text := bufio.NewReader(body)
+		start, _ := text.Peek(256)
+		p.samplingOff = samplingOff.Match(start)
+		p.Capture, err = readAs(model.HeapProfile, text)
+		return err
+	}
+	err = s.get(ctx, request{endpoint: "heap", debug: 1}, read)
 	if _, lost := errors.AsType[unanswered](err); err == nil || lost {
-		return c, err
+		return p, err
 	}
 	// This endpoint has the same data, and may be served where the other is not.
-	if c, again := s.fetch(ctx, model.HeapProfile, request{endpoint: "allocs", debug: 1}); again == nil {
-		return c, nil
+	if s.get(ctx, request{endpoint: "allocs", debug: 1}, read) == nil {
+		return p, nil
 	}
-	return nil, err
+	return p, err
 }
 
 // allocations returns what was allocated since a heap profile, and what is live now.
-func (s *Service) allocations(ctx context.Context, before *model.Capture, window time.Duration) ([]*model.Capture, error) {
+func (s *Service) allocations(ctx context.Context, before heapProfile, window time.Duration) ([]*model.Capture, error) {
 	after, err := s.heap(ctx)
 	if err != nil {
 		return nil, err
@@ -43,8 +62,11 @@ func (s *Service) allocations(ctx context.Context, before *model.Capture, window
 }
 
 // difference returns what a process allocated between two of its heap profiles.
-func difference(before, after *model.Capture, window time.Duration) (*model.Capture, error) {
-	allocs := subtract(before.Allocs, after.Allocs)
+func difference(before, after heapProfile, window time.Duration) (*model.Capture, error) {
+	var allocs []model.Alloc
+	if !after.samplingOff { // or else its few samples are of the start of the process
+		allocs = subtract(before.Allocs, after.Allocs)
+	}
 	counted := metric.Set{}
 	for _, name := range []metric.Name{metric.AllocBytes, metric.AllocObjects, metric.GCCycles, metric.GCForced} {
 		if before.Totals[name].Basis == metric.Counted && after.Totals[name].Basis == metric.Counted {
@@ -67,7 +89,7 @@ func difference(before, after *model.Capture, window time.Duration) (*model.Capt
 	}
 	all := bytesOf(allocs)
 	allocs = slices.DeleteFunc(allocs, func(a model.Alloc) bool { return isOurs(a.Stack) })
-	c := profile.Heap(allocs, after.HasLive)
+	c := profile.Heap(allocs, after.HasLive && !after.samplingOff)
 	c.Limits = nil // qualify says what holds for a window
 	c.Inputs[0].Seconds = window.Seconds()
 	c.Totals.Nanos(metric.ProcessWall, int64(window))
@@ -78,23 +100,34 @@ func difference(before, after *model.Capture, window time.Duration) (*model.Capt
 	if peak, ok := after.Totals[metric.ProcessPeakRSS]; ok {
 		c.Totals[metric.ProcessPeakRSS] = peak
 	}
-	qualify(c, all-bytesOf(allocs))
+	qualify(c, all-bytesOf(allocs), after.samplingOff)
 	return c, nil
 }
 
-// qualify says how far the allocations of a window can be trusted, of which some bytes were for gotoll's requests.
-func qualify(c *model.Capture, ours float64) {
+// qualify says how far the allocations of a window can be trusted. ours is the bytes that were for gotoll's requests.
+func qualify(c *model.Capture, ours float64, samplingOff bool) {
 	const (
 		fewCycles = 3
 		small     = 100 << 20 // bytes; a CPU profile alone takes about 3 MiB
 	)
-	switch cycles := c.Totals.Of(metric.GCCycles); {
-	case bytesOf(c.Allocs) == 0:
+	unsampled := bytesOf(c.Allocs) == 0
+	if unsampled {
 		c.Unseen = []metric.Name{metric.AllocBytes, metric.AllocObjects}
-		c.Limit("Lines lack their bytes: the runtime publishes allocation samples only as GC cycles end, and none came in the window. Raise --seconds, or attach under load.")
-	case c.Totals.Has(metric.GCCycles) && cycles < fewCycles:
-		c.Limit("The window had only %s, and the runtime publishes allocation samples as they end, so the lines' shares are partly from before it. Raise --seconds.",
-			unit.Counted(cycles, "GC cycle"))
+	}
+	cycles, counted := c.Totals.Of(metric.GCCycles), c.Totals.Has(metric.GCCycles)
+	switch {
+	case samplingOff:
+		c.Limit("Lines lack their bytes, and what is live is not known: the service takes no allocation samples. " +
+			"Leave runtime.MemProfileRate, or GODEBUG's memprofilerate, above 0.")
+	case unsampled && counted && cycles == 0:
+		c.Limit("Lines lack their bytes: the runtime publishes allocation samples only as GC cycles end, " +
+			"and none came in the window. Raise --seconds, or attach under load.")
+	case unsampled:
+		c.Limit("Lines lack their bytes: no allocation of the service's own was sampled in the window. " +
+			"Raise --seconds, attach under load, or lower runtime.MemProfileRate.")
+	case counted && cycles < fewCycles:
+		c.Limit("The window had only %s, and the runtime publishes allocation samples as they end, "+
+			"so the lines' shares are partly from before it. Raise --seconds.", unit.Counted(cycles, "GC cycle"))
 	}
 	if total := c.Totals[metric.AllocBytes]; total.Basis == metric.Counted && (total.Value < small || ours > total.Value/20) {
 		size := "a few MiB, as a rule"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,28 +40,44 @@ func (s *Service) Measure(ctx context.Context, plan Plan) (*model.Capture, detec
 	if _, ok := errors.AsType[unanswered](err); ok {
 		return nil, nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", s.URL(), err))
 	}
-	spool, err := os.CreateTemp(plan.Dir, "trace")
-	if err != nil {
+	soFar := new(progress)
+	defer soFar.close()
+	if err := soFar.start(plan.Dir); err != nil {
 		return nil, nil, err
 	}
-	defer spool.Close()
-	soFar := &progress{trace: spool}
 	piece := plan.Seconds
 	if plan.Watch != nil {
-		piece = max(2, (plan.Seconds+livePieces-1)/livePieces)
+		piece = min(max(2, (plan.Seconds+livePieces-1)/livePieces), plan.Seconds)
 		plan.Watch(func() (*model.Capture, detect.Files) { return s.glance(soFar, plan) })
 	}
 
 	cpu, heap, trace := s.window(ctx, plan, piece, soFar)
+	if errors.Is(cpu.err, errCutOff) && piece > 1 && s.givesShortProfiles(ctx) {
+		// Everything is taken again, so that all figures are of one window.
+		if err := soFar.start(plan.Dir); err != nil {
+			return nil, nil, err
+		}
+		cpu, heap, trace = s.window(ctx, plan, 1, soFar)
+		if len(cpu.parts) > 0 {
+			cpu.parts[0].Limit("A CPU profile of %d s was cut off, as by a proxy's timeout, or by a WriteTimeout behind "+
+				"middleware that lacks an Unwrap method. The window was measured again, with profiles of 1 s each.", piece)
+		}
+	}
 	goroutines := result{what: "goroutines"}
 	goroutines.parts, goroutines.err = s.goroutines(ctx)
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
 	if plan.TraceSeconds > 0 && trace.err == nil {
-		trace.parts, trace.err = s.readTrace(spool)
+		trace.parts, trace.err = s.readTrace(soFar.trace)
 	}
 	return s.combine(plan.Workspace, cpu, heap, trace, goroutines)
+}
+
+// givesShortProfiles reports whether a CPU profile of one second comes whole.
+func (s *Service) givesShortProfiles(ctx context.Context) bool {
+	_, err := s.fetch(ctx, model.CPUProfile, request{endpoint: "profile", seconds: 1})
+	return err == nil
 }
 
 // window takes all that covers a time: the CPU profile, in pieces of some seconds,
@@ -109,8 +125,22 @@ func (s *Service) combine(ws origin.Workspace, results ...result) (*model.Captur
 	}
 	parts[0].Name = s.client.URL().Host // unless a profile names the executable
 	c, files := detect.Join(parts, ws)
+	c.Inputs = withOneCPUProfile(c.Inputs)
 	for _, reason := range reasons {
 		c.Limit("No %s: %s.", strings.Join(lacking[reason], " or "), reason)
 	}
 	return c, files, nil
+}
+
+// withOneCPUProfile lists the pieces of a CPU profile as the one input that the user asked for.
+func withOneCPUProfile(inputs []model.Input) (merged []model.Input) {
+	for _, in := range inputs {
+		i := slices.IndexFunc(merged, func(m model.Input) bool { return m.Kind == model.CPUProfile })
+		if in.Kind == model.CPUProfile && i >= 0 {
+			merged[i].Seconds += in.Seconds
+		} else {
+			merged = append(merged, in)
+		}
+	}
+	return merged
 }

@@ -16,6 +16,8 @@ import (
 const (
 	// maxDumped is the most goroutines that a dump is asked for, as the world stops while it is written.
 	maxDumped = 10_000
+	// cutDumpBytes is where runtime/pprof.writeGoroutineStacks cuts a dump, without saying so.
+	cutDumpBytes = 64 << 20
 	// maxTraceBytes ends a busy service's trace early.
 	maxTraceBytes = 256 << 20
 )
@@ -99,17 +101,33 @@ func (s *Service) readTrace(spool *os.File) ([]*model.Capture, error) {
 	return []*model.Capture{c}, nil
 }
 
-// goroutines counts them by a profile, which barely stops the service, and then takes a dump if they are few.
+// goroutines counts them by a profile, which barely stops the service. If they are
+// few, a dump takes its place, as only that has their go statements and states.
 func (s *Service) goroutines(ctx context.Context) ([]*model.Capture, error) {
-	c, err := s.fetch(ctx, model.GoroutineProfile, request{endpoint: "goroutine"})
+	counted, err := s.fetch(ctx, model.GoroutineProfile, request{endpoint: "goroutine"})
 	if err != nil {
 		return nil, err
 	}
-	if c.Totals.Of(metric.GoroutineAlive) > maxDumped {
-		c.Limit("With over %s, no dump was taken, as the service stops while it writes one.", unit.Counted(maxDumped, "goroutine"))
-	} else if dump, err := s.fetch(ctx, model.Dump, request{endpoint: "goroutine", debug: 2}); err == nil {
-		dump.Inputs[0].Executable = c.Inputs[0].Executable
-		c = dump
+	if counted.Totals.Of(metric.GoroutineAlive) > maxDumped {
+		counted.Limit("With over %s, no dump was taken, as the service stops while it writes one.",
+			unit.Counted(maxDumped, "goroutine"))
+		return []*model.Capture{counted}, nil
 	}
-	return []*model.Capture{c}, nil
+	var text bytes.Buffer
+	err = s.get(ctx, request{endpoint: "goroutine", debug: 2}, func(body io.Reader) error {
+		_, err := text.ReadFrom(io.LimitReader(body, cutDumpBytes))
+		return err
+	})
+	if text.Len() == cutDumpBytes {
+		counted.Limit("The goroutine dump is not used, as Go cut it off at %s. The counts are from a profile, and complete.",
+			unit.Bytes(cutDumpBytes))
+		return []*model.Capture{counted}, nil
+	}
+	if err == nil {
+		if dump, err := readAs(model.Dump, &text); err == nil {
+			dump.Inputs[0].Executable = counted.Inputs[0].Executable
+			return []*model.Capture{dump}, nil
+		}
+	}
+	return []*model.Capture{counted}, nil
 }

@@ -68,7 +68,12 @@ func (s *Service) URL() string { return s.client.URL().String() }
 var (
 	// errWriteTimeout is how handlers before Go 1.23 refuse a time that is not under their server's WriteTimeout.
 	errWriteTimeout = errors.New("the server's WriteTimeout is too short for it; serve the handlers from a server without one")
-	errNotProfile   = errors.New("its answer was something else; " +
+	// errCutOff is an answer that a timeout ended. Since Go 1.23 the handlers extend their server's
+	// WriteTimeout, but ignore a failure to do so, as when middleware wraps the ResponseWriter
+	// without an Unwrap method. They then measure for the whole time, and cannot write the result.
+	errCutOff = errors.New("it closed the connection, as a server's WriteTimeout or a proxy's timeout does; " +
+		"serve the handlers without either")
+	errNotProfile = errors.New("its answer was something else; " +
 		"check that the URL leads to net/http/pprof's handlers, not to a login page")
 )
 
@@ -97,20 +102,31 @@ func (s *Service) get(ctx context.Context, r request, read func(io.Reader) error
 	}
 	answer, err := s.client.Get(ctx, r.endpoint, parameters)
 	if err != nil {
-		return unanswered{err}
+		return unanswered{cutOff(err, r)}
 	}
 	defer answer.Body.Close()
+	if code := answer.StatusCode; r.seconds > 0 && (code == http.StatusBadGateway || code == http.StatusGatewayTimeout) {
+		return errCutOff
+	}
 	if answer.StatusCode != http.StatusOK {
-		return refusal(answer)
+		return s.refusal(answer)
 	}
 	if err := read(io.LimitReader(answer.Body, maxAnswerBytes)); err != nil {
-		return s.client.Explain(cmp.Or(ctx.Err(), err))
+		return cutOff(s.client.Explain(cmp.Or(ctx.Err(), err)), r)
 	}
 	return nil
 }
 
+// cutOff tells a timeout from other closed connections: only a request that takes time runs into one.
+func cutOff(err error, r request) error {
+	if errors.Is(err, remote.ErrClosed) && r.seconds > 0 {
+		return errCutOff
+	}
+	return err
+}
+
 // refusal explains an answer that is not OK. It repeats nothing of the body, which may echo credentials.
-func refusal(answer *http.Response) error {
+func (s *Service) refusal(answer *http.Response) error {
 	start, _ := io.ReadAll(io.LimitReader(answer.Body, 512))
 	body, status := string(start), remote.Status(answer)
 	switch code := answer.StatusCode; {
@@ -127,8 +143,8 @@ func refusal(answer *http.Response) error {
 		return fmt.Errorf("it is missing (%s); the service must import net/http/pprof and serve its handlers", status)
 	case code/100 == 3:
 		if to, err := answer.Location(); err == nil {
-			return fmt.Errorf("it redirects to %s://%s, which is not followed; attach to that address if you trust it",
-				to.Scheme, to.Host)
+			return fmt.Errorf("it redirects to %s, which is not followed; attach to that address if you trust it",
+				s.client.Quote(to.Scheme+"://"+to.Host))
 		}
 	}
 	return fmt.Errorf("it answered %s", status)
