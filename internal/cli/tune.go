@@ -41,6 +41,7 @@ type tuneCmd struct {
 
 func newTuneCmd(flags *flag.FlagSet, std Streams) *tuneCmd {
 	t := &tuneCmd{out: newOutput(flags, std, toStdout)}
+	flags.Lookup("all").Usage = "show every setting that was considered, not the usual few"
 	t.repeater = newRepeater(flags, std,
 		"with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
 	flags.Func("memory", "recommend the cheapest setting whose peak RSS stays inside `SIZE`, such as 512MiB", t.setBudget)
@@ -150,6 +151,7 @@ func (t *tuneCmd) measure(ctx context.Context, args []string) (*report.Tuning, e
 		return nil, err
 	}
 	defer done()
+	t.options.All = t.out.all
 	return tune.Measure(ctx, w, t.options, t.Options)
 }
 
@@ -172,5 +174,6 @@ func (t *tuneCmd) predict(args []string) (*report.Tuning, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.options.All = t.out.all
 	return tune.Predict(rec, t.options)
 }

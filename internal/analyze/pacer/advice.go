@@ -16,6 +16,8 @@ const (
 	littleMemory = 32 * mib
 	// budgetHeadroom is the share of a budget that GOMEMLIMIT leaves, as the limit is soft.
 	budgetHeadroom = 0.05
+	// leastPercent is the lowest GOGC that is ever advised.
+	leastPercent = 25
 )
 
 // A Verdict says what kind of advice there is.
@@ -52,7 +54,7 @@ func Advise(c *model.Capture) (Advice, bool) {
 
 // Ladder returns the values of GOGC that advice chooses from. Each is about half of the one two places on.
 func Ladder() []int {
-	return []int{25, 35, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400}
+	return []int{leastPercent, 35, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400}
 }
 
 // at is Predict, but gives the run itself for its own setting.
@@ -125,20 +127,7 @@ func (m *Model) Candidates(budget int64) []Prediction {
 	if budget == 0 {
 		return m.aroundKnee()
 	}
-	var fitting []Prediction
-	limit := m.LimitWithin(budget)
-	for _, percent := range Ladder() {
-		if limit >= m.LeastLimit() {
-			if percent >= 100 {
-				fitting = append(fitting, m.at(Setting{percent, limit}))
-			}
-		} else if percent <= 100 {
-			// A limit would be near the live heap and could thrash. A low GOGC cannot.
-			if p := m.Predict(Setting{Percent: percent}); max(p.RSS.High, m.Live) <= float64(budget) {
-				fitting = append(fitting, p)
-			}
-		}
-	}
+	fitting := m.Fitting(budget)
 	if len(fitting) == 0 {
 		return nil
 	}
@@ -146,6 +135,28 @@ func (m *Model) Candidates(budget int64) []Prediction {
 	cheapest := slices.MaxFunc(fitting, func(a, b Prediction) int { return cmp.Compare(a.Saving, b.Saving) })
 	best := slices.IndexFunc(fitting, func(p Prediction) bool { return p.Saving >= cheapest.Saving-m.leastSaving()/3 })
 	return withNeighbours(fitting, best)
+}
+
+// Fitting returns the settings of the ladder that stay inside a budget, each with the budget's limit.
+func (m *Model) Fitting(budget int64) (fitting []Prediction) {
+	limit := m.LimitWithin(budget)
+	if limit <= 0 {
+		return nil
+	}
+	for _, percent := range Ladder() {
+		s := Setting{percent, limit}
+		fits := percent >= 100
+		if limit < m.LeastLimit() {
+			// The limit is too near the live heap to pace the GC, so a low GOGC must. The limit is
+			// still needed: without one the runtime keeps freed pages, and large objects that fit
+			// none of them take the process well past its heap goal.
+			fits = percent <= 100 && !m.isTight(s) && m.Predict(Setting{Percent: percent}).RSS.High <= float64(budget)
+		}
+		if fits {
+			fitting = append(fitting, m.at(s))
+		}
+	}
+	return fitting
 }
 
 // aroundKnee keeps a limit that the run had, as someone chose it for a reason. If that was tight, it is raised.
@@ -183,7 +194,7 @@ func (m *Model) LimitWithin(budget int64) int64 {
 	return int64((float64(budget)-headroom-max(m.outside, 0))/mib) * mib
 }
 
-// LeastBudget returns the smallest budget, in whole MiB, whose limit is not tight.
+// LeastBudget returns the smallest budget, in whole MiB, whose limit is not tight under any GOGC.
 func (m *Model) LeastBudget() int64 {
 	budget := m.LeastLimit()
 	for m.LimitWithin(budget) < m.LeastLimit() {

@@ -47,6 +47,8 @@ type Model struct {
 	// Live is the most that a cycle marked, short of a stall, or would have at the end. LiveBound
 	// is the most that may have been live between cycles.
 	Live, LiveBound float64
+	// Growth is how the live heap rose over the run, or nil if it levelled off.
+	Growth *Growth
 	// reachable is the most that was live without what marking itself kept alive, which shrinks under pressure.
 	reachable float64
 	// Busy says that waiting for cores inflated the GC's times. The model takes
@@ -141,6 +143,7 @@ func New(c *model.Capture, ranWith Setting) (*Model, error) {
 
 	m := &Model{footprint: footprintOf(c, heap), seconds: seconds, ongoing: h.ongoing}
 	m.setLive(c, h)
+	m.Growth = GrowthOf(c)
 
 	cpu, queued := c.Totals.Of(metric.ProcessCPU), c.Totals.Of(metric.ProcessQueued)
 	gcCPU := cmp.Or(c.Totals.Of(metric.GCCPU), cost)
@@ -204,7 +207,7 @@ func stalled(cycles []model.Cycle) bool {
 
 // observe completes the figures of the run itself, and keeps them.
 func (m *Model) observe(run Prediction) {
-	run.Tight = m.isTight(run.Limit)
+	run.Tight = m.isTight(run.Setting)
 	run.RSS = run.Heap.through(m.resident)
 	m.Observed = run
 }
@@ -215,16 +218,23 @@ func (m *Model) Spiky() bool { return m.LiveBound > 1.2*m.Live }
 // Assumed reports whether memory outside the heap is a usual figure, as the input does not tell it.
 func (m *Model) Assumed() bool { return m.assumed }
 
-// LeastLimit returns the smallest GOMEMLIMIT that is not tight.
+// LeastLimit returns the smallest GOMEMLIMIT that is not tight under any GOGC.
 func (m *Model) LeastLimit() int64 {
 	return m.limitFor(max(roomy*m.reachable, 1.25*m.Live, 1.1*m.LiveBound, m.Live+mib))
 }
 
-func (m *Model) isTight(limit int64) bool { return limit != 0 && limit < m.LeastLimit() }
+// isTight reports whether a setting's limit would pace the GC, and with too little room.
+// A limit that a low GOGC keeps the heap goal under paces nothing: it only stops an overshoot.
+func (m *Model) isTight(s Setting) bool {
+	if s.Limit == 0 || s.Limit >= m.LeastLimit() {
+		return false
+	}
+	return s.Percent == Off || s.Limit < m.limitFor(percentGoal(m.Live, 0, max(s.Percent, leastPercent)))
+}
 
 // Predict replays the run under a setting.
 func (m *Model) Predict(s Setting) Prediction {
-	p := Prediction{Setting: s, Tight: m.isTight(s.Limit), Unbounded: m.ongoing && s == Setting{Percent: Off}}
+	p := Prediction{Setting: s, Tight: m.isTight(s), Unbounded: m.ongoing && s == Setting{Percent: Off}}
 	if p.Tight || p.Unbounded {
 		return p
 	}

@@ -220,6 +220,7 @@ func TestAnUntouchedHeapFitsNoSmallerBudget(t *testing.T) {
 func TestBudgets(t *testing.T) {
 	p := steady(100, 50_000, 0.05)
 	m := modelOf(t, p.run(byDefault))
+	lowPercents := 0
 	for budget := int64(40 * mib); budget < 4000*mib; budget += budget / 10 {
 		a := m.Recommend(budget)
 		if a.Verdict == CannotFit {
@@ -231,12 +232,38 @@ func TestBudgets(t *testing.T) {
 		if rss := p.run(a.Setting).Totals.Of(metric.ProcessPeakRSS); rss > float64(budget) {
 			t.Errorf("%v took %.0f MiB of %d", a.Setting, rss/mib, budget/mib)
 		}
-		if a.Limit != 0 && a.Limit < 150*mib || (a.Limit != 0) != (budget >= m.LeastBudget()) {
-			t.Errorf("%d MiB: %v; want a limit exactly when it can be far from the live heap", budget/mib, a.Setting)
+		if a.Limit < 125*mib || a.Limit > budget {
+			t.Errorf("%d MiB: %v; want a limit inside the budget, and well above the live heap", budget/mib, a.Setting)
 		}
+		// Under a limit near the live heap, GOGC must set the pace.
+		if a.Limit < m.LeastLimit() {
+			unlimited := p.run(Setting{Percent: a.Percent}).Totals.Of(metric.GCCycles)
+			near(t, a.Setting, p.run(a.Setting).Totals.Of(metric.GCCycles), unlimited, 0.01)
+			lowPercents++
+		}
+	}
+	if lowPercents == 0 {
+		t.Error("no budget was too small for a roomy limit")
 	}
 	if a := m.Recommend(100 * mib); a.Verdict != CannotFit {
 		t.Errorf("a budget below the live heap gives %v", a.Verdict)
+	}
+}
+
+func TestGrowth(t *testing.T) {
+	for name, test := range map[string]struct {
+		live   func(allocated float64) float64
+		rising bool
+	}{
+		"a slow leak":        {func(a float64) float64 { return a / 50 }, true},
+		"a pure leak":        {func(a float64) float64 { return a }, true},
+		"a cache that fills": {func(a float64) float64 { return min(a/10, 100) }, false},
+		"spikes":             {func(a float64) float64 { return min(a, 10+max(math.Mod(a, 500)-380, 0)) }, false},
+		"a tiny leak":        {func(a float64) float64 { return a / 1000 }, false},
+	} {
+		if growth := GrowthOf(program{test.live, 5000, 0.01}.run(byDefault)); (growth != nil) != test.rising {
+			t.Errorf("%s: %+v", name, growth)
+		}
 	}
 }
 

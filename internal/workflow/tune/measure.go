@@ -82,6 +82,7 @@ func (t *tuner) conclude(r *report.Tuning, trials []trial) {
 	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.prediction.RSS.Value, b.prediction.RSS.Value) })
 	t.addTrials(r, trials)
 	t.choose(r, trials)
+	r.Summary += t.ifRising()
 	var tried []pacer.Setting
 	for _, each := range trials {
 		tried = append(tried, each.prediction.Setting)

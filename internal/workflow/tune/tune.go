@@ -21,6 +21,7 @@ import (
 type Options struct {
 	Budget   int64  // bytes of resident memory; zero for none
 	Percents []int  // the values of GOGC to show; none for the usual ones and some limits
+	All      bool   // without Percents, show every setting that advice chooses from
 	Subject  string // the capture's name; by default the one whose GC cost most
 	// GOGC and GOMEMLIMIT, unless empty, overrule what the capture says or suggests that it ran with.
 	GOGC, GOMEMLIMIT string
@@ -106,7 +107,7 @@ func (t *tuner) predict() *report.Tuning {
 	advice := t.model.Recommend(t.Budget)
 	r := report.NewTuning(t.capture.Name)
 	r.Verdict = string(advice.Verdict)
-	r.Summary = t.summary(advice)
+	r.Summary = t.summary(advice) + t.ifRising()
 	r.Budget, r.Inferred = t.Budget, t.inferred
 	r.Current = t.current()
 	r.Knee = t.row(t.knee)
@@ -130,6 +131,12 @@ func (t *tuner) rows(more ...pacer.Setting) (rows []report.Setting) {
 	if len(percents) == 0 {
 		list = append(more, t.model.Observed.Setting, t.knee)
 		percents = []int{25, 50, 100, 200, 400, 800}
+		if t.All {
+			percents = pacer.Ladder()
+			for _, p := range t.model.Fitting(t.Budget) {
+				list = append(list, p.Setting)
+			}
+		}
 		for _, limit := range t.limits() {
 			list = append(list, pacer.Setting{Percent: pacer.Off, Limit: limit})
 		}
@@ -212,7 +219,17 @@ func (t *tuner) current() report.Setting {
 			row.Metrics[name] = value
 		}
 	}
+	if t.grewAfterCycles() {
+		row.Metrics.Put(metric.GCLiveMax, math.Round(t.model.Live), metric.Modelled)
+	}
 	return row
+}
+
+// grewAfterCycles reports whether the model's live heap is clearly more than any cycle saw,
+// as the heap was still growing after the last of them.
+func (t *tuner) grewAfterCycles() bool {
+	seen, ok := t.capture.Totals[metric.GCLiveMax]
+	return ok && t.model.Live > seen.Value+max(seen.Value/100, 1<<20)
 }
 
 func (t *tuner) capacity(room pacer.Capacity) *report.Capacity {

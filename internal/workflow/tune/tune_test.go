@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
+	"gotoll/internal/core/unit"
 	"gotoll/internal/workflow/prove"
 )
 
@@ -16,17 +19,26 @@ const mib = 1 << 20
 
 // steadyRecording keeps 100 MiB live for 50 cycles at GOGC=100, and peaks at 220 MiB.
 func steadyRecording() *model.Recording {
+	return recordingOf(50, func(int64) int64 { return 100 * mib })
+}
+
+// recordingOf returns some cycles at GOGC=100, from the middle of a run, given the live heap at each.
+func recordingOf(cycles int64, live func(n int64) int64) *model.Recording {
 	c := &model.Capture{Info: model.Info{Name: "app", GOGC: "100", GOMEMLIMIT: "off", Totals: metric.Set{}}}
 	var totals model.GCTotals
-	for n := range int64(50) {
+	var allocated int64
+	for n := range cycles {
+		goal := 2 * live(n-1)
+		allocated += goal/2 - 4*mib
 		c.Cycles = append(c.Cycles, model.Cycle{
-			Number: n + 10, Start: n * 1e8, Background: 4e7, Procs: 2, Trigger: 196 * mib, End: 196 * mib, Live: 100 * mib, Goal: 200 * mib,
-			Memory: &model.Memory{Allocated: n * 96 * mib, Mapped: 205 * mib},
+			Number: n + 10, Start: n * 1e8, Background: 4e7, Procs: 2,
+			Trigger: goal - 4*mib, End: goal - 4*mib, Live: live(n), Goal: goal,
+			Memory: &model.Memory{Allocated: allocated, Mapped: goal + 5*mib},
 		})
 		totals.Add(c.Cycles[n])
 	}
 	totals.Put(c.Totals)
-	c.Totals.Count(metric.ProcessPeakRSS, 220*mib)
+	c.Totals.Count(metric.ProcessPeakRSS, totals.HeapMax+24*mib)
 	c.Totals.Put(metric.ProcessCPU, 6, metric.Counted)
 	return &model.Recording{Captures: []*model.Capture{c}}
 }
@@ -99,6 +111,67 @@ func TestChoosesByTheVerdictsOfProve(t *testing.T) {
 			if strconv.Itoa(got.percent) == gogc && proofOf(got, prove.Criteria{}).Verdict == report.Worse {
 				t.Errorf("%s: gotoll prove calls GOGC=%s worse", name, gogc)
 			}
+		}
+	}
+}
+
+func predict(t *testing.T, rec *model.Recording, o Options) *report.Tuning {
+	t.Helper()
+	r, err := Predict(rec, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func risingRecording() *model.Recording {
+	return recordingOf(12, func(n int64) int64 { return (40 + 15*n) * mib })
+}
+
+func TestARisingHeapGetsAWarning(t *testing.T) {
+	for _, budget := range []int64{0, 2000 * mib} {
+		if r := predict(t, risingRecording(), Options{Budget: budget}); !strings.Contains(r.Summary, "kept rising") {
+			t.Errorf("a rising heap: %s", r.Summary)
+		}
+		if r := predict(t, steadyRecording(), Options{Budget: budget}); strings.Contains(fmt.Sprint(r), "rising") {
+			t.Errorf("a steady heap: %s %q", r.Summary, r.Caveats)
+		}
+	}
+}
+
+func TestTheLiveHeapHasOneFigure(t *testing.T) {
+	for want, rec := range map[string]*model.Recording{"100 MiB": steadyRecording(), "~220 MiB": risingRecording()} {
+		r := predict(t, rec, Options{Budget: 50 * mib})
+		live := r.Current.Metrics[metric.GCLiveMax]
+		if unit.Figure(live.Value, live.Unit, live.Basis) != want || !strings.Contains(r.Summary, "live heap of "+want) {
+			t.Errorf("want %s; got %+v, and %s", want, live, r.Summary)
+		}
+	}
+}
+
+// GOGC alone does not bound resident memory, as the runtime keeps the pages that large objects have freed.
+func TestATightBudgetStillGetsALimit(t *testing.T) {
+	r := predict(t, steadyRecording(), Options{Budget: 180 * mib})
+	limit, _ := pacer.ParseGOMEMLIMIT(r.Recommended.GOMEMLIMIT)
+	percent, _ := pacer.ParseGOGC(r.Recommended.GOGC)
+	if limit < 130*mib || limit > 171*mib || percent >= 100 || !r.Recommended.Metrics.Has(metric.GCCycles) {
+		t.Errorf("got %+v", r.Recommended)
+	}
+	if !strings.Contains(strings.Join(r.Caveats, ""), "The budget is tight") {
+		t.Errorf("caveats: %q", r.Caveats)
+	}
+}
+
+func TestAllShowsEverySettingConsidered(t *testing.T) {
+	shows := func(all bool, gogc string, limited bool) bool {
+		settings := predict(t, steadyRecording(), Options{Budget: 1000 * mib, All: all}).Settings
+		return slices.ContainsFunc(settings, func(s report.Setting) bool {
+			return s.GOGC == gogc && (s.GOMEMLIMIT != "off") == limited
+		})
+	}
+	for _, limited := range []bool{false, true} {
+		if shows(false, "150", limited) || !shows(true, "150", limited) || !shows(true, "6400", limited) {
+			t.Errorf("with a limit %v: --all adds no rows", limited)
 		}
 	}
 }

@@ -41,12 +41,23 @@ func (t *tuner) cannotFit() string {
 		unit.Bytes(float64(t.Budget)), t.live(), pacer.Setting{Limit: t.model.LeastBudget()}.GOMEMLIMIT())
 }
 
-// live prints the live heap, as modelled unless a cycle saw it so.
+// live prints the most that was live. It is the figure of the current setting's row, unless a stall inflated that.
 func (t *tuner) live() string {
-	if t.model.Live == t.capture.Totals.Of(metric.GCLiveMax) {
-		return unit.Bytes(t.model.Live)
+	live := t.current().Metrics[metric.GCLiveMax]
+	if t.model.Live < live.Value {
+		return "~" + unit.Bytes(t.model.Live)
 	}
-	return "~" + unit.Bytes(t.model.Live)
+	return unit.Figure(live.Value, live.Unit, live.Basis)
+}
+
+// ifRising warns, beside any advice, of a live heap that had not levelled off.
+func (t *tuner) ifRising() string {
+	g := t.model.Growth
+	if g == nil {
+		return ""
+	}
+	return fmt.Sprintf(" Beware: the live heap kept rising, from %s to %s, so this holds only for a run of this length.",
+		unit.Bytes(g.From), unit.Bytes(g.To))
 }
 
 func (t *tuner) whyNoGain() string {
@@ -92,6 +103,15 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 	m, totals := t.model, t.capture.Totals
 	list := []string{}
 	say := func(format string, args ...any) { list = append(list, fmt.Sprintf(format, args...)) }
+	if m.Growth != nil {
+		say("The live heap kept rising. If the process runs for longer it will need more than any figure here: a higher GOGC " +
+			"multiplies the growth, and a GOMEMLIMIT will come to make cycles run back to back. " +
+			"Unless it is loading data that it needs, find the leak first; `gotoll report` on the same input says more.")
+	}
+	if t.grewAfterCycles() {
+		say("No cycle saw more than %s live, but the heap was growing. At that rate it reached %s by the end of the run.",
+			unit.Bytes(totals.Of(metric.GCLiveMax)), t.live())
+	}
 	if t.inferred {
 		say("The input does not say its settings. %v is inferred from its heap goals; if that is wrong, "+
 			"give --ran-with.", m.Observed.Setting)
@@ -122,9 +142,9 @@ func (t *tuner) caveats(a pacer.Advice) []string {
 			"A run with GOGC=25 narrows them.",
 			t.live(), unit.Bytes(m.LiveBound))
 	}
-	if t.Budget > 0 && a.Verdict != pacer.CannotFit && a.Limit == 0 {
-		say("The budget is tight. A GOMEMLIMIT would be near the live heap and could thrash, "+
-			"so only GOGC holds the peak down, and a larger live heap will go over. %s would allow a limit.",
+	if t.Budget > 0 && a.Verdict != pacer.CannotFit && a.Limit < m.LeastLimit() {
+		say("The budget is tight, so a low GOGC holds the heap down and GOMEMLIMIT only stops it overshooting. "+
+			"With a larger live heap, cycles would run back to back. %s would leave room.",
 			pacer.Setting{Limit: m.LeastBudget()}.GOMEMLIMIT())
 	}
 	if end := t.capture.End; end != nil && end.LostCycles > 0 {
