@@ -39,8 +39,10 @@ var end = time.Date(2026, 1, 1, 1, 30, 0, 0, time.UTC)
 func main() {
 	instances := flag.Int("instances", 5000, "instances to backfill")
 	keep := flag.String("keep", "", "keep the samples in this `folder`, and use those already there")
+	path := flag.String("prometheus", "prometheus", "the server's `executable`")
 	flag.Parse()
-	check(promtest.Installed())
+	prometheus, err := promtest.Find(*path)
+	check(err)
 	dir, gotoll := harness.Start()
 	defer os.RemoveAll(dir)
 	if *keep != "" {
@@ -62,12 +64,13 @@ func main() {
 		if i%7 == 0 {
 			in.Lifetime = 1500
 		}
-		series, allocation = append(series, in.Series()...), allocation+in.Allocation*(1<<20)
+		series = append(series, in.Series()...)
+		allocation += in.Allocation * (1 << 20)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "data")); err != nil {
 		check(promtest.Backfill(dir, series, end, time.Hour, step))
 	}
-	address, stop, err := promtest.Start(dir, "")
+	address, stop, err := prometheus.Start(dir, "")
 	check(err)
 	defer stop()
 	target, _ := url.Parse(address)
@@ -81,7 +84,8 @@ func main() {
 	ask := func(args ...string) (f report.Fleet, seconds float64) {
 		queries.Store(0)
 		began := time.Now()
-		out, _ := harness.Run(".", append([]string{gotoll, "fleet", "--format=json", "--at", end.Format(time.RFC3339), counter.URL}, args...)...)
+		command := []string{gotoll, "fleet", "--format=json", "--at", end.Format(time.RFC3339), counter.URL}
+		out, _ := harness.Run(".", append(command, args...)...)
 		seconds = time.Since(began).Seconds()
 		check(json.Unmarshal(out, &f))
 		return f, seconds
@@ -103,14 +107,16 @@ func main() {
 		}
 		times, ratios = append(times, seconds), append(ratios, seconds/fetchWhole(address))
 	}
-	fmt.Printf("by job: %d queries, %s s; over the time to fetch the series whole: %s\n", queries.Load(), harness.Median(times), harness.Median(ratios))
+	fmt.Printf("by job: %d queries, %s s; over the time to fetch the series whole: %s\n",
+		queries.Load(), harness.Median(times), harness.Median(ratios))
 }
 
 // fetchWhole returns the seconds to download every sample, without parsing any.
 func fetchWhole(address string) float64 {
 	began := time.Now()
 	for _, s := range (promtest.Instance{GCCores: 1}).Series() {
-		reply, err := http.PostForm(address+"/api/v1/query", url.Values{"query": {s.Name + "[1h]"}, "time": {end.Format(time.RFC3339)}})
+		query := url.Values{"query": {s.Name + "[1h]"}, "time": {end.Format(time.RFC3339)}}
+		reply, err := http.PostForm(address+"/api/v1/query", query)
 		check(err)
 		io.Copy(io.Discard, reply.Body)
 		reply.Body.Close()

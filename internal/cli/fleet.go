@@ -15,8 +15,8 @@ import (
 func fleetCommand() command {
 	return command{
 		name: "fleet", usage: "[flags] PROMETHEUS_URL", summary: "rank many services by what GC costs them",
-		details: "It asks Prometheus, Thanos or Mimir for the series that client_golang exports by default, " +
-			"and uses those of runtime/metrics where they exist. " +
+		details: "It asks Prometheus, Thanos or Mimir for the Go metrics of client_golang or of OpenTelemetry. " +
+			"The default ones are enough, and those of runtime/metrics are used where they exist. " +
 			"The server aggregates, so the number of queries is the same for any number of instances. " +
 			"A bearer token may also be in " + tokenVar + ", and a user and password in the URL.",
 		setup: func(flags *flag.FlagSet, std Streams) action { return newFleetCmd(flags, std).run },

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +23,8 @@ import (
 // An InputError is a failure that the user's address, credentials or flags are the cause of.
 type InputError struct{ error }
 
+func (e *InputError) Unwrap() error { return e.error }
+
 func unusable(format string, args ...any) error { return &InputError{fmt.Errorf(format, args...)} }
 
 // maxAnswerBytes is far more than an answer with a row for each of 100,000 services takes.
@@ -28,7 +33,8 @@ const maxAnswerBytes = 64 << 20
 // A client makes instant queries of the Prometheus HTTP API, which Thanos and Mimir also serve.
 type client struct {
 	*remote.Client
-	timeout time.Duration // for each query
+	timeout time.Duration  // for each query
+	root    *remote.Client // for the address without its last part, if that may be a page of the server's; or nil
 }
 
 func newClient(o Options) (*client, error) {
@@ -39,11 +45,38 @@ func newClient(o Options) (*client, error) {
 	for _, ending := range []string{"/", "/api/v1/query", "/api/v1", "/graph"} {
 		u.Path = strings.TrimSuffix(u.Path, ending)
 	}
-	c, err := remote.NewClient(u, o.Access)
+	// These parameters hold the panels of the server's own page. Any other may be a token.
+	query := u.Query()
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return panelParameter.MatchString(name) })
+	u.RawQuery = query.Encode()
+
+	c := &client{timeout: o.Timeout}
+	var err error
+	c.Client, err = remote.NewClient(u, o.Access)
+	if prefix, page := path.Split(u.Path); err == nil && slices.Contains(pages, page) {
+		u.Path = strings.TrimSuffix(prefix, "/")
+		c.root, err = remote.NewClient(u, o.Access)
+	}
 	if err != nil {
 		return nil, &InputError{err}
 	}
-	return &client{c, o.Timeout}, nil
+	return c, nil
+}
+
+var (
+	// pages are those of Prometheus's web interface, whose addresses people paste. /query is its home since version 3.
+	pages          = []string{"query", "alerts", "rules", "targets", "status", "config", "flags", "tsdb-status", "service-discovery"}
+	panelParameter = regexp.MustCompile(`^g\d+\.`)
+)
+
+// leavePage moves to the server's root, and reports whether the address may have been one of its pages.
+// The address is first tried as it was given, as a name such as /query may also be a proxy's prefix.
+func (c *client) leavePage() bool {
+	if c.root == nil {
+		return false
+	}
+	c.Client, c.root = c.root, nil
+	return true
 }
 
 // An answer is the result of one query.
@@ -94,6 +127,8 @@ func (c *client) query(ctx context.Context, expression string, at time.Time) (an
 	return a, nil
 }
 
+var errNotAPI = errors.New("not the Prometheus query API")
+
 const askForLess = "narrow --selector, shorten --window"
 
 // unanswered explains a request that got no whole reply.
@@ -117,7 +152,7 @@ func (c *client) refused(reply *http.Response, e envelope, body []byte) error {
 	}
 	what := fmt.Sprintf("%s answered %s", c.URL(), remote.Status(reply))
 	if said != "" {
-		what += fmt.Sprintf(" (%.300s)", said)
+		what += " (" + c.Quote(said) + ")"
 	}
 	switch status := reply.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -133,8 +168,8 @@ func (c *client) refused(reply *http.Response, e envelope, body []byte) error {
 		return unusable("%s: it cannot read the query; check --by and --selector", what)
 	case status/100 == 3:
 		to, _, _ := strings.Cut(reply.Header.Get("Location"), "?")
-		return unusable("%s redirects to %.200s; give that address, or credentials if it is a login page", c.URL(), to)
+		return unusable("%s redirects to %s; give that address, or credentials if it is a login page", c.URL(), c.Quote(to))
 	}
-	return unusable("%s, which is not the Prometheus query API; "+
-		"give the server's own address, with its path prefix if it has one (/prometheus for Mimir)", what)
+	return unusable("%s, which is %w; give the server's own address, "+
+		"with its path prefix if it has one (/prometheus for Mimir)", what, errNotAPI)
 }

@@ -1,6 +1,9 @@
-// Package fleet ranks services by what GC costs them, from the Go runtime's
-// metrics in Prometheus. The server aggregates: the queries are a fixed list,
-// and each answer has one row for each service.
+// Package fleet is the workflow of gotoll fleet. It ranks services by what GC costs
+// them, from the Go runtime's metrics in Prometheus, and has package pacer choose a
+// setting for each. The server aggregates: each answer has one row for a service.
+//
+// libraries.go names the series, queries.go writes the PromQL, survey.go asks it,
+// and service.go turns one service's figures into its row of the report.
 package fleet
 
 import (
@@ -8,46 +11,39 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
-	"sync"
-
-	prom "github.com/prometheus/common/model"
-	"golang.org/x/sync/errgroup"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
 
-// atOnce is how many queries run together, to be fair to a shared server.
-const atOnce = 4
-
-// Rank asks the server, and returns the services with the dearest first.
+// Rank asks the server, and returns the services with the most expensive first.
 func Rank(ctx context.Context, o Options) (*report.Fleet, error) {
 	c, err := newClient(o)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := ask(ctx, c, o)
-	if err != nil {
+	found := &survey{Options: o, client: c, services: map[string]*service{}}
+	if err := found.gather(ctx); err != nil {
 		return nil, err
 	}
 	f := &report.Fleet{
 		Header: report.Header{Schema: report.Schema, Kind: "fleet"},
-		At:     answers[instances].rows[0].Timestamp.Time().UTC(), Seconds: o.Window.Seconds(), By: o.By, Caveats: warnings(answers),
+		At:     found.At.UTC(), Seconds: o.Window.Seconds(), By: o.By, Caveats: found.caveats(),
 	}
 	notes := map[string][]string{} // the names of the services that each concerns
-	for _, s := range services(answers, o) {
+	for _, key := range slices.Sorted(maps.Keys(found.services)) {
+		s := found.services[key]
 		f.Services = append(f.Services, s.assess())
 		for _, note := range s.notes {
 			notes[note] = append(notes[note], s.Name)
 		}
 	}
-	slices.SortFunc(f.Services, func(a, b *report.Service) int {
-		dearer := func(name metric.Name) int { return cmp.Compare(b.Metrics.Of(name), a.Metrics.Of(name)) }
-		return cmp.Or(dearer(metric.GCCores), dearer(metric.AllocRate), cmp.Compare(a.Name, b.Name))
+	slices.SortStableFunc(f.Services, func(a, b *report.Service) int {
+		more := func(name metric.Name) int { return cmp.Compare(b.Metrics.Of(name), a.Metrics.Of(name)) }
+		return cmp.Or(more(metric.GCCores), more(metric.AllocRate), cmp.Compare(a.Name, b.Name))
 	})
 	for _, note := range slices.Sorted(maps.Keys(notes)) {
 		f.Caveats = append(f.Caveats, someOf(notes[note], len(f.Services))+": "+note)
@@ -56,89 +52,10 @@ func Rank(ctx context.Context, o Options) (*report.Fleet, error) {
 	return f, nil
 }
 
-// ask counts the instances first, and has the other queries evaluated at the same instant.
-func ask(ctx context.Context, c *client, o Options) (map[figure]answer, error) {
-	all := queries(o)
-	first, err := c.query(ctx, all[instances], o.At)
-	if err != nil {
-		return nil, err
-	}
-	if len(first.rows) == 0 {
-		remark := strings.Join(append([]string{""}, warnings(map[figure]answer{instances: first})...), ". ")
-		return nil, unusable("%s has no Go process: %s is empty. Loosen --selector, give --at for older data, or have it scrape programs that use client_golang%s",
-			c.URL(), all[instances], remark)
-	}
-	answers := map[figure]answer{instances: first}
-	delete(all, instances)
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for f, expression := range all {
-		group.Go(func() error {
-			a, err := c.query(ctx, expression, first.rows[0].Timestamp.Time())
-			mu.Lock()
-			defer mu.Unlock()
-			answers[f] = a
-			return err
-		})
-	}
-	err = group.Wait()
-	return answers, err
-}
-
-func warnings(answers map[figure]answer) []string {
-	list := []string{}
-	for _, a := range answers {
-		for _, warning := range a.warnings {
-			list = append(list, fmt.Sprintf("The data may be partial, and figures too low. The server warned: %.300s", warning))
-		}
-	}
-	slices.Sort(list)
-	if list = slices.Compact(list); len(list) > 3 {
-		list = append(list[:3], fmt.Sprintf("The server gave %s more.", unit.Counted(float64(len(list)-3), "warning")))
-	}
-	return list
-}
-
-// services gathers each figure under its service. One with no instance at the end of the window is left out.
-func services(answers map[figure]answer, o Options) (list []*service) {
-	values := func(labels prom.Metric) (values []string) {
-		for _, name := range o.By {
-			values = append(values, string(labels[prom.LabelName(name)]))
-		}
-		return values
-	}
-	key := func(r *prom.Sample) string { return fmt.Sprintf("%q", values(r.Metric)) }
-	byKey := map[string]*service{}
-	for _, r := range answers[instances].rows {
-		names := values(r.Metric)
-		for i := range names {
-			names[i] = cmp.Or(names[i], "(no "+o.By[i]+")")
-		}
-		s := &service{window: o.Window.Seconds(), figures: map[figure]float64{}}
-		s.Name, s.Labels, s.Metrics = strings.Join(names, "/"), map[string]string{}, metric.Set{}
-		for name, value := range r.Metric {
-			s.Labels[string(name)] = string(value)
-		}
-		byKey[key(r)], list = s, append(list, s)
-	}
-	for f, a := range answers {
-		for _, r := range a.rows {
-			switch s := byKey[key(r)]; {
-			case s == nil:
-			case r.Value >= 0 && !math.IsInf(float64(r.Value), 0):
-				s.figures[f] = float64(r.Value)
-			default:
-				s.note("a sample of %s is NaN, infinite or negative, so what rests on it is left out.", f)
-			}
-		}
-	}
-	return list
-}
-
 // someOf names a few of the services that a note concerns.
 func someOf(names []string, all int) string {
-	switch slices.Sort(names); {
+	slices.Sort(names)
+	switch {
 	case len(names) == all && all > 1:
 		return "Every service"
 	case len(names) > 3:
@@ -147,32 +64,39 @@ func someOf(names []string, all int) string {
 	return strings.Join(names, ", ")
 }
 
+// summary says what GC costs in all, and which change to make first.
 func summary(services []*report.Service) string {
 	var cores, saved float64
 	var basis metric.Basis
 	var best *report.Service
+	advised := false
 	saving := func(s *report.Service) float64 { return s.Recommended.Metrics.Of(metric.GCCoresSaved) }
 	for _, s := range services {
-		cores, basis = cores+s.Metrics.Of(metric.GCCores), metric.Weaker(basis, s.Metrics[metric.GCCores].Basis)
-		if s.Recommended != nil && saving(s) > 0 {
-			if saved += saving(s); best == nil || saving(s) > saving(best) {
-				best = s
-			}
+		cores += s.Metrics.Of(metric.GCCores)
+		basis = metric.Weaker(basis, s.Metrics[metric.GCCores].Basis)
+		advised = advised || s.Recommended != nil
+		if s.Recommended == nil || saving(s) <= 0 {
+			continue
+		}
+		saved += saving(s)
+		if best == nil || saving(s) > saving(best) {
+			best = s
 		}
 	}
-	if basis == "" {
-		return "What GC costs cannot be told from these series."
-	}
 	text := fmt.Sprintf("GC takes %s%s.", unit.Mark(basis), unit.Counted(cores, "core"))
-	if !slices.ContainsFunc(services, func(s *report.Service) bool { return s.Recommended != nil }) {
+	switch {
+	case basis == "":
+		return "What GC costs cannot be told from these series."
+	case !advised:
 		return text + " What another setting would save cannot be told from these series."
-	}
-	if best == nil {
+	case best == nil:
 		return text + " No service would gain from another setting."
 	}
-	text += fmt.Sprintf(" Other settings would save ~%s. Start with %s: set %s to save ~%s", unit.Count(saved), best.Name, best.Recommended.Words(), unit.Counted(saving(best), "core"))
+	text += fmt.Sprintf(" Other settings would save ~%s. Start with %s: set %s to save ~%s",
+		unit.Count(saved), best.Name, best.Recommended.Words(), unit.Counted(saving(best), "core"))
 	if after, ok := best.Recommended.Metrics[metric.ProcessRSS]; ok {
-		text += fmt.Sprintf(", if each instance has room for ~%s in place of %s", unit.Bytes(after.Value), unit.Bytes(best.Metrics.Of(metric.ProcessRSS)))
+		text += fmt.Sprintf(", if each instance has room for ~%s in place of %s",
+			unit.Bytes(after.Value), unit.Bytes(best.Metrics.Of(metric.ProcessRSS)))
 	}
 	return text + "."
 }

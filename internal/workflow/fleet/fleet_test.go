@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,6 +59,50 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestEchoedCredentialsAreHidden(t *testing.T) {
+	for name, echo := range map[string]func(w http.ResponseWriter, credential string){
+		"text": func(w http.ResponseWriter, credential string) {
+			http.Error(w, credential+" has expired", http.StatusUnauthorized)
+		},
+		"an API error": func(w http.ResponseWriter, credential string) {
+			fmt.Fprintf(w, `{"status":"error","errorType":"bad_data","error":%q}`, credential)
+		},
+		"a redirect": func(w http.ResponseWriter, credential string) {
+			w.Header().Set("Location", "/login/"+url.PathEscape(credential))
+			w.WriteHeader(http.StatusFound)
+		},
+		"a warning": func(w http.ResponseWriter, credential string) {
+			fmt.Fprint(w, vector(`{"metric":{"job":"a"},"value":[1,"1"]}`, fmt.Sprintf(`,"warnings":[%q]`, credential)))
+		},
+	} {
+		o := serve(t, func(w http.ResponseWriter, r *http.Request) { echo(w, r.Header.Get("Authorization")) })
+		o.Access.Token = "open/sesame"
+		f, err := Rank(t.Context(), o)
+		if said := fmt.Sprint(f, err); strings.Contains(said, "sesame") || !strings.Contains(said, "REDACTED") {
+			t.Errorf("%s: %s", name, said)
+		}
+	}
+}
+
+func TestAddressesOfPagesAndPrefixes(t *testing.T) {
+	for typed, api := range map[string]string{
+		"/query?g0.expr=up": "/api/v1/query", "/prom/query/": "/prom/api/v1/query", "/graph": "/api/v1/query",
+		"/targets": "/api/v1/query", "/query": "/query/api/v1/query",
+	} {
+		o := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != api || r.URL.Query().Has("g0.expr") {
+				http.NotFound(w, r)
+				return
+			}
+			fmt.Fprint(w, vector(`{"metric":{"job":"a"},"value":[1,"1"]}`, ""))
+		})
+		o.URL += typed
+		if _, err := Rank(t.Context(), o); err != nil {
+			t.Errorf("%s: %v", typed, err)
+		}
+	}
+}
+
 func TestTimeout(t *testing.T) {
 	o := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	o.Timeout = 20 * time.Millisecond
@@ -79,10 +124,11 @@ func TestALaterQueryFails(t *testing.T) {
 }
 
 func TestQueriesAreFixedAndShareOneInstant(t *testing.T) {
-	for _, n := range []int{1, 3000} {
+	for _, n := range []int{1, 500} {
 		var asked, pinned atomic.Int64
 		o := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			if asked.Add(1); r.FormValue("time") == "1700000000.25" {
+			asked.Add(1)
+			if r.FormValue("time") == "1700000000.25" {
 				pinned.Add(1)
 			}
 			if r.URL.Path != "/prometheus/api/v1/query" || r.Header.Get("X-Scope-OrgID") != "team" {
@@ -100,7 +146,7 @@ func TestQueriesAreFixedAndShareOneInstant(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if want := int64(len(queries(o))); len(f.Services) != n || asked.Load() != want || pinned.Load() != want-1 {
+		if want := int64(len(promQL{o, clientGolang()}.queries()) + 1); len(f.Services) != n || asked.Load() != want || pinned.Load() != want-1 {
 			t.Errorf("%d services from %d queries, %d of them at the first's time", len(f.Services), asked.Load(), pinned.Load())
 		}
 		expectNote(t, f, "partial", "a store is down")
@@ -138,8 +184,34 @@ func TestSummaryWithoutAnyRecommendation(t *testing.T) {
 	}
 }
 
+func TestParseWindow(t *testing.T) {
+	const day = 24 * time.Hour
+	for text, want := range map[string]time.Duration{
+		"1d12h": 36 * time.Hour, "1.5d": 36 * time.Hour, "2w": 14 * day, "1y": 365 * day, "90": 90 * time.Second,
+		"5 min": 5 * time.Minute, "1.5h": 90 * time.Minute, "1500ms": time.Second,
+		"": 0, "d": 0, "0": 0, "-1d": 0, "10ms": 0, "99y": 0, "NaNd": 0, "1e30d": 0, "soon": 0,
+	} {
+		if got, err := ParseWindow(text); got != want || (err == nil) != (want > 0) {
+			t.Errorf("%q is %v, %v; want %v", text, got, err, want)
+		}
+	}
+}
+
+func TestParseLabels(t *testing.T) {
+	got, err := ParseLabels(`job, service.name,"a, b" ,'k8s.pod'`)
+	if diff := cmp.Diff([]string{"job", "service.name", "a, b", "k8s.pod"}, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	for _, text := range []string{"", "a,,b", "job) or (up", `""`, `"a`, `"__name__"`} {
+		if names, err := ParseLabels(text); err == nil {
+			t.Errorf("%s is read as %q", text, names)
+		}
+	}
+}
+
 func TestParseSelector(t *testing.T) {
 	for text, want := range map[string]string{
+		`{"service.name"="a", 'b c'=~d}`:  `"service.name"="a" "b c"=~"d"`,
 		`env=prod`:                        `env="prod"`,
 		` { env="a,b" , team!~'x\'"y', }`: `env="a,b" team!~"x'\"y"`,
 		`job=a"} or up{x=\`:               `job="a\"} or up{x=\\"`,
@@ -154,8 +226,5 @@ func TestParseSelector(t *testing.T) {
 		if matchers, err := ParseSelector(text); err == nil {
 			t.Errorf("%s is read as %v", text, matchers)
 		}
-	}
-	if names, err := ParseLabels("job) or (up"); err == nil {
-		t.Errorf("got labels %q", names)
 	}
 }

@@ -2,24 +2,30 @@ package fleet
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
+
+	prom "github.com/prometheus/common/model"
 )
 
-// A figure is what one query gives for each service. Counters are summed over
-// the window and the instances; gauges are the mean of one instance.
+// A figure is what one query gives for each service. Counters are summed over the window and
+// the instances; gauges are the mean of one instance; settings are of the instances that run now.
+// Its text names it in a note.
 type figure string
 
 const (
 	instances       figure = "instances"
 	instanceSeconds figure = "time covered"
 	allocated       figure = "allocation"
+	allocations     figure = "allocated objects"
 	cycles          figure = "GC cycles"
 	cpu             figure = "process CPU"
 	gcCPU           figure = "GC CPU"
-	timedCycles     figure = "timed GC cycles" // those of the instances that export their GC CPU
 	goal            figure = "heap goal"
 	heapInUse       figure = "heap in use"
+	lowestHeap      figure = "heap after a cycle"
 	liveHeap        figure = "live heap"
 	liveObjects     figure = "heap objects"
 	goroutines      figure = "goroutines"
@@ -27,60 +33,138 @@ const (
 	resident        figure = "resident memory"
 	lowestPercent   figure = "lowest GOGC"
 	highestPercent  figure = "highest GOGC"
-	limit           figure = "GOMEMLIMIT"
+	lowestLimit     figure = "lowest GOMEMLIMIT"
+	highestLimit    figure = "highest GOMEMLIMIT"
+
+	// These tell whether every instance exports a series that is optional.
+	timedCycles       figure = "cycles of the instances that export their GC CPU"
+	timedAllocation   figure = "allocation of the instances that export their GC CPU"
+	countedAllocation figure = "allocation of the instances that export their cycles"
 )
 
-// anchor is the series that makes a target a Go process.
-const anchor = "go_memstats_alloc_bytes_total"
+// noLimit is the GOMEMLIMIT of a process without one: the largest int64, as a float.
+const noLimit = 1 << 63
 
-// queries returns every query. Each has a row for a service, never for an instance.
-func queries(o Options) map[figure]string {
-	var labels, matchers []string
-	for _, name := range o.By {
-		labels = append(labels, labelName(name))
-	}
-	for _, m := range o.Selector {
-		matchers = append(matchers, m.String())
-	}
-	by := " by (" + strings.Join(labels, ",") + ") "
-	now := func(series string) string { return series + "{" + strings.Join(matchers, ",") + "}" }
-	within := func(d time.Duration, series string) string {
-		return fmt.Sprintf("%s[%ds]", now(series), int64(d.Seconds()))
-	}
-	over := func(function, series string) string { return function + "(" + within(o.Window, series) + ")" }
-	// increase allows for counter resets, which is why it comes before the sum.
-	total := func(series, condition string) string {
-		return "sum" + by + "(" + over("increase", series) + condition + ")"
-	}
-	mean := func(series, condition string) string {
-		return "avg" + by + "(" + over("avg_over_time", series) + condition + ")"
-	}
+// A promQL writes the queries about one library's series. Each gives a row for a service, never for an instance.
+type promQL struct {
+	Options
+	library
+}
 
-	// Programs in other languages export process_* too.
-	ofGo := " and " + over("count_over_time", anchor)
-	const gcSeconds = "go_cpu_classes_gc_total_cpu_seconds_total"
-	recent := within(min(o.Window, 10*time.Minute), anchor)
-	scrapeInterval := "quantile" + by + "(0.5, idelta(" + recent + ") / irate(" + recent + ") > 0)"
-
-	return map[figure]string{
-		// client_golang's default series.
-		instances:       "count" + by + "(" + now(anchor) + ")",
-		instanceSeconds: "sum" + by + "(" + over("count_over_time", anchor) + ") * " + scrapeInterval,
-		allocated:       total(anchor, ""),
-		cycles:          total("go_gc_duration_seconds_count", ""),
-		cpu:             total("process_cpu_seconds_total", ofGo),
-		goal:            mean("go_memstats_next_gc_bytes", ""),
-		heapInUse:       mean("go_memstats_heap_alloc_bytes", ""),
-		liveObjects:     "avg" + by + "(quantile_over_time(0.05, " + within(o.Window, "go_memstats_heap_objects") + "))", // just after a cycle
-		goroutines:      mean("go_goroutines", ""),
-		stacks:          mean("go_memstats_stack_inuse_bytes", ""),
-		resident:        mean("process_resident_memory_bytes", ofGo),
-		// From runtime/metrics. Newer versions of client_golang export the settings by default.
-		lowestPercent:  "min" + by + "(" + now("go_gc_gogc_percent") + ")",
-		highestPercent: "max" + by + "(" + now("go_gc_gogc_percent") + ")",
-		limit:          "min" + by + "(" + now("go_gc_gomemlimit_bytes") + ")",
-		gcCPU:          total(gcSeconds, ""),
-		timedCycles:    total("go_gc_duration_seconds_count", " and "+over("count_over_time", gcSeconds)),
-		liveHeap:       mean("go_gc_heap_live_bytes", ""),
+// queries returns the query for each figure that the library can give.
+func (q promQL) queries() map[figure]string {
+	all := map[figure]string{
+		instances:       q.perService("count", q.running()),
+		instanceSeconds: q.perService("sum", q.over("count_over_time", q.anchor)) + " * " + q.sampleInterval(0.5),
 	}
+	for f, s := range q.series {
+		switch f {
+		case allocated, allocations, cycles, gcCPU:
+			all[f] = q.total(s, "")
+		case cpu: // programs in other languages export this too
+			all[f] = q.total(s, q.alongside(q.anchor))
+		case resident: // likewise
+			all[f] = q.perService("avg", q.over("avg_over_time", s)+q.alongside(q.anchor))
+		case liveObjects, lowestHeap: // the lowest samples are those just after a cycle
+			all[f] = q.perService("avg", "quantile_over_time(0.05, "+q.within(q.Window, s)+")")
+		case lowestPercent:
+			all[lowestPercent], all[highestPercent] = q.extremes(q.now(s))
+		case lowestLimit: // OpenTelemetry exports none where there is none
+			limit := fmt.Sprintf("%s or %s * 0 + %g", q.now(s), q.now(q.anchor), float64(noLimit))
+			all[lowestLimit], all[highestLimit] = q.extremes(limit)
+		default:
+			all[f] = q.perService("avg", q.over("avg_over_time", s))
+		}
+	}
+	timed, canBeTimed := q.series[gcCPU]
+	switch {
+	case canBeTimed && q.optionalCycles:
+		all[timedAllocation] = q.total(q.series[allocated], q.alongside(timed))
+		all[countedAllocation] = q.total(q.series[allocated], q.alongside(q.series[cycles]))
+	case canBeTimed:
+		all[timedCycles] = q.total(q.series[cycles], q.alongside(timed))
+	}
+	return all
+}
+
+// running selects the anchor of each instance that still runs.
+//
+// Prometheus marks a series as stale when its target goes, but not if the samples carried
+// timestamps or were pushed: a replaced instance then stays in sight for five minutes. So an
+// instance counts as gone once its service has samples that are newer than its last by an
+// interval and a half. That is not measured from now, as samples may take a while to arrive.
+func (q promQL) running() string {
+	sampled := "timestamp(" + q.now(q.anchor) + ")"
+	cutoff := q.perService("max", sampled) + " - 1.5 * " + q.sampleInterval(0.9)
+	return fmt.Sprintf("%s unless %s < on (%s) group_left () (%s)", q.now(q.anchor), sampled, q.labels(), cutoff)
+}
+
+// sampleInterval is a quantile, over a service's instances, of the seconds between their last two samples.
+// PromQL has no function for that, but irate divides by it: the rise, or after a fall the last value.
+func (q promQL) sampleInterval(quantile float64) string {
+	return fmt.Sprintf("quantile by (%s) (%g, (idelta(%[3]s) > 0 or last_over_time(%[3]s)) / irate(%[3]s) < Inf)",
+		q.labels(), quantile, q.within(10*time.Minute, q.anchor))
+}
+
+// extremes returns the queries for the lowest and highest of a value among the running instances.
+func (q promQL) extremes(value string) (lowest, highest string) {
+	value = "(" + value + ") and (" + q.running() + ")"
+	return q.perService("min", value), q.perService("max", value)
+}
+
+// total sums a counter over the instances that meet a condition. increase allows for resets, so it comes before the sum.
+func (q promQL) total(s series, condition string) string {
+	return q.perService("sum", q.over("increase", s)+condition)
+}
+
+// alongside is the condition that an instance also exports a series.
+func (q promQL) alongside(s series) string {
+	return " and " + q.sameInstance + q.over("count_over_time", s)
+}
+
+func (q promQL) perService(aggregation, expression string) string {
+	return aggregation + " by (" + q.labels() + ") (" + expression + ")"
+}
+
+func (q promQL) over(function string, s series) string {
+	return function + "(" + q.within(q.Window, s) + ")"
+}
+
+func (q promQL) within(d time.Duration, s series) string {
+	return fmt.Sprintf("%s[%ds]", q.now(s), int64(d.Seconds()))
+}
+
+// now selects the latest sample of a series, for each instance that fits the user's selector.
+func (q promQL) now(s series) string {
+	matchers := slices.Concat(s.only, q.Selector)
+	if prom.LegacyValidation.IsValidMetricName(s.name) {
+		return s.name + braced(matchers)
+	}
+	return braced(append(matchers, Matcher{prom.MetricNameLabel, "=", s.name}))
+}
+
+func (q promQL) labels() string {
+	var names []string
+	for _, name := range q.By {
+		names = append(names, labelName(name))
+	}
+	return strings.Join(names, ",")
+}
+
+// anchorsQuery returns the query that has a row for each of some libraries that is in use, named by its anchor.
+func anchorsQuery(libraries []library, selector []Matcher) string {
+	var names []string
+	for _, l := range libraries {
+		names = append(names, regexp.QuoteMeta(l.anchor.name))
+	}
+	anyAnchor := Matcher{prom.MetricNameLabel, "=~", strings.Join(names, "|")}
+	return "count by (__name__) (" + braced(append([]Matcher{anyAnchor}, selector...)) + ")"
+}
+
+func braced(matchers []Matcher) string {
+	var texts []string
+	for _, m := range matchers {
+		texts = append(texts, m.String())
+	}
+	return "{" + strings.Join(texts, ",") + "}"
 }

@@ -1,5 +1,5 @@
 // Service holds a known heap, allocates at a known rate, and serves
-// client_golang's default metrics at /default and all of the runtime's at /all.
+// client_golang's default metrics at /default, all of the runtime's at /all, and OpenTelemetry's at /otel.
 package main
 
 import (
@@ -16,6 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	otelruntime "go.opentelemetry.io/contrib/instrumentation/runtime"
+	exporter "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/sdk/metric"
 )
 
 type node struct {
@@ -32,6 +35,19 @@ func tree(depth int) *node {
 }
 
 var garbage []byte
+
+func openTelemetry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	reader, err := exporter.New(exporter.WithRegisterer(registry))
+	if err == nil {
+		provider := metric.NewMeterProvider(metric.WithReader(reader))
+		err = otelruntime.Start(otelruntime.WithMeterProvider(provider), otelruntime.WithMinimumReadMemStatsInterval(time.Millisecond))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return registry
+}
 
 func main() {
 	live := flag.Int("live", 0, "MiB to hold in small objects")
@@ -60,6 +76,7 @@ func main() {
 	options := promhttp.HandlerOpts{DisableCompression: true}
 	http.Handle("/all", promhttp.HandlerFor(all, options))
 	http.Handle("/default", promhttp.HandlerFor(prometheus.DefaultGatherer, options))
+	http.Handle("/otel", promhttp.HandlerFor(openTelemetry(), options))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
