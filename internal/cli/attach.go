@@ -103,7 +103,7 @@ func (a *attachCmd) run(ctx context.Context, args []string) (int, error) {
 	if err := folder.Add(c); err != nil {
 		return 0, fmt.Errorf("cannot write the recording (%w); free some space or set TMPDIR", err)
 	}
-	rec, err := recording.Open(string(folder))
+	rec, err := folder.Open()
 	if err != nil {
 		return 0, err
 	}
