@@ -17,12 +17,15 @@ func GrowthOf(c *model.Capture) *Growth {
 	}
 	first, last := c.Cycles[0], c.Cycles[len(c.Cycles)-1]
 	span := float64(last.Start - first.Start)
-	// floor returns the least that was live from a share of the way on, which a spike does not raise, and in how many cycles.
+	// What was allocated during marking is left out of what is live, as it varies by chance.
+	to := momentOf(last).live
+	// floor returns the least that was live from a share of the way on, which a spike
+	// does not raise, and the number of cycles in that time.
 	floor := func(share float64) (least float64, cycles int) {
-		least = float64(last.Live)
+		least = to
 		for _, cycle := range c.Cycles {
 			if float64(cycle.Start-first.Start) >= share*span {
-				least = min(least, float64(cycle.Live))
+				least = min(least, momentOf(cycle).live)
 				cycles++
 			}
 		}
@@ -31,7 +34,6 @@ func GrowthOf(c *model.Capture) *Growth {
 	from, _ := floor(0.2)
 	middle, _ := floor(0.45)
 	late, lateCycles := floor(0.75)
-	to := float64(last.Live)
 	step := (to - from) / 12
 
 	large := to >= 1.25*from && to-from >= 16*mib

@@ -265,6 +265,14 @@ func TestGrowth(t *testing.T) {
 			t.Errorf("%s: %+v", name, growth)
 		}
 	}
+	// What a slow last cycle kept alive does not make a full cache look as if it still grew.
+	c := program{func(a float64) float64 { return min(a/30, 100) }, 5000, 0.01}.run(byDefault)
+	last := &c.Cycles[len(c.Cycles)-1]
+	last.End += 30 * mib
+	last.Live += 30 * mib
+	if growth := GrowthOf(c); growth != nil {
+		t.Errorf("a slow last cycle: %+v", growth)
+	}
 }
 
 func TestAdvise(t *testing.T) {
