@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"gotoll/internal/render/text"
+	"gotoll/internal/render/layout"
 )
 
 // progress shows how a long job is going: in one line that is rewritten on a
@@ -25,7 +25,7 @@ func newProgress(to io.Writer) *progress {
 
 func (p *progress) show(status string) {
 	const every = 10 * time.Second
-	status = text.Clean(status)
+	status = layout.Clean(status)
 	if p.terminal {
 		line := fmt.Sprintf("%.*s", cmp.Or(screen(p.to).Columns, 80)-1, "gotoll: "+status)
 		io.WriteString(p, line)

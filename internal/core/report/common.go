@@ -25,7 +25,7 @@ func CommonFindings(subjects []*Subject) (all []Common) {
 			switch {
 			case i < 0:
 				all = append(all, own)
-			case dearerFirst(own, all[i]) < 0:
+			case costlierFirst(own, all[i]) < 0:
 				all[i] = Common{f, slices.Insert(all[i].Subjects, 0, s)}
 			default:
 				all[i].Subjects = append(all[i].Subjects, s)
@@ -33,12 +33,12 @@ func CommonFindings(subjects []*Subject) (all []Common) {
 		}
 	}
 	if len(subjects) > 1 {
-		slices.SortStableFunc(all, dearerFirst)
+		slices.SortStableFunc(all, costlierFirst)
 	}
 	return all
 }
 
-func dearerFirst(a, b Common) int {
+func costlierFirst(a, b Common) int {
 	switch {
 	case a.isInTest() == b.isInTest():
 		return cmp.Compare(b.cost(), a.cost())

@@ -11,34 +11,45 @@ import (
 	"gotoll/internal/core/report"
 )
 
+// runUnits names each metric of a whole run as benchstat is to show it.
+var runUnits = []struct {
+	name metric.Name
+	unit string
+}{
+	{metric.ProcessWall, "sec/op"}, {metric.ProcessCPU, "cpu-sec/op"}, {metric.ProcessPeakRSS, "peak-rss-B"},
+	{metric.LoadRate, "requests/s"}, {metric.LoadP50, "p50-sec"}, {metric.LoadP99, "p99-sec"},
+}
+
 // Runs writes a proof's runs. The key "side" tells them apart: benchstat -col side FILE.
 func Runs(out io.Writer, p *report.Proof) error {
-	units := [][2]string{
-		{string(metric.ProcessWall), "sec/op"}, {string(metric.ProcessCPU), "cpu-sec/op"}, {string(metric.ProcessPeakRSS), "peak-rss-B"},
-		{string(metric.LoadRate), "requests/s"}, {string(metric.LoadP50), "p50-sec"}, {string(metric.LoadP99), "p99-sec"},
+	var before, after []benchfmt.Result
+	for _, pair := range p.Runs {
+		before = append(before, results("before", pair.Before)...)
+		after = append(after, results("after", pair.After)...)
 	}
 	w := benchfmt.NewWriter(out)
-	for _, side := range []string{"before", "after"} {
-		config := []benchfmt.Config{{Key: "side", Value: []byte(side), File: true}}
-		for _, pair := range p.Runs {
-			run := map[string]report.Run{"before": pair.Before, "after": pair.After}[side]
-			results := []benchfmt.Result{{Name: benchfmt.Name("Workload"), Iters: 1}}
-			for _, u := range units {
-				if v, ok := run.Values[metric.Name(u[0])]; ok {
-					results[0].Values = append(results[0].Values, benchfmt.Value{Value: v, Unit: u[1]})
-				}
-			}
-			for _, b := range run.Benchmarks {
-				name := benchfmt.Name(strings.Join(strings.Fields(strings.TrimPrefix(b.Name, "Benchmark")), "_"))
-				results = append(results, benchfmt.Result{Name: name, Iters: b.Iterations, Values: []benchfmt.Value{{Value: b.Seconds, Unit: "sec/op"}}})
-			}
-			for _, r := range results {
-				r.Config = config
-				if err := w.Write(&r); err != nil {
-					return err
-				}
-			}
+	for _, r := range append(before, after...) {
+		if err := w.Write(&r); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// results returns a line for the whole of a run, and one for each of its benchmarks.
+func results(side string, run report.Run) []benchfmt.Result {
+	config := []benchfmt.Config{{Key: "side", Value: []byte(side), File: true}}
+	whole := benchfmt.Result{Config: config, Name: benchfmt.Name("Workload"), Iters: 1}
+	for _, u := range runUnits {
+		if v, ok := run.Values[u.name]; ok {
+			whole.Values = append(whole.Values, benchfmt.Value{Value: v, Unit: u.unit})
+		}
+	}
+	all := []benchfmt.Result{whole}
+	for _, b := range run.Benchmarks {
+		name := strings.Join(strings.Fields(strings.TrimPrefix(b.Name, "Benchmark")), "_")
+		values := []benchfmt.Value{{Value: b.Seconds, Unit: "sec/op"}}
+		all = append(all, benchfmt.Result{Config: config, Name: benchfmt.Name(name), Iters: b.Iterations, Values: values})
+	}
+	return all
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"gotoll/internal/render/layout"
-	"gotoll/internal/render/text"
 )
 
 // Options say how a page is delivered.
@@ -39,13 +38,13 @@ func Write(w io.Writer, d *layout.Document, o Options) error {
 		return err
 	}
 	// The template escaped the markup in users' text. This shows the codes that would hide or reorder it.
-	return b.templates.ExecuteTemplate(w, "page", page{d, o, b, template.HTML(text.CleanLines(body.String()))})
+	return b.templates.ExecuteTemplate(w, "page", page{d, o, b, template.HTML(layout.CleanLines(body.String()))})
 }
 
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"kind":    func(b layout.Block) string { return reflect.TypeOf(b).Name() },
-		"clean":   text.Clean,
+		"clean":   layout.Clean,
 		"percent": percent,
 		"upwards": func(y float64) string { return percent(1 - y) },
 		"between": func(from, to float64) string { return percent(to - from) },

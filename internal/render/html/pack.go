@@ -16,7 +16,6 @@ import (
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/render/text"
 )
 
 // pack returns the data of a picture as gzipped JSON in base64, for unpack in dom.js. types.d.ts describes it.
@@ -106,7 +105,7 @@ func packFlames(f layout.Flames) object {
 }
 
 // shortened makes a name fit to show. That of a generic function can run to kilobytes.
-func shortened(name string) string { return text.Clean(fmt.Sprintf("%.300s", name)) }
+func shortened(name string) string { return layout.Clean(fmt.Sprintf("%.300s", name)) }
 
 func callColour(c report.Call) string {
 	switch {

@@ -69,7 +69,7 @@ func (s subject) toll() []Segment {
 	return s.shares(func(name metric.Name) (float64, metric.Basis) { return s.Metrics.Of(name), metric.Sampled })
 }
 
-// shares turns the seconds of each part of a toll into the rows of the bill that cost anything, dearest
+// shares turns the seconds of each part of a toll into the rows of the bill that cost anything, most expensive
 // first. A row's note gives the shares of its parts.
 func (s subject) shares(seconds func(metric.Name) (float64, metric.Basis)) (segments []Segment) {
 	cpu := s.Metrics.Of(metric.ProcessCPU)

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,6 +33,17 @@ type Section struct {
 	Extra bool
 	// Last puts it at the very end in a terminal, where it stays in sight above the prompt.
 	Last bool
+}
+
+// Titled returns the blocks for a format that shows the title: without a caption that only repeats it.
+func (s Section) Titled() []Block {
+	blocks := slices.Clone(s.Blocks)
+	for i, block := range blocks {
+		if table, ok := block.(Table); ok && strings.TrimSuffix(table.Caption, "s") == strings.TrimSuffix(s.Title, "s") {
+			blocks[i] = table.titled("")
+		}
+	}
+	return blocks
 }
 
 // addSection appends a section, unless it is empty.
@@ -223,7 +235,7 @@ func (t Topics) blocks() []Block {
 	return []Block{t}
 }
 
-// A Bill divides the CPU: the parts of the toll, dearest first, and then the rest. It belongs to the verdict before it.
+// A Bill divides the CPU: the parts of the toll, most expensive first, and then the rest. It belongs to the verdict before it.
 type Bill []Segment
 
 // A Segment is a part of a bar.

@@ -29,7 +29,7 @@ func silence(subjects []subject) Prose {
 		skipped = max(skipped, len(s.Skipped))
 	}
 	some := func(test func(subject) bool) bool { return slices.ContainsFunc(subjects, test) }
-	isDear := func(s subject) bool { return s.Metrics.Of(metric.TollShare) >= 0.2 }
+	isCostly := func(s subject) bool { return s.Metrics.Of(metric.TollShare) >= 0.2 }
 	switch {
 	case some(subject.hasFailed):
 		who := "it"
@@ -44,9 +44,9 @@ func silence(subjects []subject) Prose {
 		return Prose("No finding, but " + unit.Counted(float64(skipped), "rule") + " lacked the data to look.")
 	case skipped > 0:
 		return "The rules that could run found nothing worth changing."
-	case some(func(s subject) bool { return isDear(s) && s.Metrics.Of(metric.CPUSamples) < 100 }):
+	case some(func(s subject) bool { return isCostly(s) && s.Metrics.Of(metric.CPUSamples) < 100 }):
 		return "No line stands out in so short a run."
-	case some(isDear):
+	case some(isCostly):
 		return "No one change is worth making: the toll is spread thinly."
 	}
 	return "Nothing is worth changing."

@@ -77,7 +77,8 @@ func labOverview(experiments []experiment) Table {
 		return Cell{Text: e[0].Experiment, Code: true, Link: e[0].Experiment}
 	})}
 	for i, r := range experiments[0] {
-		fields = append(fields, field[experiment]{Column{Title: r.Toolchain, Named: true, Obvious: isAlone, Numeric: !isAlone}, func(e experiment) Cell {
+		column := Column{Title: r.Toolchain, Named: true, Obvious: isAlone, Numeric: !isAlone}
+		fields = append(fields, field[experiment]{column, func(e experiment) Cell {
 			if len(e[i].Failed) > 0 {
 				return Cell{Text: "failed", Tone: Bad}
 			}

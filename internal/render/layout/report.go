@@ -34,12 +34,18 @@ func ofReport(r *report.Report, d depth) *Document {
 		opening, body = several(subjects, d)
 	}
 	if slices.ContainsFunc(subjects, subject.isCompared) { // the change is then what was asked for
+		body = slices.DeleteFunc(body, isFootnote) // the comparison has them
 		opening, body = extra(opening), append(comparisons(subjects, d), extra(body)...)
 		doc.Legend = plainMarks
 	}
 	checks := addSection(nil, Section{ID: "budgets", Title: "Budgets", Blocks: budgets(r.Budgets), Last: true})
 	doc.Blocks = slices.Concat(broken(r.Budgets), opening, checks, body)
 	return doc
+}
+
+func isFootnote(b Block) bool {
+	remarks, ok := b.(Remarks)
+	return ok && remarks.Footnote
 }
 
 // reportLegend explains the marks, if any figure can have one.
@@ -102,7 +108,7 @@ func sortedBy(name metric.Name, subjects []subject) []subject {
 	return subjects
 }
 
-// worthDetail picks the subjects that a brief document shows on their own. Logs and processes come dearest first.
+// worthDetail picks the subjects that a brief document shows on their own. Logs and processes come most expensive first.
 func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
 	add := func(limit int, subjects ...subject) {
 		subjects = where(subjects, func(s subject) bool {
@@ -116,10 +122,10 @@ func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
 	case len(benchmarks) == 1:
 		add(1, benchmarks...)
 	case len(benchmarks) == 0:
-		// The dearest process, and any other with a fair part of its CPU.
+		// The most expensive process, and any other with a fair part of its CPU.
 		for i, s := range top(brief, processes, 3) {
-			isDear := s.Metrics.Of(metric.ProcessCPU) >= processes[0].Metrics.Of(metric.ProcessCPU)/4
-			if i == 0 || isDear && s.Metrics.Of(metric.CPUSamples) >= firmSamples {
+			isCostly := s.Metrics.Of(metric.ProcessCPU) >= processes[0].Metrics.Of(metric.ProcessCPU)/4
+			if i == 0 || isCostly && s.Metrics.Of(metric.CPUSamples) >= firmSamples {
 				add(1, s)
 			}
 		}
@@ -132,7 +138,7 @@ func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
 func folds(detailed []subject, subjects int) Section {
 	all := Section{ID: "details", Title: "Each subject"}
 	if len(detailed) < subjects {
-		all.Intro = Prose(fmt.Sprintf("These are the %d dearest; `--all` gives every one.", len(detailed)))
+		all.Intro = Prose(fmt.Sprintf("These are the %d most expensive; `--all` gives every one.", len(detailed)))
 	}
 	for _, s := range detailed {
 		s.crowded = s.depth == brief && len(detailed) > 1 && !s.isBrought()

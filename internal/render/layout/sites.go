@@ -76,13 +76,13 @@ func (s subject) briefly(sites []*report.Site, n int) []*report.Site {
 
 func isNoticeable(line *report.Site) bool { return line.Values[metric.TollShare] >= noticeable }
 
-// dearestLines lists as many lines as fit beside the findings, without their causes.
-func (s subject) dearestLines() Table {
+// most expensiveLines lists as many lines as fit beside the findings, without their causes.
+func (s subject) topLines() Table {
 	lines := s.briefly(s.notable(report.LineSite, isNoticeable), max(5-len(s.Findings), topRows))
 	return s.tollTable(lines, func(*report.Site) string { return "" })
 }
 
-// tollTable lists lines, dearest first, with their shares of the CPU and a detail each.
+// tollTable lists lines, most expensive first, with their shares of the CPU and a detail each.
 func (s subject) tollTable(lines []*report.Site, detail func(*report.Site) string) Table {
 	fields := []field[*report.Site]{
 		words("line", func(l *report.Site) Cell {

@@ -84,7 +84,7 @@ func (s subject) body() (blocks []Block) {
 
 // details gives each section in full. Those that only say what is missing are gathered in one fold.
 func (s subject) details() (blocks []Block) {
-	missing := Section{ID: s.id + "missing", Title: "What is not shown, and how to get it", Folded: true, Extra: true}
+	missing := Section{ID: s.id + "missing", Title: "Missing data", Folded: true, Extra: true}
 	for _, part := range s.sections() {
 		content := part.blocks()
 		if !slices.ContainsFunc(content, isPresent) {
@@ -106,7 +106,7 @@ func (s subject) isDigest() bool {
 	return s.depth == brief && s.Metrics.Of(metric.CPUSamples) >= firmSamples && s.Metrics.Has(metric.PoolGets)
 }
 
-// digest gives the dearest lines, and the gist of the other sections.
+// digest gives the most expensive lines, and the gist of the other sections.
 func (s subject) digest() []Block {
 	gists := Topics{LabelWidth: len("Goroutines")}
 	for _, part := range s.sections() {
@@ -114,7 +114,7 @@ func (s subject) digest() []Block {
 			gists.add(part.title, part.gist())
 		}
 	}
-	return append(s.dearestLines().blocks(), gists.blocks()...)
+	return append(s.topLines().blocks(), gists.blocks()...)
 }
 
 // metrics lists every metric of the subject, for reference.

@@ -136,7 +136,7 @@ func TestWhatIsMissingIsFoldedAway(t *testing.T) {
 	says(t, d, "start unknown")
 }
 
-func TestThePageStartsAtTheDearestFinding(t *testing.T) {
+func TestThePageStartsAtTheCostliestFinding(t *testing.T) {
 	finding := func(line int, share float64) []report.Finding {
 		at := &report.Location{File: "shop.go", Line: line}
 		return []report.Finding{{Rule: "hot-allocation", At: at, Values: report.Values{metric.TollShare: share}}}

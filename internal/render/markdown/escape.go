@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"gotoll/internal/render/layout"
-	"gotoll/internal/render/text"
 )
 
 // markup matches what Markdown, or GitHub on top of it, would not leave as text:
@@ -16,7 +15,7 @@ var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&#~!$]|^[-+=]|^\\d+[.)]( |$)|:
 func escape(s string) string { return escapeSpan(strings.TrimSpace(s)) }
 
 func escapeSpan(s string) string {
-	return unmention(markup.ReplaceAllStringFunc(text.Clean(s), func(found string) string {
+	return unmention(markup.ReplaceAllStringFunc(layout.Clean(s), func(found string) string {
 		sign := max(strings.IndexAny(found, ".)"), 0)
 		return found[:sign] + `\` + found[sign:]
 	}))
@@ -36,7 +35,7 @@ func fenceFor(s string, least int) string {
 
 // code makes a span of code, or nothing of empty text.
 func code(s string) string {
-	if s = strings.TrimSpace(text.Clean(s)); s == "" {
+	if s = strings.TrimSpace(layout.Clean(s)); s == "" {
 		return ""
 	}
 	fence := fenceFor(s, 1)

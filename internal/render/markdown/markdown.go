@@ -11,7 +11,6 @@ import (
 
 	"gotoll/internal/core/unit"
 	"gotoll/internal/render/layout"
-	"gotoll/internal/render/text"
 )
 
 const (
@@ -137,13 +136,13 @@ func (m *writer) section(s layout.Section, level int) {
 	case !folded:
 		m.paragraph(heading(level) + escape(s.Title))
 	case slices.ContainsFunc(s.Blocks, isWorthAFold):
-		m.paragraph("<details><summary>" + template.HTMLEscapeString(unmention(text.Clean(s.Title))) + "</summary>")
+		m.paragraph("<details><summary>" + template.HTMLEscapeString(unmention(layout.Clean(s.Title))) + "</summary>")
 		defer m.paragraph("</details>")
 	default:
 		return
 	}
 	m.paragraph(prose(s.Intro))
-	m.blocks(s.Blocks, level+1)
+	m.blocks(s.Titled(), level+1)
 }
 
 func heading(level int) string { return strings.Repeat("#", min(level, 6)) + " " }
@@ -213,7 +212,7 @@ func (m *writer) card(c layout.Card, level int) {
 }
 
 func (m *writer) code(c layout.Code) {
-	lines := strings.Split(text.CleanLines(strings.TrimSuffix(c.Text, "\n")), "\n")
+	lines := strings.Split(layout.CleanLines(strings.TrimSuffix(c.Text, "\n")), "\n")
 	shown := lines[:m.top(len(lines), maxLines)]
 	fence := fenceFor(c.Text, 3)
 	m.paragraph(fence + c.Language + "\n" + strings.Join(shown, "\n") + "\n" + fence)

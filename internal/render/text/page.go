@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"gotoll/internal/render/layout"
 )
 
 // The columns that text is fitted to, at the least and at the most.
@@ -36,7 +38,7 @@ func (o Options) Fit(lines string) string {
 	return p.String()
 }
 
-// A page collects lines that fit the screen. All text passes through Clean, as names and source lines
+// A page collects lines that fit the screen. All text passes through layout.Clean, as names and source lines
 // come from users' files.
 type page struct {
 	strings.Builder
@@ -71,7 +73,7 @@ func (p *page) write(text string) {
 
 // line writes a line. What the screen has no room for goes on the next, from a wide space if there is one.
 func (p *page) line(text string) {
-	text = strings.TrimRight(Clean(text), " ")
+	text = strings.TrimRight(layout.Clean(text), " ")
 	indent := strings.Repeat(" ", min(len(text)-len(strings.TrimLeft(text, " "))+2, p.Columns/4))
 	for !p.fits(length(text)) {
 		head := string([]rune(text)[:p.Columns+1])
@@ -114,7 +116,7 @@ var shellWord = regexp.MustCompile(`(?:'[^']*'|\\.|[^ ])+`)
 // command writes one that a shell still takes when the screen is too narrow for it.
 func (p *page) command(lead, command string) {
 	line := lead
-	for i, word := range shellWord.FindAllString(Clean(command), -1) {
+	for i, word := range shellWord.FindAllString(layout.Clean(command), -1) {
 		if i > 0 && !p.fits(length(line+word)+2) {
 			p.write(line + "\\\n")
 			line = "     "

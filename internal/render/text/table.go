@@ -125,7 +125,7 @@ func (p *page) grid(g grid) {
 	widths := make([]int, len(g.right))
 	for _, r := range g.rows {
 		for i, cell := range r.cells {
-			r.cells[i] = Clean(cell)
+			r.cells[i] = layout.Clean(cell)
 			widths[i] = max(widths[i], length(r.cells[i]))
 		}
 	}

@@ -240,7 +240,7 @@ func (p *page) source(lead, text string) {
 func (p *page) code(indent string, c layout.Code) {
 	switch {
 	case c.Language == "diff" && p.Terminal:
-		p.write(CleanLines(c.Text))
+		p.write(layout.CleanLines(c.Text))
 	case c.Language == "diff":
 		p.write(c.Text)
 	default:
