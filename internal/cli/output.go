@@ -63,7 +63,8 @@ var formatOfEnding = map[string]string{
 func newOutput(flags *flag.FlagSet, std Streams, to destination, more ...string) *output {
 	formats := append([]string{"text", "json", "markdown", "html"}, more...)
 	o := &output{formats: formats, std: std, destination: to}
-	flags.Var(&formatFlag{&o.format, formats}, "format", "the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text")
+	flags.Var(&formatFlag{&o.format, formats}, "format",
+		"the `FORMAT`: "+strings.Join(formats, ", ")+"; by default as the ending of --out says, or else text")
 	flags.StringVar(&o.path, "out", "", "write the result to `FILE`, not to "+string(to)+"; - is standard output")
 	all := "show every row, not the top few"
 	if slices.Contains(more, pprofFormat) { // the result is a report

@@ -64,7 +64,8 @@ type multiple struct {
 // multiples has the largest of each unit first. A value that would round up to the next is printed in it.
 var multiples = map[metric.Unit][]multiple{
 	metric.Bytes: {
-		{1023.5 * (1 << 40), 1 << 50, " PiB"}, {1023.5 * (1 << 30), 1 << 40, " TiB"}, {1023.5 * (1 << 20), 1 << 30, " GiB"},
+		{1023.5 * (1 << 40), 1 << 50, " PiB"}, {1023.5 * (1 << 30), 1 << 40, " TiB"},
+		{1023.5 * (1 << 20), 1 << 30, " GiB"},
 		{1023.5 * (1 << 10), 1 << 20, " MiB"}, {1023.5, 1 << 10, " KiB"}, {0, 1, " B"},
 	},
 	metric.Seconds: {

@@ -25,7 +25,8 @@ func ParseBytes(text string) (int64, error) {
 	}
 	number, suffix := match[1], match[2]
 	if suffix == "m" {
-		return 0, fmt.Errorf("%q is mebibytes to Docker and thousandths of a byte to Kubernetes; write %sMiB", text, number)
+		return 0, fmt.Errorf("%q is mebibytes to Docker and thousandths of a byte to Kubernetes; write %sMiB", text,
+			number)
 	}
 	scale, ok := scaleOf(strings.ToLower(suffix))
 	if !ok {

@@ -19,7 +19,8 @@ func TestParseBytes(t *testing.T) {
 
 func TestParseBytesNamesTheDoubt(t *testing.T) {
 	for text, want := range map[string]string{
-		"512": "512MiB", "512m": "Kubernetes", "1,5GB": "not a size", "-1MB": "not a size", "": "not a size", "NaN": "not a size",
+		"512": "512MiB", "512m": "Kubernetes", "1,5GB": "not a size", "-1MB": "not a size", "": "not a size",
+		"NaN": "not a size",
 		"5XB": "unknown unit", "5iB": "unknown unit", "5kmB": "unknown unit", "99999999TiB": "too large",
 	} {
 		if _, err := ParseBytes(text); err == nil || !strings.Contains(err.Error(), want) {

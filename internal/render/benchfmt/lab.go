@@ -13,12 +13,15 @@ import (
 // is worked out from others. Toolchains go side by side with benchstat -col toolchain FILE.
 func Lab(out io.Writer, lab *report.Lab) error {
 	units := map[metric.Unit]string{
-		metric.Seconds: "ns/op", metric.Bytes: "B", metric.Count: "count", metric.Ratio: "ratio", metric.PerSecond: "requests/s",
+		metric.Seconds: "ns/op", metric.Bytes: "B", metric.Count: "count", metric.Ratio: "ratio",
+		metric.PerSecond: "requests/s",
 	}
 	w := benchfmt.NewWriter(out)
 	for _, r := range lab.Results {
 		var config []benchfmt.Config
-		for _, c := range [][2]string{{"goos", lab.Machine.OS}, {"cpu", lab.Machine.CPU}, {"pkg", r.Experiment}, {"toolchain", r.Toolchain}} {
+		for _, c := range [][2]string{
+			{"goos", lab.Machine.OS}, {"cpu", lab.Machine.CPU}, {"pkg", r.Experiment}, {"toolchain", r.Toolchain},
+		} {
 			if c[1] != "" {
 				config = append(config, benchfmt.Config{Key: c[0], Value: []byte(c[1]), File: true})
 			}

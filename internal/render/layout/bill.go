@@ -60,7 +60,10 @@ func (s subject) bill(pointer Prose) []Block {
 		value := unit.Figure(probes, metric.Ratio, metric.Sampled)
 		bill = append(bill, Segment{Label: "measuring", Value: value, Colour: "probes", Width: probes, Extra: true})
 	}
-	own := Segment{Label: "own work", Value: s.total(metric.OwnShare), Colour: "own", Width: s.Metrics.Of(metric.OwnShare), Extra: true}
+	own := Segment{
+		Label: "own work", Value: s.total(metric.OwnShare), Colour: "own", Width: s.Metrics.Of(metric.OwnShare),
+		Extra: true,
+	}
 	return []Block{verdict, Bill(append(bill, own))}
 }
 

@@ -19,14 +19,26 @@ type compared struct {
 
 // comparedMetrics is in the order of the rows.
 var comparedMetrics = []compared{
-	{metric.ProcessCPU, "CPU", true}, {metric.ProcessWall, "time", true}, {metric.ProcessPeakRSS, "peak memory", true},
-	{metric.LoadRate, "request rate", true}, {metric.LoadP50, "median latency", true}, {metric.LoadP99, "p99 latency", true},
-	{metric.TollTotal, "runtime's CPU", false}, {metric.OwnCPU, "own work", false},
-	{metric.AllocBytes, "allocated", true}, {metric.AllocObjects, "objects", true}, {metric.AllocLiveBytes, "still live", false},
-	{metric.GCCycles, "GC cycles", true}, {metric.GCForced, "forced GCs", false}, {metric.GCPauseTotal, "GC pauses", false},
-	{metric.LoadRequestsPerGC, "requests per GC", false}, {metric.GoroutineCreated, "goroutines", false},
-	{metric.StackGrowths, "stack growths", false}, {metric.PoolMisses, "pool misses", false},
-	{metric.SchedSwitches, "switches", false}, {metric.SchedHandoffs, "hand-offs", false},
+	{metric.ProcessCPU, "CPU", true},
+	{metric.ProcessWall, "time", true},
+	{metric.ProcessPeakRSS, "peak memory", true},
+	{metric.LoadRate, "request rate", true},
+	{metric.LoadP50, "median latency", true},
+	{metric.LoadP99, "p99 latency", true},
+	{metric.TollTotal, "runtime's CPU", false},
+	{metric.OwnCPU, "own work", false},
+	{metric.AllocBytes, "allocated", true},
+	{metric.AllocObjects, "objects", true},
+	{metric.AllocLiveBytes, "still live", false},
+	{metric.GCCycles, "GC cycles", true},
+	{metric.GCForced, "forced GCs", false},
+	{metric.GCPauseTotal, "GC pauses", false},
+	{metric.LoadRequestsPerGC, "requests per GC", false},
+	{metric.GoroutineCreated, "goroutines", false},
+	{metric.StackGrowths, "stack growths", false},
+	{metric.PoolMisses, "pool misses", false},
+	{metric.SchedSwitches, "switches", false},
+	{metric.SchedHandoffs, "hand-offs", false},
 }
 
 // comparisons says how subjects differ from their bases, with their caveats. A brief document gives
@@ -42,7 +54,8 @@ func comparisons(subjects []subject, d depth) []Block {
 			blocks = append(blocks, Prose(s.Name+" is not in the base"))
 			continue
 		}
-		table := changeTable(changeRows(s.Change.Changes, nil, d), "base", "now").titled(Join(", per ", s.Name, s.Change.Per))
+		table := changeTable(changeRows(s.Change.Changes, nil, d), "base", "now")
+		table.Caption = Join(", per ", s.Name, s.Change.Per)
 		blocks = append(blocks, Group{Lead: table, Blocks: remarks("Now", nonEmpty(s.ending())...)})
 		blocks = append(blocks, changedLines(s.Change.Lines, d)...)
 		for _, caveat := range s.Caveats {

@@ -25,7 +25,8 @@ func (s subject) failure() []Block {
 	if !s.hasFailed() || s.hasCrashed() {
 		return nil
 	}
-	return []Block{Verdict{Tone: Bad, Headline: "It failed", Pointer: Prose(Capital(s.ending()) + ". The figures cover what it did until then.")}}
+	pointer := Prose(Capital(s.ending()) + ". The figures cover what it did until then.")
+	return []Block{Verdict{Tone: Bad, Headline: "It failed", Pointer: pointer}}
 }
 
 // failures is the verdict on those of several subjects that failed, which no table shows.
@@ -37,7 +38,8 @@ func failures(subjects []subject, d depth) []Block {
 	named := few(d, failed, 6)
 	text := list(named, func(s subject) string { return cmp.Or(s.ending(), "a crash") + " in " + s.Name })
 	text += when(len(named) < len(failed), fmt.Sprintf(", and %d more", len(failed)-len(named)))
-	return []Block{Verdict{Tone: Bad, Headline: unit.Counted(float64(len(failed)), "process") + " failed", Joint: ": ", Text: Prose(text)}}
+	headline := unit.Counted(float64(len(failed)), "process") + " failed"
+	return []Block{Verdict{Tone: Bad, Headline: headline, Joint: ": ", Text: Prose(text)}}
 }
 
 // crash says why a process died, if its input shows that.
@@ -65,8 +67,9 @@ func death(c *report.Crash) Group {
 	switch c.Kind {
 	case model.OutOfMemory:
 		cause = "out of memory" + when(c.Bytes > 0, ", asking for "+size(c.Bytes)) + place
-		g.Blocks = append(g.Blocks, Prose("If that allocation is large, bound its size or do the work in pieces. If not, something else had "+
-			"filled the memory: give gotoll a heap profile from before the crash, or use `gotoll attach URL` while it grows."))
+		g.Blocks = append(g.Blocks, Prose("If that allocation is large, bound its size or do the work in pieces. "+
+			"If not, something else had filled the memory: give gotoll a heap profile from before the crash, "+
+			"or use `gotoll attach URL` while it grows."))
 	case model.Panic:
 		cause = "a panic" + message
 	case model.FatalSignal:
@@ -82,16 +85,22 @@ func death(c *report.Crash) Group {
 func lineFields(title string) []field[report.Location] {
 	return []field[report.Location]{
 		words(title, func(l report.Location) Cell { return codeCell(l.Position()) }).obvious(),
-		words("source", func(l report.Location) Cell { return codeCell(cmp.Or(l.Source, l.Function)) }).obvious().clipped(60),
+		words("source", func(l report.Location) Cell {
+			return codeCell(cmp.Or(l.Source, l.Function))
+		}).obvious().clipped(60),
 	}
 }
 
 // overflow explains a stack that outgrew its limit, with the calls of its recursion.
 func overflow(o *report.Overflow, d depth) Group {
-	cause := "a goroutine's stack outgrew its limit of " + size(o.Limit) + when(o.Depth > 0, ", "+unit.Counted(float64(o.Depth), "call")+" deep")
+	cause := "a goroutine's stack outgrew its limit of " + size(o.Limit) +
+		when(o.Depth > 0, ", "+unit.Counted(float64(o.Depth), "call")+" deep")
 	g := Group{Lead: Verdict{Tone: Bad, Headline: "It crashed", Joint: ": ", Text: Prose(cause)}}
 	if len(o.Repeats) == 0 {
-		g.Blocks = []Block{Prose("No call repeats in what the log has of the traceback. Look in it for a deep recursion or a huge local variable.")}
+		g.Blocks = []Block{
+			Prose("No call repeats in what the log has of the traceback. " +
+				"Look in it for a deep recursion or a huge local variable."),
+		}
 		return g
 	}
 	calls := tabulate(o.Repeats, d.rows(6), lineFields("calls, innermost first")...)

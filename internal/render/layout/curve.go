@@ -29,7 +29,9 @@ func curve(tuning *report.Tuning, settings []report.Setting) []Block {
 	if !slices.ContainsFunc(settings, t.Knee.Same) {
 		settings = append([]report.Setting{t.Knee}, settings...)
 	}
-	t.settings = where(settings, func(s report.Setting) bool { return s.Metrics.Has(t.cost) && s.Metrics.Has(metric.ProcessPeakRSS) })
+	t.settings = where(settings, func(s report.Setting) bool {
+		return s.Metrics.Has(t.cost) && s.Metrics.Has(metric.ProcessPeakRSS)
+	})
 	slices.SortStableFunc(t.settings, func(a, b report.Setting) int { return cmp.Compare(t.x(a), t.x(b)) })
 
 	// The sketch has no room for settings with a limit, but for the two that it marks.
@@ -79,7 +81,10 @@ func (t tradeoff) plots(title string) Plots {
 	}
 	x, y := wideAxis(sizes, metric.Bytes), linearAxis(costs, t.cost.Unit())
 	p := Plot{Title: title + " against memory, as modelled", XTitle: "peak RSS", X: x.ticks, Y: y.ticks}
-	key := []Segment{{Label: "now", Colour: "before"}, {Label: "recommended", Colour: "good"}, {Label: "another setting", Colour: "after"}}
+	key := []Segment{
+		{Label: "now", Colour: "before"}, {Label: "recommended", Colour: "good"},
+		{Label: "another setting", Colour: "after"},
+	}
 	if at := x.at(float64(t.Budget)); t.Budget > 0 && at <= 1 {
 		p.Strokes = []Stroke{{at, 0, at, 1, "budget"}}
 		key = append(key, Segment{Label: "the budget", Colour: "budget"})

@@ -197,11 +197,9 @@ type Stats []Stat
 // Phrase, and is an extra if it has none.
 type Stat struct{ Label, Value, Note, Phrase string }
 
-// add appends a figure, unless it is not known.
-func (s *Stats) add(stat Stat) {
-	if stat.Value != "" {
-		*s = append(*s, stat)
-	}
+// add appends those of some figures that are known.
+func (s *Stats) add(stats ...Stat) {
+	*s = append(*s, where(stats, func(stat Stat) bool { return stat.Value != "" })...)
 }
 
 // Topics are statements that a reader picks from by their labels.

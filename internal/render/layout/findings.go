@@ -39,7 +39,8 @@ func silence(subjects []subject) Prose {
 		return Prose("No finding, but " + who + " failed, so what it did not get to could not be judged.")
 	case unread > 0:
 		goroutines := unit.Counted(float64(unread), "goroutine")
-		return Prose("No finding, but the stacks of " + goroutines + " are cut or could not be read, so they could not be judged.")
+		return Prose("No finding, but the stacks of " + goroutines +
+			" are cut or could not be read, so they could not be judged.")
 	case skipped > 0 && !some(subject.showsCosts):
 		return Prose("No finding, but " + unit.Counted(float64(skipped), "rule") + " lacked the data to look.")
 	case skipped > 0:
@@ -54,7 +55,8 @@ func silence(subjects []subject) Prose {
 
 // showsCosts reports whether the subject has enough of CPU samples, GC cycles or allocation sites to judge by.
 func (s subject) showsCosts() bool {
-	return s.Metrics.Of(metric.CPUSamples) >= firmSamples || s.Metrics.Of(metric.GCCycles) > 1 || len(s.SitesOf(report.AllocSite)) > 0
+	return s.Metrics.Of(metric.CPUSamples) >= firmSamples || s.Metrics.Of(metric.GCCycles) > 1 ||
+		len(s.SitesOf(report.AllocSite)) > 0
 }
 
 // reported returns the subjects as the report has them.
@@ -158,7 +160,9 @@ func (s subject) excerpt(at report.Location) Excerpt {
 		}
 	}
 	for i, text := range texts {
-		l := Line{Number: at.Line - len(source.Before) + i, Text: text[min(indent, len(text)):], Hot: i == len(source.Before)}
+		l := Line{
+			Number: at.Line - len(source.Before) + i, Text: text[min(indent, len(text)):], Hot: i == len(source.Before),
+		}
 		for _, site := range s.Sites {
 			if site.Kind == report.LineSite && site.At.Line == l.Number && site.At.File == at.File {
 				l.Toll = s.siteFigure(site, metric.TollShare)

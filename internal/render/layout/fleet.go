@@ -14,7 +14,8 @@ func ofFleet(f *report.Fleet, d depth) *Document {
 	verdict := Verdict{Headline: "What the GC costs each service", Text: Prose(f.Summary)}
 	if len(f.Services) > 0 && f.Services[0].Metrics.Has(metric.GCCores) {
 		first := f.Services[0]
-		verdict.Headline = fmt.Sprintf("The GC costs %s most: %s cores", first.Name, cores(first.Metrics, metric.GCCores).Text)
+		verdict.Headline = fmt.Sprintf("The GC costs %s most: %s cores", first.Name,
+			cores(first.Metrics, metric.GCCores).Text)
 	}
 	window := Stat{Label: "Window", Value: unit.Seconds(f.Seconds)}
 	window.Phrase = "the " + window.Value

@@ -21,7 +21,8 @@ var markup = regexp.MustCompile("(?s)<(script|style).*?</(script|style)>|</?[a-z
 func read(t *testing.T, d *layout.Document) map[string]string {
 	t.Helper()
 	var plain, comment, page strings.Builder
-	if err := errors.Join(text.Write(&plain, d, text.Options{}), markdown.Write(&comment, d, true), html.Write(&page, d, html.Options{})); err != nil {
+	if err := errors.Join(text.Write(&plain, d, text.Options{}), markdown.Write(&comment, d, true),
+		html.Write(&page, d, html.Options{})); err != nil {
 		t.Fatal(err)
 	}
 	formats := map[string]string{
@@ -63,9 +64,13 @@ func TestEveryKindOfBlockAppearsInEveryFormat(t *testing.T) {
 		table,
 		layout.Verdict{Headline: "w6", Joint: ", ", Text: "w7"},
 		layout.Bill{{Label: "w8", Value: "9%", Note: "w9"}},
-		layout.Figures{Totals: layout.Stats{{Value: "x1", Phrase: "x1"}}, PerOperation: layout.Stats{{Value: "x2", Phrase: "x2"}}},
+		layout.Figures{
+			Totals: layout.Stats{{Value: "x1", Phrase: "x1"}}, PerOperation: layout.Stats{{Value: "x2", Phrase: "x2"}},
+		},
 		layout.Group{Lead: layout.Prose("x3"), Blocks: []layout.Block{layout.Code{Text: "x4"}}},
-		layout.Topics{List: []layout.Topic{{Label: "x5", Figures: []string{"x6"}, Blocks: []layout.Block{layout.Prose("x7")}}}},
+		layout.Topics{
+			List: []layout.Topic{{Label: "x5", Figures: []string{"x6"}, Blocks: []layout.Block{layout.Prose("x7")}}},
+		},
 		layout.Card{Title: "x8", Action: "x9", Try: "y1"},
 		layout.Remarks{Label: "y2", Texts: []layout.Prose{"y3"}},
 	}}
@@ -75,7 +80,9 @@ func TestEveryKindOfBlockAppearsInEveryFormat(t *testing.T) {
 
 func TestDetailsOfSitesAppearInEveryFormat(t *testing.T) {
 	r, s := server()
-	s.SitesOf(report.GoroutineSite)[0].Frames = []report.StackFrame{{At: report.Location{Function: "main.parse"}, Bytes: 8 << 10}}
+	s.SitesOf(report.GoroutineSite)[0].Frames = []report.StackFrame{
+		{At: report.Location{Function: "main.parse"}, Bytes: 8 << 10},
+	}
 	s.SitesOf(report.PoolSite)[0].ItemSizes = []report.ItemSize{{UpTo: 4096, Count: 7}}
 	for _, all := range []bool{false, true} {
 		says(t, layout.Of(r, all), "large frames: main.parse 8 KiB", "moves: 2 KiB → 4 KiB ×", "missed at shop.go:",

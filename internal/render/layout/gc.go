@@ -44,7 +44,9 @@ func (s subject) cycleTable() []Block {
 	type cycle = model.Cycle
 	table := tabulate(s.Cycles, noLimit,
 		numbers("cycle", func(c cycle) Cell { return numberCell(fmt.Sprint(c.Number), float64(c.Number)) }),
-		numbers("at", func(c cycle) Cell { return numberCell(fmt.Sprintf("%.3f s", float64(c.Start)/1e9), float64(c.Start)) }),
+		numbers("at", func(c cycle) Cell {
+			return numberCell(fmt.Sprintf("%.3f s", float64(c.Start)/1e9), float64(c.Start))
+		}),
 		numbers("pause", func(c cycle) Cell { return nanosCell(c.Pause1) }),
 		numbers("mark", func(c cycle) Cell { return nanosCell(c.Mark) }),
 		numbers("pause", func(c cycle) Cell { return nanosCell(c.Pause2) }),
@@ -73,7 +75,8 @@ func (s subject) trace() []Block {
 	if s.Metrics.Of(metric.GCCycles) > 0 {
 		var marking string
 		if s.Log == nil { // else these are the log's figures
-			topics.add("Pauses", s.fill("%s median, %s p90, %s p99", metric.GCPauseP50, metric.GCPauseP90, metric.GCPauseP99))
+			topics.add("Pauses", s.fill("%s median, %s p90, %s p99", metric.GCPauseP50, metric.GCPauseP90,
+				metric.GCPauseP99))
 			marking = s.fill("%s marking", metric.GCAssistTime)
 		}
 		topics.add("Assists", Join(", ", marking,
@@ -82,7 +85,8 @@ func (s subject) trace() []Block {
 			s.fill("%s of 10 ms", metric.GCMMU10ms), s.fill("%s of 100 ms", metric.GCMMU100ms))))
 	}
 	topics.add("Scheduler", unit.Counted(s.Metrics.Of(metric.SchedSwitches), "switch"),
-		s.fill("ready to running in %s median, %s p99, %s at most", metric.SchedDelayP50, metric.SchedDelayP99, metric.SchedDelayMax),
+		s.fill("ready to running in %s median, %s p99, %s at most", metric.SchedDelayP50, metric.SchedDelayP99,
+			metric.SchedDelayMax),
 		s.fillIfAny("the world stopped for %s outside the GC", metric.SchedStopTime))
 	return []Block{Group{Lead: Prose(s.fill("In the trace's %s", metric.TraceWall)), Blocks: topics.blocks()}}
 }

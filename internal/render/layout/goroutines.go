@@ -76,8 +76,10 @@ func (s subject) goroutineGist() string {
 		return ""
 	}
 	each := "%s" + s.opSuffix(metric.GoroutineCreated)
-	return Join(", ", phrase(each, phrase("%s started", s.each(metric.GoroutineCreated))), s.fill("%s at once", metric.GoroutinePeak),
-		phrase(each, s.counted(metric.StackGrowths, "stack growth")), phrase(each, s.counted(metric.SchedSwitches, "switch")))
+	return Join(", ", phrase(each, phrase("%s started", s.each(metric.GoroutineCreated))),
+		s.fill("%s at once", metric.GoroutinePeak),
+		phrase(each, s.counted(metric.StackGrowths, "stack growth")),
+		phrase(each, s.counted(metric.SchedSwitches, "switch")))
 }
 
 // goroutineDetails says how the stacks of a site's goroutines grew, or else where the goroutines were.
@@ -108,7 +110,8 @@ func (s subject) stackDetails(site *report.Site) []string {
 		most := site.Values[metric.StackSizeStartMax]
 		sizes += "start at " + unit.Bytes(start) + when(most > start, " to "+unit.Bytes(most)) + " and "
 	}
-	sizes += "reach " + s.siteFigure(site, metric.StackSizeMax) + phrase("; %s copied", s.siteFigure(site, metric.StackCopied))
+	sizes += "reach " + s.siteFigure(site, metric.StackSizeMax) +
+		phrase("; %s copied", s.siteFigure(site, metric.StackCopied))
 	frames := list(few(s.depth, site.Frames, 2), func(f report.StackFrame) string {
 		return s.depth.short(f.At.Function) + " " + size(f.Bytes)
 	})
@@ -128,7 +131,9 @@ func (s subject) states() []Block {
 		}
 	}
 	delete(counts, "") // a profile gives no states
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
 	shown := few(s.depth, names, 6)
 	states := list(shown, func(name string) string { return unit.Count(float64(counts[name])) + " " + name })
 	if more := len(names) - len(shown); more > 0 {
@@ -142,9 +147,12 @@ func (s subject) states() []Block {
 
 // handoffs lists where goroutines that are locked to their threads waited.
 func (s subject) handoffs() []Block {
-	sites := s.notable(report.HandoffSite, func(site *report.Site) bool { return site.Values[metric.SchedHandoffs] >= 20 })
+	sites := s.notable(report.HandoffSite, func(site *report.Site) bool {
+		return site.Values[metric.SchedHandoffs] >= 20
+	})
 	return tabulate(sites, s.depth.rows(topRows),
-		words("place", s.placeCell), s.siteField("hand-offs", metric.SchedHandoffs), s.siteField("waiting", metric.SchedHandoffTime),
+		words("place", s.placeCell), s.siteField("hand-offs", metric.SchedHandoffs),
+		s.siteField("waiting", metric.SchedHandoffTime),
 	).titled("Locked threads").counted().blocks()
 }
 
@@ -155,7 +163,8 @@ func (s subject) stackLog() []Block {
 		return nil
 	}
 	listed := unit.Count(float64(len(log.Steps)))
-	intro := fmt.Sprintf("The first %s of %s growths and shrinks of stacks, in order; --trace-stacks=N lists N", listed, unit.Count(float64(log.Total)))
+	intro := fmt.Sprintf("The first %s of %s growths and shrinks of stacks, in order; --trace-stacks=N lists N", listed,
+		unit.Count(float64(log.Total)))
 	switch {
 	case log.Total == 0:
 		intro = "No stack grew or shrank."
@@ -180,7 +189,9 @@ func stackSteps(steps []report.StackStep, d depth) Table {
 		}),
 		numbers("from", func(s step) Cell { return bytesCell(s.From) }),
 		numbers("to", func(s step) Cell { return bytesCell(s.To) }),
-		numbers("in use", func(s step) Cell { return numberCell(unit.Precise(float64(s.Used), metric.Bytes), float64(s.Used)) }),
+		numbers("in use", func(s step) Cell {
+			return numberCell(unit.Precise(float64(s.Used), metric.Bytes), float64(s.Used))
+		}),
 		words("caused by", func(s step) Cell { return codeCell(stepCause(s, d)) }),
 	)
 }

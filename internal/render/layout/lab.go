@@ -34,13 +34,17 @@ func ofLab(lab *report.Lab, d depth) *Document {
 	setup := fmt.Sprintf("%s on %s; %s", list(experiments[0], func(r *report.LabResult) string { return r.Toolchain }),
 		Join(", ", m.OS, m.CPU, unit.Counted(float64(m.Cores), "core"), fmt.Sprint("GOMAXPROCS=", m.GOMAXPROCS)),
 		unit.Counted(float64(lab.Repeats), "repeat"))
-	doc.Blocks = []Block{labVerdict(experiments), Group{Blocks: append([]Block{Prose(setup)}, remarks("Note", lab.Caveats...)...)}}
+	doc.Blocks = []Block{
+		labVerdict(experiments), Group{Blocks: append([]Block{Prose(setup)}, remarks("Note", lab.Caveats...)...)},
+	}
 	if len(experiments) > 1 {
 		doc.Blocks = append(doc.Blocks, labOverview(experiments))
 	}
 	for _, e := range experiments {
 		name := e[0].Experiment
-		doc.Blocks = append(doc.Blocks, Section{ID: name, Title: name, Blocks: []Block{experimentGroup(e, d)}, Detail: len(experiments) > 1})
+		doc.Blocks = append(doc.Blocks, Section{
+			ID: name, Title: name, Blocks: []Block{experimentGroup(e, d)}, Detail: len(experiments) > 1,
+		})
 	}
 	return doc
 }
@@ -97,7 +101,9 @@ func experimentGroup(e experiment, d depth) Group {
 	for _, r := range e {
 		probed := ", in one run of " + r.Toolchain + " with probes"
 		if len(r.Gets) > 0 && d != brief {
-			blocks = append(blocks, Group{Blocks: []Block{Prose("Where each Get was served from" + probed), poolGets(r.Gets)}})
+			blocks = append(blocks, Group{
+				Blocks: []Block{Prose("Where each Get was served from" + probed), poolGets(r.Gets)},
+			})
 		}
 		if len(r.Moves) > 0 && d != brief {
 			blocks = append(blocks, Group{Blocks: []Block{Prose("Each move" + probed), stackSteps(r.Moves, d)}})
@@ -121,7 +127,9 @@ func experimentGroup(e experiment, d depth) Group {
 func labFigures(e experiment, d depth) Table {
 	type row = report.LabRow
 	rows := where(e[0].Rows, func(r row) bool {
-		known := slices.ContainsFunc(e, func(result *report.LabResult) bool { return result.Metrics[r.Metric].Basis != "" })
+		known := slices.ContainsFunc(e, func(result *report.LabResult) bool {
+			return result.Metrics[r.Metric].Basis != ""
+		})
 		return known && (d != brief || !r.Detail)
 	})
 	colours := []string{"marking", "allocation", "stack", "scheduler", "collection", "pause"}
@@ -199,7 +207,9 @@ func poolGets(all []report.PoolGets) Table {
 		pictures("served from", nil, func(g gets) Cell { return servedFrom(g.Values) }),
 	}
 	for _, source := range poolSources {
-		fields = append(fields, numbers(source.meaning, func(g gets) Cell { return countCell(int64(g.Values[source.name])) }))
+		fields = append(fields, numbers(source.meaning, func(g gets) Cell {
+			return countCell(int64(g.Values[source.name]))
+		}))
 	}
 	return tabulate(all, noLimit, fields...).whole().keyed()
 }

@@ -18,13 +18,18 @@ func TestLabSideBySide(t *testing.T) {
 		common := report.LabResult{
 			Experiment: experiment, Measures: "things", PublishedFor: "go1.6",
 			Rows: []report.LabRow{
-				{Metric: "a", Meaning: "steady", Published: "1 ns"}, {Metric: "b", Meaning: "wild"}, {Metric: "c", Meaning: "fine print", Detail: true},
+				{Metric: "a", Meaning: "steady", Published: "1 ns"}, {Metric: "b", Meaning: "wild"},
+				{Metric: "c", Meaning: "fine print", Detail: true},
 			},
 		}
 		now, then := common, common
 		now.Toolchain, now.Advice = "new", []string{"Do this."}
-		now.Metrics = map[metric.Name]report.Figure{"a": timed(95e-9, 100e-9, 102e-9), "b": timed(1e-6, 2e-6, 9e-6), "c": timed(1, 1, 1)}
-		now.Claims = []report.Claim{{Claim: "It is quick", Verdict: report.DoesNotHold, Measured: "100 ns", HoldsIf: "2 ns or less"}}
+		now.Metrics = map[metric.Name]report.Figure{
+			"a": timed(95e-9, 100e-9, 102e-9), "b": timed(1e-6, 2e-6, 9e-6), "c": timed(1, 1, 1),
+		}
+		now.Claims = []report.Claim{
+			{Claim: "It is quick", Verdict: report.DoesNotHold, Measured: "100 ns", HoldsIf: "2 ns or less"},
+		}
 		then.Toolchain, then.Claims = "old\x1b[2J", []report.Claim{{Verdict: report.Untested}}
 		then.Skipped = []report.Omission{{Variant: "x", Reason: "too old"}, {Variant: "y", Reason: "too old"}}
 		lab.Results = append(lab.Results, &now, &then)

@@ -46,8 +46,10 @@ func (s subject) windows(pointer Prose) Group {
 		share = metric.GCShareBusy
 	}
 	verdict := Verdict{
-		Headline: s.fill("The GC took %s of ", share) + unit.Counted(float64(s.GOMAXPROCS), "P") + when(s.Log.Busy != nil, " while busy"),
-		Joint:    "; ", Text: Prose(s.fill("the log's own %s is an average since the process began", metric.GCSharePrinted)),
+		Headline: s.fill("The GC took %s of ", share) + unit.Counted(float64(s.GOMAXPROCS), "P") +
+			when(s.Log.Busy != nil, " while busy"),
+		Joint:   "; ",
+		Text:    Prose(s.fill("the log's own %s is an average since the process began", metric.GCSharePrinted)),
 		Pointer: pointer,
 	}
 	type window struct {
@@ -73,7 +75,9 @@ func (s subject) windows(pointer Prose) Group {
 			}
 			return byteRate(w.Metrics, metric.AllocRate)
 		}),
-		metricField("GC's share", metric.GCShare, func(w window, name metric.Name) Cell { return valueCell(w.Metrics[name]) }),
+		metricField("GC's share", metric.GCShare, func(w window, name metric.Name) Cell {
+			return valueCell(w.Metrics[name])
+		}),
 		bar,
 	)}
 	if s.Metrics.Of(metric.GCShareIdle) >= noticeable {
@@ -97,7 +101,8 @@ func (s subject) logFigures() []Block {
 	}
 	t := Topics{LabelWidth: len("Live heap")}
 	if s.Metrics.Has(metric.GCCycles) {
-		t.add("Cycles", fmt.Sprintf("%s, from gc %d to gc %d", s.total(metric.GCCycles), s.Log.FirstCycle, s.Log.LastCycle),
+		t.add("Cycles", fmt.Sprintf("%s, from gc %d to gc %d", s.total(metric.GCCycles), s.Log.FirstCycle,
+			s.Log.LastCycle),
 			s.fillIfAny("%s forced by the program", metric.GCForced),
 			s.fill("%s started by the two-minute timer", metric.GCTimed),
 			s.fill("one for every %s requests", metric.LoadRequestsPerGC))
@@ -106,19 +111,23 @@ func (s subject) logFigures() []Block {
 		metric.GCPauseP50, metric.GCPauseP90, metric.GCPauseP99, metric.GCPauseMax, metric.GCPauseTotal))
 	t.add("Live heap", s.liveHeap())
 	t.add("Heap", s.heapAndGoal())
-	t.add("Assists", s.fill("%s of marking was done by goroutines that allocated, %s in all", metric.GCAssistShare, metric.GCAssistTime))
+	t.add("Assists", s.fill("%s of marking was done by goroutines that allocated, %s in all", metric.GCAssistShare,
+		metric.GCAssistTime))
 	t.add("Scanning", s.fill("%s searched for pointers in a cycle, on average", metric.GCScanMean))
 	t.add("Scavenger", s.fill("%s returned to the system", metric.ScavengerReturned),
 		s.fill("%s stands returned", metric.ScavengerReleased), s.fill("%s of the rest is in use", metric.ScavengerInUse))
 	t.add("Scheduler", Join(", by ", s.fill("%s goroutines queued (%s at most), %s of Ps idle, up to %s threads",
-		metric.SchedQueueMean, metric.SchedQueueMax, metric.SchedIdleShare, metric.SchedThreadsMax), s.counted(metric.SchedSnapshots, "snapshot")))
+		metric.SchedQueueMean, metric.SchedQueueMax, metric.SchedIdleShare, metric.SchedThreadsMax),
+		s.counted(metric.SchedSnapshots, "snapshot")))
 	t.add("Stacks", s.stackCopies())
 	blocks := append(t.blocks(), s.inits()...)
 	if s.Metrics.Has(metric.GCCycles) && len(s.Sites) == 0 {
 		var next Topics
 		next.add("For the lines that allocate:", "gotoll attach URL, or gotoll run PACKAGE")
 		next.add("For other GC settings:", "gotoll tune FILE")
-		blocks = append(blocks, Group{Lead: Prose("A log names no lines, so only the GC's rules ran."), Blocks: next.blocks()})
+		blocks = append(blocks, Group{
+			Lead: Prose("A log names no lines, so only the GC's rules ran."), Blocks: next.blocks(),
+		})
 	}
 	return blocks
 }
@@ -127,7 +136,8 @@ func (s subject) liveHeap() string {
 	if s.Metrics.Of(metric.GCLiveMax) == 0 {
 		return s.fill("%s throughout", metric.GCLiveMax)
 	}
-	sizes := Join(", ", s.fill("%s at first, %s at last", metric.GCLiveFirst, metric.GCLiveLast), s.fill("%s at most", metric.GCLiveMax))
+	sizes := Join(", ", s.fill("%s at first, %s at last", metric.GCLiveFirst, metric.GCLiveLast),
+		s.fill("%s at most", metric.GCLiveMax))
 	return Join("; ", sizes, s.liveTrend())
 }
 
@@ -171,12 +181,16 @@ func (s subject) stackCopies() string {
 	if !s.Metrics.Has(metric.StackGrowths) {
 		return ""
 	}
-	moves := slices.SortedStableFunc(slices.Values(s.Log.Moves), func(a, b model.Resize) int { return cmp.Compare(b.Count, a.Count) })
+	moves := slices.SortedStableFunc(slices.Values(s.Log.Moves), func(a, b model.Resize) int {
+		return cmp.Compare(b.Count, a.Count)
+	})
 	return Join("; ",
 		unit.Counted(s.Metrics.Of(metric.StackGrowths), "growth")+s.fill(", which copied %s", metric.StackCopied),
 		unit.Counted(s.Metrics.Of(metric.StackShrinks), "shrink"),
 		s.fill("the largest was %s", metric.StackSizeMax),
-		list(few(s.depth, moves, 4), func(m model.Resize) string { return s.times(size(m.From)+" to "+size(m.To), m.Count) }))
+		list(few(s.depth, moves, 4), func(m model.Resize) string {
+			return s.times(size(m.From)+" to "+size(m.To), m.Count)
+		}))
 }
 
 // inits lists the packages that were slowest to initialise, under a row for all of them.

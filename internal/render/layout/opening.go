@@ -14,7 +14,8 @@ import (
 // facts say how a subject ran.
 func (s subject) facts() []string {
 	setting := report.Setting{GOGC: s.GOGC, GOMEMLIMIT: cmp.Or(s.GOMEMLIMIT, "off")}
-	return nonEmpty(s.GoVersion, when(s.GOMAXPROCS > 0, fmt.Sprint("GOMAXPROCS=", s.GOMAXPROCS)), when(s.GOGC != "", setting.Words()))
+	return nonEmpty(s.GoVersion, when(s.GOMAXPROCS > 0, fmt.Sprint("GOMAXPROCS=", s.GOMAXPROCS)),
+		when(s.GOGC != "", setting.Words()))
 }
 
 // opening is what the first screen starts with: the verdicts, each with its evidence, and the main figures.
@@ -56,14 +57,10 @@ func (s subject) figures() Figures {
 	started := s.stat("Goroutines started", metric.GoroutineCreated, "")
 	memory, cycles := s.memoryStat(), s.cycleStat()
 	if s.isBenchmark() {
-		for _, stat := range []Stat{s.stat("Time", metric.ProcessWall, "%s"), cpu, allocated, started} {
-			f.PerOperation.add(stat)
-		}
+		f.PerOperation.add(s.stat("Time", metric.ProcessWall, "%s"), cpu, allocated, started)
 		memory.Phrase, cycles.Phrase = "", ""
 		iterations := unit.Count(s.operations())
-		for _, stat := range []Stat{{Label: "Iterations", Value: iterations, Phrase: unit.Plural(iterations, "iteration")}, memory, cycles} {
-			f.Totals.add(stat)
-		}
+		f.Totals.add(Stat{Label: "Iterations", Value: iterations, Phrase: unit.Plural(iterations, "iteration")}, memory, cycles)
 		return f
 	}
 	timed := cpu.with(s.fill("in %s", metric.ProcessWall))
@@ -74,9 +71,7 @@ func (s subject) figures() Figures {
 	alive := Stat{Label: "Goroutines", Value: when(s.hasSnapshot(), s.total(metric.GoroutineAlive))}
 	alive.Phrase = unit.Plural(alive.Value, "goroutine")
 	ended := Stat{Label: "Ending", Value: s.ending(), Phrase: s.ending()}
-	for _, stat := range []Stat{timed, memory, allocated, cycles, started, alive, ended} {
-		f.Totals.add(stat)
-	}
+	f.Totals.add(timed, memory, allocated, cycles, started, alive, ended)
 	return f
 }
 
@@ -101,7 +96,9 @@ func (s subject) memoryStat() Stat {
 }
 
 func (s subject) cycleStat() Stat {
-	stat := Stat{Label: "GC cycles", Value: s.total(metric.GCCycles), Phrase: unit.Counted(s.Metrics.Of(metric.GCCycles), "GC")}
+	stat := Stat{
+		Label: "GC cycles", Value: s.total(metric.GCCycles), Phrase: unit.Counted(s.Metrics.Of(metric.GCCycles), "GC"),
+	}
 	if s.Log == nil && !s.Metrics.Has(metric.ProcessWall) { // the other figures cover another time
 		stat = stat.with(s.fill("in %s", metric.TraceWall))
 	}
@@ -123,7 +120,8 @@ func (s subject) ending() string {
 // inputs says what a subject was read from, and how long a time each part covers.
 func (s subject) inputs() []Topic {
 	// The name of a log or of benchmarks' output says as much.
-	if !slices.ContainsFunc(s.Inputs, func(in model.Input) bool { return in.Kind != model.Log && in.Kind != model.BenchOutput }) {
+	needsNaming := func(in model.Input) bool { return in.Kind != model.Log && in.Kind != model.BenchOutput }
+	if !slices.ContainsFunc(s.Inputs, needsNaming) {
 		return nil
 	}
 	// A profile that was fetched in pieces is one input.
@@ -135,7 +133,8 @@ func (s subject) inputs() []Topic {
 			seconds += piece.Seconds
 		}
 		in := pieces[0]
-		return Join(" ", string(in.Kind), when(in.Name != s.Name, in.Name), when(seconds > 0, "("+unit.Seconds(seconds)+")"))
+		return Join(" ", string(in.Kind), when(in.Name != s.Name, in.Name),
+			when(seconds > 0, "("+unit.Seconds(seconds)+")"))
 	})
 	if more := len(inputs) - len(shown); more > 0 {
 		text += fmt.Sprintf(", and %d more", more)
@@ -162,17 +161,21 @@ func (s subject) load() []Topic {
 	}
 	topics := []Topic{
 		{Label: "Load", Figures: nonEmpty(
-			s.fill("%s requests", metric.LoadRequests), s.fillIfAny("%s failed", metric.LoadErrors), s.total(metric.LoadRate),
+			s.fill("%s requests", metric.LoadRequests), s.fillIfAny("%s failed", metric.LoadErrors),
+			s.total(metric.LoadRate),
 			s.fill("latency %s median, %s p99, %s at most", metric.LoadP50, metric.LoadP99, metric.LoadMax),
 		)},
 		{Label: "Per request", Figures: nonEmpty(
-			each(metric.ProcessCPU, "CPU"), Join(" in ", each(metric.AllocBytes, ""), each(metric.AllocObjects, "object")),
+			each(metric.ProcessCPU, "CPU"),
+			Join(" in ", each(metric.AllocBytes, ""), each(metric.AllocObjects, "object")),
 			each(metric.GoroutineCreated, "goroutine"), each(metric.StackGrowths, "stack growth"),
 		)},
 	}
 	if s.Metrics.Has(metric.LoadRequestsPerGC) && s.Metrics.Has(metric.ProcessWall) {
 		pace := unit.Seconds(s.Metrics.Of(metric.ProcessWall) / s.Metrics.Of(metric.GCCycles))
-		topics = append(topics, Topic{Label: "Collection", Text: s.fill("every %s requests, or ", metric.LoadRequestsPerGC) + pace})
+		topics = append(topics, Topic{
+			Label: "Collection", Text: s.fill("every %s requests, or ", metric.LoadRequestsPerGC) + pace,
+		})
 	}
 	return topics
 }

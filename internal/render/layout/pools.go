@@ -20,7 +20,8 @@ type poolSource struct {
 
 // poolSources has the cheapest first, and a miss last.
 var poolSources = []poolSource{
-	{metric.PoolPrivate, "private", "own slot"}, {metric.PoolShared, "shared", "own list"}, {metric.PoolStolen, "stolen", "stolen"},
+	{metric.PoolPrivate, "private", "own slot"}, {metric.PoolShared, "shared", "own list"},
+	{metric.PoolStolen, "stolen", "stolen"},
 	{metric.PoolVictim, "victim", "victim cache"}, {metric.PoolMisses, "missed", "made"},
 }
 
@@ -31,7 +32,9 @@ func (s subject) pools() []Block {
 	case s.Metrics.Has(metric.PoolGets):
 		return []Block{Absent{"No sync.Pool was used."}}
 	default:
-		return []Block{Absent{"This input does not show a pool's Gets. `gotoll run` and `gotoll test` on a package count them."}}
+		return []Block{
+			Absent{"This input does not show a pool's Gets. `gotoll run` and `gotoll test` on a package count them."},
+		}
 	}
 	sites := s.notable(report.PoolSite, func(pool *report.Site) bool {
 		return pool.Values[metric.PoolGets]+pool.Values[metric.PoolPuts] >= busyPool
@@ -72,7 +75,9 @@ func (s subject) poolDetails(pool *report.Site) []string {
 		return nonEmpty(missed)
 	}
 	hits := poolSources[:len(poolSources)-1]
-	served := list(hits, func(source poolSource) string { return phrase("%s "+source.label, s.siteFigure(pool, source.name)) })
+	served := list(hits, func(source poolSource) string {
+		return phrase("%s "+source.label, s.siteFigure(pool, source.name))
+	})
 	sizes := list(pool.ItemSizes, func(item report.ItemSize) string { return s.times(size(item.UpTo), item.Count) })
 	return nonEmpty(missed, phrase("served: %s", served), phrase("items up to %s", sizes))
 }
@@ -95,7 +100,9 @@ func servedFrom(values report.Values) (c Cell) {
 	}
 	for _, source := range poolSources {
 		if n := values[source.name]; n > 0 {
-			c.Bar = append(c.Bar, Segment{Label: source.label, Value: unit.Count(n), Colour: source.label, Width: n / gets})
+			c.Bar = append(c.Bar, Segment{
+				Label: source.label, Value: unit.Count(n), Colour: source.label, Width: n / gets,
+			})
 		}
 	}
 	return c

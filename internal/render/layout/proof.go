@@ -26,7 +26,9 @@ func ofProof(p *report.Proof, d depth) *Document {
 	}
 	blocks = addSection(blocks, Section{ID: "budgets", Title: "Budgets", Blocks: budgets(p.Budgets)})
 	blocks = append(blocks, footnotes(p.Caveats)...)
-	doc.Blocks = addSection(blocks, Section{ID: "pairs", Title: "Pairs", Blocks: pairs(p.Runs), Detail: true, Extra: true})
+	doc.Blocks = addSection(blocks, Section{
+		ID: "pairs", Title: "Pairs", Blocks: pairs(p.Runs), Detail: true, Extra: true,
+	})
 	return doc
 }
 
@@ -50,7 +52,8 @@ func proofTable(p *report.Proof, d depth) Table {
 	t := changeTable(rows, "before", "after")
 	t.More = len(p.Benchmarks) - len(benchmarks)
 	if p.Pairs > 1 {
-		label := "median" + when(slices.ContainsFunc(rows, func(r changeRow) bool { return hasInterval(r.Change) }), ", with its interval")
+		isBounded := slices.ContainsFunc(rows, func(r changeRow) bool { return hasInterval(r.Change) })
+		label := "median" + when(isBounded, ", with its interval")
 		t.Key = []Segment{{Label: label, Colour: "ink"}, {Label: "one pair", Colour: "dot"}}
 	}
 	return t

@@ -71,7 +71,8 @@ func several(subjects []subject, d depth) (opening, body []Block) {
 
 	tables := logTable(logs, d).blocks()
 	if d != brief || len(benchmarks) > 1 {
-		tables = append(tables, subjectTable("Benchmarks, per operation", benchmarks, d.rows(len(benchmarks))).blocks()...)
+		table := subjectTable("Benchmarks, per operation", benchmarks, d.rows(noLimit))
+		tables = append(tables, table.blocks()...)
 	}
 	if d != brief || len(benchmarks) == 0 && len(processes) > 1 {
 		tables = append(tables, subjectTable("Processes", processes, d.rows(8)).blocks()...)
@@ -157,7 +158,9 @@ func subjectTable(caption string, subjects []subject, limit int) Table {
 		words("subject", subject.nameCell),
 		metricField("time", metric.ProcessWall, subject.eachCell),
 		metricField("CPU", metric.ProcessCPU, subject.eachCell),
-		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell { return withMargin(s.Metrics[name]) }),
+		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell {
+			return withMargin(s.Metrics[name])
+		}),
 		pictures("share of its CPU", nil, func(s subject) Cell { return Cell{Bar: s.toll()} }),
 		metricField("allocated", metric.AllocBytes, subject.eachCell),
 		metricField("objects", metric.AllocObjects, subject.eachCell),

@@ -33,7 +33,8 @@ func benchmark(name string, iterations int64) *report.Subject {
 func TestADigestSumsUpTheTables(t *testing.T) {
 	r, s := server()
 	s.Metrics.Count(metric.GoroutinePeak, 40)
-	says(t, layout.Brief(r), "900 started, 40 at once", "of Gets miss; most in main.buffers", "!items up to", "!still live")
+	says(t, layout.Brief(r), "900 started, 40 at once", "of Gets miss; most in main.buffers", "!items up to",
+		"!still live")
 	delete(s.Metrics, metric.GoroutinePeak)
 	says(t, layout.Brief(r), "900 started", "!at once")
 }
@@ -42,10 +43,12 @@ func TestFindingsPastTheFirstFewAreNamed(t *testing.T) {
 	s := process("shop")
 	for i := range 9 {
 		s.Findings = append(s.Findings, report.Finding{
-			Rule: "hot-allocation", At: &report.Location{File: "shop.go", Line: i + 1}, Summary: fmt.Sprint("Summary ", i+1),
+			Rule: "hot-allocation", At: &report.Location{File: "shop.go", Line: i + 1},
+			Summary: fmt.Sprint("Summary ", i+1),
 		})
 	}
-	says(t, layout.Brief(reportOf(s)), "Summary 3", "!Summary 4", "Also: hot-allocation at shop.go:4,", "shop.go:6, and 3 more")
+	says(t, layout.Brief(reportOf(s)), "Summary 3", "!Summary 4", "Also: hot-allocation at shop.go:4,",
+		"shop.go:6, and 3 more")
 	says(t, layout.Of(reportOf(s), false), "Summary 9", "!Also:")
 }
 
@@ -55,7 +58,8 @@ func TestCaveatsThatDifferOnlyInFiguresAreSaidOnce(t *testing.T) {
 	b.Caveats = []string{"It waited 300 ms for a core.", "Probes: one is off."}
 	c.Caveats = []string{"Probes: its table was full."}
 	says(t, layout.Brief(reportOf(a, b, c)),
-		"A: It waited 1.4 s for a core. The like holds for 1 more.", "!300 ms", "B: Probes: one is off.", "C: Probes: its table was full.")
+		"A: It waited 1.4 s for a core. The like holds for 1 more.", "!300 ms", "B: Probes: one is off.",
+		"C: Probes: its table was full.")
 }
 
 func TestAComparison(t *testing.T) {

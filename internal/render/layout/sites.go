@@ -51,7 +51,9 @@ func (s subject) lines() []Block {
 			"or `gotoll attach URL` on the service from within its module."}}
 	}
 	hasCPU := s.Metrics.Has(metric.TollShare)
-	lines := s.notable(report.LineSite, func(l *report.Site) bool { return (!hasCPU || isNoticeable(l)) && s.causes(l) != "" })
+	lines := s.notable(report.LineSite, func(l *report.Site) bool {
+		return (!hasCPU || isNoticeable(l)) && s.causes(l) != ""
+	})
 	lines = s.briefly(lines, 5)
 	if hasCPU {
 		return s.tollTable(lines, s.causes).blocks()
@@ -63,7 +65,8 @@ func (s subject) lines() []Block {
 		}).obvious().clipped(45),
 		words("cost", func(l *report.Site) Cell { return textCell(s.causes(l)) }).obvious(),
 	}
-	return tabulate(lines, s.depth.rows(noLimit), append(fields, s.countFields(lines)...)...).titled("Your lines").blocks()
+	fields = append(fields, s.countFields(lines)...)
+	return tabulate(lines, s.depth.rows(noLimit), fields...).titled("Your lines").blocks()
 }
 
 // briefly drops all but the first n sites from a brief document, which does not count the rest.
@@ -107,7 +110,8 @@ func (s subject) tollTable(lines []*report.Site, detail func(*report.Site) strin
 // countFields are the extra columns by which lines can be sorted.
 func (s subject) countFields(lines []*report.Site) []field[*report.Site] {
 	fields := []field[*report.Site]{
-		s.siteField("allocated", metric.AllocBytes), s.siteField("objects", metric.AllocObjects), s.siteField("growths", metric.StackGrowths),
+		s.siteField("allocated", metric.AllocBytes), s.siteField("objects", metric.AllocObjects),
+		s.siteField("growths", metric.StackGrowths),
 		s.siteField("pool misses", metric.PoolMisses), s.siteField("switches", metric.SchedSwitches),
 	}
 	for i, f := range fields {

@@ -65,7 +65,9 @@ func (s subject) body() (blocks []Block) {
 		if s.crowded {
 			limit = 2
 		}
-		blocks = addSection(blocks, Section{ID: s.id + "findings", Title: "Findings", Blocks: findings([]subject{s}, limit)})
+		blocks = addSection(blocks, Section{
+			ID: s.id + "findings", Title: "Findings", Blocks: findings([]subject{s}, limit),
+		})
 	}
 	blocks = append(blocks, footnotes(s.Caveats)...)
 	switch {
@@ -91,7 +93,9 @@ func (s subject) details() (blocks []Block) {
 			missing.Blocks = append(missing.Blocks, content...)
 			continue
 		}
-		blocks = append(blocks, Section{ID: s.id + part.id, Title: part.title, Intro: part.intro, Blocks: content, Detail: true})
+		blocks = append(blocks, Section{
+			ID: s.id + part.id, Title: part.title, Intro: part.intro, Blocks: content, Detail: true,
+		})
 	}
 	return addSection(blocks, missing)
 }
@@ -135,7 +139,8 @@ func (s subject) metrics() []Block {
 		}),
 		numbers("per operation", func(d metric.Definition) Cell {
 			cell := s.eachCell(d.Name)
-			return numberCell(when(s.opSuffix(d.Name) != "" && d.Name != metric.BenchIterations, cell.Text+"/op"), s.Metrics.Of(d.Name))
+			return numberCell(when(s.opSuffix(d.Name) != "" && d.Name != metric.BenchIterations, cell.Text+"/op"),
+				s.Metrics.Of(d.Name))
 		}),
 		words("meaning", func(d metric.Definition) Cell { return textCell(d.Meaning) }),
 	)}}

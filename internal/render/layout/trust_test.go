@@ -24,7 +24,9 @@ func opensWith(t *testing.T, d *layout.Document, phrase string) {
 func TestACrashComesFirstAndIsNoCleanBill(t *testing.T) {
 	at := &report.Location{File: "main.go", Line: 36, Source: "table := make([]byte, n)"}
 	for want, crash := range map[string]*report.Crash{
-		"out of memory, asking for 6 GiB at main.go:36": {Kind: model.OutOfMemory, Message: "out of memory", Bytes: 6 << 30, At: at},
+		"out of memory, asking for 6 GiB at main.go:36": {
+			Kind: model.OutOfMemory, Message: "out of memory", Bytes: 6 << 30, At: at,
+		},
 		"out of memory": {Kind: model.OutOfMemory},
 		"a panic at main.go:36: index out of range":  {Kind: model.Panic, Message: "index out of range", At: at},
 		"a fatal error: all goroutines are asleep":   {Kind: model.FatalError, Message: "all goroutines are asleep"},
@@ -42,11 +44,15 @@ func TestACrashComesFirstAndIsNoCleanBill(t *testing.T) {
 }
 
 func TestNothingIsWorthChangingOnlyWhereRulesCouldLook(t *testing.T) {
-	skipped := []report.Skipped{{Rule: "gc-forced", Reason: "it needs cycles"}, {Rule: "gc-assist", Reason: "it needs cycles"}}
+	skipped := []report.Skipped{
+		{Rule: "gc-forced", Reason: "it needs cycles"}, {Rule: "gc-assist", Reason: "it needs cycles"},
+	}
 	for want, change := range map[string]func(*report.Subject){
-		"the stacks of 3 goroutines are cut or could not be read": func(s *report.Subject) { s.Unread = model.UnreadStacks{Missing: 2, Cut: 1} },
-		"2 rules lacked the data to look":                         func(s *report.Subject) { s.Skipped = skipped },
-		"it failed, so":                                           func(s *report.Subject) { s.ExitStatus = new(2) },
+		"the stacks of 3 goroutines are cut or could not be read": func(s *report.Subject) {
+			s.Unread = model.UnreadStacks{Missing: 2, Cut: 1}
+		},
+		"2 rules lacked the data to look": func(s *report.Subject) { s.Skipped = skipped },
+		"it failed, so":                   func(s *report.Subject) { s.ExitStatus = new(2) },
 	} {
 		s := process("shop")
 		change(s)
@@ -64,7 +70,9 @@ func TestAFailedTestIsNotHidden(t *testing.T) {
 	good.Metrics.Nanos(metric.ProcessCPU, 1e9)
 	bad.ExitStatus = new(1)
 	stopped.Signal, stopped.ExitStatus = "interrupt", new(130)
-	for _, d := range []*layout.Document{layout.Brief(reportOf(good, bad, stopped)), layout.Of(reportOf(benchmark("A", 1), bad), false)} {
+	for _, d := range []*layout.Document{
+		layout.Brief(reportOf(good, bad, stopped)), layout.Of(reportOf(benchmark("A", 1), bad), false),
+	} {
 		opensWith(t, d, "1 process failed")
 		opensWith(t, d, "exit status 1 in shop/bad")
 	}
@@ -122,7 +130,9 @@ func TestPiecesOfAProfileAreOneInput(t *testing.T) {
 func TestWhatIsMissingIsFoldedAway(t *testing.T) {
 	s := process("dump.txt")
 	s.Pictures = &report.Pictures{}
-	s.Sites = []*report.Site{{Kind: report.GoroutineSite, Values: report.Values{metric.GoroutineAlive: 7}, StartUnknown: true}}
+	s.Sites = []*report.Site{
+		{Kind: report.GoroutineSite, Values: report.Values{metric.GoroutineAlive: 7}, StartUnknown: true},
+	}
 	d := layout.Of(reportOf(s), false)
 	var ids []string
 	for _, block := range d.Blocks {
@@ -154,15 +164,21 @@ func TestThePageStartsAtTheCostliestFinding(t *testing.T) {
 func TestAProofsFiguresAgreeWithItsRatios(t *testing.T) {
 	p := report.NewProof(nil, "a", "b")
 	p.Pairs = 8
-	p.Changes[metric.ProcessCPU] = report.Change{Before: 1.24, After: 1.19, Ratio: new(1.19 / 1.24), Unit: metric.Seconds, Basis: metric.Counted}
+	p.Changes[metric.ProcessCPU] = report.Change{
+		Before: 1.24, After: 1.19, Ratio: new(1.19 / 1.24), Unit: metric.Seconds, Basis: metric.Counted,
+	}
 	says(t, layout.Brief(p), "CPU 1.24 s 1.19 s -4%")
 }
 
 func TestAProofOfOnePairHasNoInterval(t *testing.T) {
 	p := report.NewProof(nil, "a", "b")
 	p.Pairs = 1
-	p.Changes[metric.ProcessCPU] = report.Change{Before: 2, After: 1, Ratio: new(0.5), Unit: metric.Seconds, Basis: metric.Counted}
-	p.Changes[metric.GCCycles] = report.Change{Before: 20, After: 10, Ratio: new(0.5), Unit: metric.Count, Basis: metric.Counted, Probed: true, Pairs: 1}
+	p.Changes[metric.ProcessCPU] = report.Change{
+		Before: 2, After: 1, Ratio: new(0.5), Unit: metric.Seconds, Basis: metric.Counted,
+	}
+	p.Changes[metric.GCCycles] = report.Change{
+		Before: 20, After: 10, Ratio: new(0.5), Unit: metric.Count, Basis: metric.Counted, Probed: true, Pairs: 1,
+	}
 	says(t, layout.Of(p, false), "-50%", "1 probed pair", "!interval", "!median", "!range")
 }
 

@@ -18,17 +18,21 @@ func ofTuning(t *report.Tuning) *Document {
 	case r.Same(t.Current):
 		blocks = []Block{Verdict{Headline: "Keep " + r.Words(), Text: Prose(t.Summary)}}
 	default:
-		blocks = append([]Block{Verdict{Tone: Good, Headline: "Set " + r.Words(), Text: Prose(t.Summary)}}, toPaste(*r)...)
+		blocks = []Block{Verdict{Tone: Good, Headline: "Set " + r.Words(), Text: Prose(t.Summary)}}
+		blocks = append(blocks, toPaste(*r)...)
 	}
 	blocks = append(blocks, tuningFigures(t))
 	blocks = addSection(blocks, Section{
-		ID: "trials", Title: "Trials", Intro: "Each was run in pairs with the current setting.", Blocks: trialTable(t.Trials).blocks(),
+		ID: "trials", Title: "Trials", Intro: "Each was run in pairs with the current setting.",
+		Blocks: trialTable(t.Trials).blocks(),
 	})
 	settings := t.Settings
 	if !slices.ContainsFunc(settings, t.Current.Same) {
 		settings = append([]report.Setting{t.Current}, settings...)
 	}
-	blocks = append(blocks, Section{ID: "settings", Title: "Settings", Blocks: append(settingTable(t, settings).blocks(), curve(t, settings)...)})
+	blocks = append(blocks, Section{
+		ID: "settings", Title: "Settings", Blocks: append(settingTable(t, settings).blocks(), curve(t, settings)...),
+	})
 	blocks = slices.Concat(blocks, room(t), footnotes(t.Caveats))
 	legend := "~ modelled, ≈ sampled; other figures are counted."
 	if len(t.Trials) > 0 {
@@ -42,9 +46,11 @@ func ofTuning(t *report.Tuning) *Document {
 func tuningFigures(t *report.Tuning) Figures {
 	f := Figures{Name: t.Subject}
 	setting, live := t.Current.Words(), figure(t.Current.Metrics, metric.GCLiveMax)
-	f.Totals.add(Stat{Label: "Ran with", Value: setting, Phrase: "ran with " + setting}.with(when(t.Inferred, "(inferred)")))
-	f.Totals.add(Stat{Label: "Live heap", Value: live, Phrase: live + " live"}.with("at most"))
-	f.Totals.add(Stat{Label: "Budget", Value: when(t.Budget > 0, size(t.Budget))})
+	f.Totals.add(
+		Stat{Label: "Ran with", Value: setting, Phrase: "ran with " + setting}.with(when(t.Inferred, "(inferred)")),
+		Stat{Label: "Live heap", Value: live, Phrase: live + " live"}.with("at most"),
+		Stat{Label: "Budget", Value: when(t.Budget > 0, size(t.Budget))},
+	)
 	return f
 }
 
@@ -75,7 +81,8 @@ func settingTable(t *report.Tuning, settings []report.Setting) Table {
 	}
 	role := words("role", func(s setting) Cell {
 		isRecommended := t.Recommended != nil && s.Same(*t.Recommended)
-		roles := Join(", ", when(s.Same(t.Knee), "knee"), when(s.Same(t.Current), "now"), when(isRecommended, "recommended"))
+		roles := Join(", ", when(s.Same(t.Knee), "knee"), when(s.Same(t.Current), "now"),
+			when(isRecommended, "recommended"))
 		c := textCell(Join("; ", roles, s.Note))
 		if isRecommended {
 			c.Tone = Good

@@ -105,7 +105,8 @@ func withMargin(share metric.Value) Cell {
 
 // lowerBound stands for the margin of a share of nearly all, which can only be off downwards. It is "" for any other value.
 func lowerBound(v metric.Value) string {
-	return when(v.Unit == metric.Ratio && v.Value >= 0.995 && v.Margin > 0, atLeast+unit.Percent(max(v.Value-v.Margin, 0)))
+	return when(v.Unit == metric.Ratio && v.Value >= 0.995 && v.Margin > 0,
+		atLeast+unit.Percent(max(v.Value-v.Margin, 0)))
 }
 
 // short abridges a position or a function outside the user's module, unless everything is asked for.

@@ -20,7 +20,8 @@ import (
 func render(t *testing.T, result any) (source, page string) {
 	var written, converted bytes.Buffer
 	reader := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
-	if err := errors.Join(Write(&written, layout.Of(result, false), false), reader.Convert(written.Bytes(), &converted)); err != nil {
+	if err := errors.Join(Write(&written, layout.Of(result, false), false),
+		reader.Convert(written.Bytes(), &converted)); err != nil {
 		t.Fatal(err)
 	}
 	return written.String(), converted.String()
@@ -37,7 +38,8 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 		if _, want := render(t, plain[name]); structure(page) != structure(want) {
 			t.Errorf("%s: the text became markup:\n%s", name, page)
 		}
-		if !strings.Contains(page, "&lt;img src=x onerror=alert(1)&gt;") || strings.ContainsAny(source, "\x1b\u202e") || strings.Contains(spans.ReplaceAllString(page, ""), "@team") {
+		if !strings.Contains(page, "&lt;img src=x onerror=alert(1)&gt;") || strings.ContainsAny(source, "\x1b\u202e") ||
+			strings.Contains(spans.ReplaceAllString(page, ""), "@team") {
 			t.Errorf("%s: the text is lost, or keeps a control code or a mention:\n%s", name, source)
 		}
 	}
@@ -46,7 +48,8 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 func TestTheVerdictComesFirst(t *testing.T) {
 	results := fixture.Results("")
 	for name, want := range map[string]string{
-		"report": "A budget is broken", "proof": "Better", "fixes": "Kept 1 of 2 edits", "tuning": "Set GOGC=400", "lab": "1 of 1 published claims", "fleet": "service0",
+		"report": "A budget is broken", "proof": "Better", "fixes": "Kept 1 of 2 edits", "tuning": "Set GOGC=400",
+		"lab": "1 of 1 published claims", "fleet": "service0",
 	} {
 		if source, _ := render(t, results[name]); !strings.Contains(source[:300], want) {
 			t.Errorf("%s does not start with %q:\n%s", name, want, source)
@@ -56,7 +59,8 @@ func TestTheVerdictComesFirst(t *testing.T) {
 
 func TestItFitsAComment(t *testing.T) {
 	source, _ := render(t, fixture.Results(strings.Repeat("long ", 100))["subjects"])
-	if len(source) > 65_536 || !strings.Contains(source, "to fit a comment") || strings.Count(source, "<details>") != strings.Count(source, "</details>") {
+	if len(source) > 65_536 || !strings.Contains(source, "to fit a comment") ||
+		strings.Count(source, "<details>") != strings.Count(source, "</details>") {
 		t.Errorf("%d bytes, which end in:\n%s", len(source), source[len(source)-500:])
 	}
 }
@@ -72,8 +76,10 @@ func TestARawStringIsQuotedWithItsBackquotes(t *testing.T) {
 	const call = "regexp.MustCompile(`^a+$`)"
 	r := fixture.Results("")["report"].(*report.Report)
 	f := &r.Subjects[0].Findings[0]
-	f.At.Source, f.Summary, f.Why = "if "+call+".MatchString(s) {", call+" always gives the same result.", "`"+call+"` is returned."
-	if _, page := render(t, r); !strings.Contains(page, call+" always gives the same result. <code>"+call+"</code> is returned.") {
+	f.At.Source, f.Summary, f.Why = "if "+call+".MatchString(s) {", call+" always gives the same result.", "`"+
+		call+"` is returned."
+	if _, page := render(t, r); !strings.Contains(page,
+		call+" always gives the same result. <code>"+call+"</code> is returned.") {
 		t.Error(page)
 	}
 }

@@ -85,7 +85,8 @@ func TestUsersTextStaysText(t *testing.T) {
 	for name, result := range fixture.Results("a\x1b[2J\r\u202eb%s\xff") {
 		for _, d := range []*layout.Document{layout.Brief(result), layout.Of(result, true)} {
 			got := write(t, d, Options{Terminal: true})
-			if strings.ContainsAny(got, "\x1b\r\u202e") || strings.Contains(got, "%!") || !strings.Contains(got, `a\x1b[2J\r\u202eb%s`) {
+			if strings.ContainsAny(got, "\x1b\r\u202e") || strings.Contains(got, "%!") ||
+				!strings.Contains(got, `a\x1b[2J\r\u202eb%s`) {
 				t.Errorf("%s: got %q", name, got)
 			}
 		}
