@@ -41,6 +41,9 @@ const (
 	whyMapKey       = "key of map put"
 )
 
+// subjectVariadic is the compiler's name for the slice that holds a call's variadic arguments.
+const subjectVariadic = "... argument"
+
 // A logLine is a line of the compiler's -json output. Only the first has File.
 type logLine struct {
 	File               string

@@ -151,6 +151,9 @@ func (l *line) loop(cur flow.Cursor) *model.Loop {
 
 func (l *line) growth(g flow.Growth) model.Growth {
 	fact := model.Growth{Name: l.text(g.Container), Kind: g.Kind, Presized: l.Presized(g)}
+	if slice, ok := l.Underlying(g.Container).(*types.Slice); ok {
+		fact.ElementBytes = max(l.Size(slice.Elem()), 0)
+	}
 	if v := l.Var(g.Container); v != nil {
 		fact.Local = v.Kind() == types.LocalVar || v.Kind() == types.ResultVar
 		if l.Fset.File(v.Pos()) == l.Fset.File(g.Container.Pos()) {

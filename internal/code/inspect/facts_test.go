@@ -64,7 +64,7 @@ func leaky(pkg, fn string) string {
 
 // returned is the escape of a leaky file.
 var returned = model.Escape{
-	Subject: "x", Kind: model.EscapeValue, Cause: model.CauseReturned,
+	Subject: "x", Kind: model.EscapeValue, Cause: model.CauseReturned, Bytes: 8,
 	Reason: "`x` is moved to the heap because it is returned at line 5",
 }
 

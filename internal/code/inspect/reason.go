@@ -29,7 +29,7 @@ func (l *line) escapes() []model.Escape {
 	}
 	for _, record := range l.records {
 		if l.holds(record.At) && !record.isConstant() {
-			add(l.explain(record))
+			add(l.withType(l.explain(record), record))
 		}
 	}
 	// A profile charges an inlined body's allocation to the body's own line,
@@ -100,19 +100,50 @@ func (l *line) explain(record escape) model.Escape {
 		}
 	case e.Kind == model.EscapeClosure:
 		subject = "the function literal"
-	case record.Subject == "... argument":
+	case record.Subject == subjectVariadic:
 		subject = "the slice of variadic arguments"
-	default:
-		if id, ok := node.(*ast.Ident); ok && l.Info.Defs[id] != nil {
-			verb = "moved to"
-		} else if ok {
-			verb = "copied to"
-		}
+	case l.declares(node):
+		verb = "moved to"
+	case flow.Is[*ast.Ident](node):
+		verb = "copied to"
 	}
 	why := l.cause(record)
 	e.Cause, e.Callee = why.kind, why.callee
 	e.Reason = subject + " is " + verb + " the heap because " + why.words
 	return e
+}
+
+// withType adds to an escape what the type of its value tells: its size, and whether it is an integer.
+// With those a rule can tell which of a line's values a sampled allocation is.
+func (l *line) withType(e model.Escape, record escape) model.Escape {
+	cur, located := l.nodeAt(record.At)
+	isValue := e.Kind == model.EscapeValue || e.Kind == model.EscapeInteger
+	if !located || !isValue || e.Inlined != "" || record.Subject == subjectVariadic {
+		return e
+	}
+	value, ok := cur.Node().(ast.Expr)
+	if !ok {
+		return e
+	}
+	switch t := l.Underlying(value).(type) {
+	case nil, *types.Tuple: // the compiler does not say which of a call's results it is
+		return e
+	case *types.Basic:
+		if t.Info()&types.IsUntyped != 0 {
+			return e
+		}
+		if t.Info()&types.IsInteger != 0 && !l.declares(value) {
+			e.Kind = model.EscapeInteger
+		}
+	}
+	e.Bytes = max(l.Size(l.Info.TypeOf(value)), 0)
+	return e
+}
+
+// declares reports whether a node is the declaration of a variable, which is then itself moved to the heap.
+func (l *line) declares(n ast.Node) bool {
+	id, ok := n.(*ast.Ident)
+	return ok && l.Info.Defs[id] != nil
 }
 
 // step returns the first step of a value's path for which the compiler gives a reason.

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // Facts is what the source and the compiler say of one line. They are gathered
 // while recording, so that rules need neither. Source text is on one line, and
@@ -81,6 +84,8 @@ type Growth struct {
 	Name     string        `json:"name"`
 	Kind     ContainerKind `json:"kind"`
 	DeclLine int           `json:"decl_line,omitempty"` // 0 if declared in another file
+	// ElementBytes is the size of a slice's elements, or zero if that is not known.
+	ElementBytes int64 `json:"element_bytes,omitempty"`
 	// Local says that it is a variable made in the function's body, rather
 	// than a parameter, a field or a global.
 	Local bool `json:"local,omitempty"`
@@ -142,11 +147,13 @@ const (
 	EscapeAppend  EscapeKind = "append"
 	EscapeNew     EscapeKind = "new"     // new(T) or &T{}
 	EscapeClosure EscapeKind = "closure" // a function literal, with what it captures
-	EscapeInteger EscapeKind = "integer" // an interface holds one below 256 without allocating
+	EscapeInteger EscapeKind = "integer" // one that is put in an interface, which allocates only from 256 up
 	EscapeValue   EscapeKind = "value"   // any other variable or expression
 )
 
-// EscapeKindOf returns the kind that the compiler's spelling of a value shows. Only its type can show an integer.
+var integerConversion = regexp.MustCompile(`^u?int(8|16|32|64)?\([^()]*\)$`)
+
+// EscapeKindOf returns the kind that the compiler's spelling of a value shows. Most integers show only by their type.
 func EscapeKindOf(subject string) EscapeKind {
 	switch {
 	case strings.HasPrefix(subject, "make("):
@@ -157,6 +164,8 @@ func EscapeKindOf(subject string) EscapeKind {
 		return EscapeNew
 	case subject == "func literal":
 		return EscapeClosure
+	case integerConversion.MatchString(subject):
+		return EscapeInteger
 	}
 	return EscapeValue
 }

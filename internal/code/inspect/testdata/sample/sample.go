@@ -77,3 +77,16 @@ func length(s string) int { return len(s) }
 func report(s string) {
 	fmt.Println("length", length(s)) // at result
 }
+
+func boxes(n int, s story) {
+	fmt.Println(s, int64(n), n, s.Summary) // at boxes
+}
+
+func number(text []byte, names map[string]int) {
+	for i := range text {
+		sink = len(fmt.Sprint(i)) > 0 // at index
+	}
+	for name := range names {
+		sink = len(strings.ToLower(name)) > 0 // at key
+	}
+}
