@@ -37,7 +37,11 @@ func TestRecordRules(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".toll")
 		t.Run(name, func(t *testing.T) {
 			fault, near := strings.CutSuffix(name, "-near")
-			cmd := command(rulesDir, "gotoll", "run", "--record", path, ".", fault)
+			program := "."
+			if fault == "close-body" {
+				program = "./close-body"
+			}
+			cmd := command(rulesDir, "gotoll", "run", "--record", path, program, fault)
 			if near {
 				cmd.Args = append(cmd.Args, "near")
 			}

@@ -10,14 +10,15 @@ import (
 
 	"gotoll/internal/analyze/rule"
 	"gotoll/internal/core/metric"
+	"gotoll/internal/core/report"
 	"gotoll/internal/measure/workload"
 	"gotoll/internal/workflow/lab"
 )
 
 func helpCommand() command {
 	return command{
-		name: "help", usage: "[TOPIC]", summary: "explain a command, a rule or a metric",
-		details: "`gotoll help rules` and `gotoll help metrics` list them.",
+		name: "help", usage: "[TOPIC]", summary: "explain a command, a rule, a remedy or a metric",
+		details: "`gotoll help rules`, `gotoll help remedies` and `gotoll help metrics` list them.",
 		setup: func(flags *flag.FlagSet, std Streams) action {
 			return func(_ context.Context, args []string) (int, error) {
 				asked, err := parseFlags(flags, args)
@@ -46,9 +47,12 @@ func (m manual) prose(lead, text string) { fmt.Fprint(m, screen(m.Writer).Wrap(l
 
 // topics lists what help explains, less the lab's metrics.
 func topics() []string {
-	all := slices.Concat(commandNames(), []string{"metrics", "rules"}, metric.Names(), lab.Names())
+	all := slices.Concat(commandNames(), []string{"metrics", "remedies", "rules"}, metric.Names(), lab.Names())
 	for _, r := range rule.All() {
-		all = append(all, r.ID)
+		all = append(all, string(r.ID))
+	}
+	for _, r := range rule.Remedies() {
+		all = append(all, string(r.ID))
 	}
 	return all
 }
@@ -70,13 +74,21 @@ func (m manual) explain(topic string) error {
 	}
 	for _, r := range rule.All() {
 		switch topic {
-		case r.ID:
+		case string(r.ID):
 			m.rule(r)
 			if slices.Contains(lab.Names(), topic) {
 				m.lines("\n") // an experiment has this name too
 			}
 		case "rules":
 			m.prose(fmt.Sprintf("%-19s", r.ID), r.Fires)
+		}
+	}
+	for _, r := range rule.Remedies() {
+		switch topic {
+		case string(r.ID):
+			m.remedy(r)
+		case "remedies":
+			m.prose(fmt.Sprintf("%-23s", r.ID), r.When)
 		}
 	}
 	if m.experiment(topic) || slices.Contains(topics(), topic) {
@@ -92,6 +104,28 @@ func (m manual) rule(r rule.Rule) {
 	m.lines("\nBefore:\n    %s\n\nAfter:\n    %s\n\n", code(r.Before), code(r.After))
 	m.prose("It fires when:   ", r.Threshold)
 	m.prose("Leave it alone:  ", r.Leave)
+	var ids []report.RemedyID
+	for _, remedy := range r.Remedies {
+		ids = append(ids, remedy.ID)
+	}
+	m.prose("Remedies:        ", commaList(ids))
+}
+
+func (m manual) remedy(r rule.Remedy) {
+	m.lines("%s: a remedy of %s\n\n", r.ID, commaList(r.Rules))
+	m.prose("When:    ", r.When)
+	m.prose("Advice:  ", r.Advice)
+	if len(r.Edits) > 0 {
+		m.prose("Edits:   ", "gotoll fix tries "+commaList(r.Edits)+".")
+	}
+}
+
+func commaList[ID ~string](ids []ID) string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = string(id)
+	}
+	return strings.Join(words, ", ")
 }
 
 // experiment explains one of the lab's or one of its metrics, and reports whether the topic is one.
@@ -117,7 +151,7 @@ func (m manual) overview() {
 	for _, c := range commands() {
 		m.prose(fmt.Sprintf("  %-12s", c.name), c.summary)
 	}
-	m.lines("\nMore: gotoll help COMMAND, gotoll help rules, gotoll help metrics\n")
+	m.lines("\nMore: gotoll help COMMAND, gotoll help rules, gotoll help remedies, gotoll help metrics\n")
 }
 
 func (m manual) command(c command) {

@@ -68,7 +68,7 @@ func smallHeap() {
 func headroom() {
 	debug.SetGCPercent(-1)
 	kept, ballast := tree(19), make([]byte, 28<<20)
-	debug.SetGCPercent(map[bool]int{false: 100, true: 3000}[near])
+	debug.SetGCPercent(either(100, 3000))
 	repeatFor(time.Second, spread)
 	runtime.KeepAlive(kept)
 	runtime.KeepAlive(ballast)
@@ -78,7 +78,7 @@ func headroom() {
 func assists() {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(-1)
-	kept, size := tree(19), map[bool]int{false: 256 << 10, true: 16}[near]
+	kept, size := tree(19), either(256<<10, 16)
 	debug.SetGCPercent(25)
 	repeat(func() {
 		garbage = make([]byte, size) // @gc-assist
@@ -94,7 +94,7 @@ func longPause() {
 	started.Add(1)
 	go func() {
 		for started.Done(); ; runtime.Gosched() {
-			think(map[bool]int{false: 150_000_000, true: 10_000}[near])
+			think(either(150_000_000, 10_000))
 		}
 	}()
 	started.Wait()
@@ -106,7 +106,7 @@ func longPause() {
 
 func thrash() {
 	kept := tree(20) // 16 MiB
-	debug.SetMemoryLimit(map[bool]int64{false: 20 << 20, true: 100 << 20}[near])
+	debug.SetMemoryLimit(either[int64](20<<20, 100<<20))
 	repeatFor(time.Second, spread)
 	runtime.KeepAlive(kept)
 }

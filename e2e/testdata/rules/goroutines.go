@@ -58,7 +58,7 @@ func lockedThread() {
 		}
 	}()
 	repeat(func() {
-		calls <- map[bool]int{false: 10, true: 2_000_000}[near]
+		calls <- either(10, 2_000_000)
 		<-done
 	})
 }

@@ -15,15 +15,50 @@ var (
 	sum  uint64
 )
 
-func main() {
-	map[string]func(){
-		"hot-allocation": hotAllocation, "loop-invariant": loopInvariant, "growing-container": growingContainer, "large-local": largeLocal,
-		"zeroing": zeroing, "concatenation": concatenation, "healthy": func() { repeat(func() { think(1000) }) },
-		"stack-growth": stackGrowth, "goroutine-pileup": pileup, "locked-thread": lockedThread, "scheduler-churn": churn,
-		"pool-misses": poolMisses, "pool-no-put": poolNoPut, "pool-oversized": poolOversized, "pool-boxing": poolBoxing,
-		"gc-small-heap": smallHeap, "gc-assist": assists, "gc-long-pause": longPause, "gc-limit-thrash": thrash,
-		"gc-headroom": headroom, "gc-forced": forced, "gc-scan-heavy": scanHeavy, "heap-growth": heapGrowth,
-	}[os.Args[1]]()
+var faults = map[string]func(){
+	"healthy": func() { repeat(func() { think(1000) }) },
+
+	"hot-allocation":    hotAllocation,
+	"loop-invariant":    loopInvariant,
+	"growing-container": growingContainer,
+	"concatenation":     concatenation,
+	"large-local":       largeLocal,
+	"zeroing":           zeroing,
+	"forty":             forty,
+	"small-integer":     smallInteger,
+	"index":             index,
+	"read-all":          readAll,
+	"copy-to-buffer":    copyToBuffer,
+
+	"stack-growth":     stackGrowth,
+	"goroutine-pileup": pileup,
+	"locked-thread":    lockedThread,
+	"scheduler-churn":  churn,
+
+	"pool-misses":     poolMisses,
+	"pool-no-put":     poolNoPut,
+	"pool-oversized":  poolOversized,
+	"pool-huge-first": poolHugeFirst,
+	"pool-boxing":     poolBoxing,
+
+	"gc-small-heap":   smallHeap,
+	"gc-assist":       assists,
+	"gc-long-pause":   longPause,
+	"gc-limit-thrash": thrash,
+	"gc-headroom":     headroom,
+	"gc-forced":       forced,
+	"gc-scan-heavy":   scanHeavy,
+	"heap-growth":     heapGrowth,
+}
+
+func main() { faults[os.Args[1]]() }
+
+// either returns a value for the fault, or another for its near miss.
+func either[T any](fault, nearMiss T) T {
+	if near {
+		return nearMiss
+	}
+	return fault
 }
 
 // repeat calls step for a fixed amount of CPU time, so that a busy machine gives as many samples.

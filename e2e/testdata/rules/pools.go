@@ -55,6 +55,22 @@ func poolOversized() {
 	})
 }
 
+// The first request is the one huge one. In the near miss every request is huge.
+func poolHugeFirst() {
+	runtime.GOMAXPROCS(1)
+	piece, first := make([]byte, 4096), true
+	repeat(func() {
+		buf := buffers.Get().(*bytes.Buffer)
+		for (first || near) && buf.Len() < 12<<20 {
+			buf.Write(piece)
+		}
+		first = false
+		think(10_000)
+		buf.Reset()
+		buffers.Put(buf) // @pool-huge-first
+	})
+}
+
 var slices = sync.Pool{New: func() any { return make([]byte, 100) }}
 
 func poolBoxing() {

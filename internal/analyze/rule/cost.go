@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"math"
+
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
@@ -25,6 +27,14 @@ func (c cost) plus(other cost) cost {
 		toll: c.toll + other.toll, own: c.own + other.own,
 		basis: metric.Weaker(c.basis, other.basis),
 	}
+}
+
+// meanSize returns the mean bytes of the objects, or zero if none was sampled.
+func (c cost) meanSize() int64 {
+	if c.objects == 0 {
+		return 0
+	}
+	return int64(math.Round(c.bytes / c.objects))
 }
 
 // costAt returns the cost of those of a line's allocations whose stacks pass a
@@ -52,18 +62,12 @@ func (e *evidence) costAt(line *report.Site, test stackTest) cost {
 	return c
 }
 
-// stake weighs a cost. It is zero for one that is under a least share of the CPU.
-func (e *evidence) stake(c cost, least float64) float64 {
+// isCostly reports whether a cost is at least a share of the CPU or, without CPU samples, much of the bytes.
+func (e *evidence) isCostly(c cost, least float64) bool {
 	if e.hasCPU() {
-		if !e.matters(c.toll, least) {
-			return 0
-		}
-		return c.toll
+		return e.matters(c.toll, least)
 	}
-	if share := c.bytes / max(e.total(metric.AllocBytes), 1); share >= worthwhileBytes && c.bytes >= leastBytes {
-		return share / 4 // allocation and collection often take about a quarter of the CPU
-	}
-	return 0
+	return c.bytes >= max(leastBytes, worthwhileBytes*e.total(metric.AllocBytes))
 }
 
 // heaviest groups those of a line's allocations that pass a test. It returns a stack
@@ -109,18 +113,4 @@ func (e *evidence) oneSizeShare(line *report.Site, test stackTest) float64 {
 		}
 	}
 	return sizes.topShare()
-}
-
-// usualLargest returns the largest size whose count is at least a quarter of the highest count.
-func usualLargest(counts map[int64]int64) (size int64) {
-	var most int64
-	for _, n := range counts {
-		most = max(most, n)
-	}
-	for candidate, n := range counts {
-		if n >= most/4 {
-			size = max(size, candidate)
-		}
-	}
-	return size
 }

@@ -1,8 +1,6 @@
 package rule
 
 import (
-	"slices"
-
 	"gotoll/internal/analyze/stats"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -58,14 +56,14 @@ func (e *evidence) shareOfCycles(test func(model.Cycle) bool) float64 {
 
 // busyNanos returns the time of all cores between cycles. A gap counts for at most ten usual ones, as the rest is idleness.
 func (e *evidence) busyNanos() (busy float64) {
-	var gaps []int64
+	var gaps []float64
 	for i, c := range e.Cycles[1:] {
 		before := e.Cycles[i]
-		gaps = append(gaps, (c.Start-before.Start)*c.Procs/max(c.Number-before.Number, 1))
+		gaps = append(gaps, float64((c.Start-before.Start)*c.Procs/max(c.Number-before.Number, 1)))
 	}
-	slices.Sort(gaps)
+	longest := 10 * stats.Median(gaps)
 	for _, gap := range gaps {
-		busy += float64(min(gap, 10*gaps[len(gaps)/2]))
+		busy += min(gap, longest)
 	}
 	return busy
 }

@@ -15,21 +15,20 @@ import (
 // A finding is a report's finding while a rule builds it.
 type finding struct {
 	report.Finding
-	// stake orders findings. It is a share of the CPU, or a like weight for memory and latency.
+	// stake orders findings. It is the share of the CPU that Cost prints, or a like weight for memory and latency.
 	stake float64
 	next  step
 }
 
 // newFinding starts a finding, at a line if at is not nil.
-func newFinding(at *report.Location, stake float64) finding {
-	f := report.Finding{At: at, Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}}
-	return finding{Finding: f, stake: stake}
+func newFinding(at *report.Location) finding {
+	return finding{Finding: report.Finding{At: at, Values: report.Values{}, Basis: map[metric.Name]metric.Basis{}}}
 }
 
 // explain starts the finding of a line, which later rules then leave alone.
-func (e *evidence) explain(at report.Location, stake float64) finding {
+func (e *evidence) explain(at report.Location) finding {
 	e.explained[at.Position()] = true
-	return newFinding(&at, stake)
+	return newFinding(&at)
 }
 
 func (f *finding) put(name metric.Name, value float64, basis metric.Basis) {
@@ -59,10 +58,18 @@ func (f *finding) say(format string, args ...any) {
 	f.Summary = strings.TrimSpace(f.Summary + " " + fmt.Sprintf(format, args...))
 }
 
-// costsCPU gives a finding its cost as a share of the CPU.
+// costsCPU gives a finding its toll as its cost.
 func (f *finding) costsCPU(share float64, basis metric.Basis) {
 	f.put(metric.TollShare, share, basis)
 	f.Cost = unit.Figure(share, metric.Ratio, basis) + " of CPU"
+	f.stake = share
+}
+
+// costsOwnWork adds to a finding's cost some of the program's own work, which its remedy saves too.
+func (f *finding) costsOwnWork(share float64) {
+	f.put(metric.OwnShare, share, metric.Sampled)
+	f.stake = f.Values[metric.TollShare] + share
+	f.Cost = unit.Figure(f.stake, metric.Ratio, metric.Weaker(f.Basis[metric.TollShare], metric.Sampled)) + " of CPU"
 }
 
 // costs gives a finding the cost of some allocations.
@@ -70,7 +77,9 @@ func (e *evidence) costs(f *finding, c cost) {
 	if c.bytes > 0 {
 		f.put(metric.AllocBytes, c.bytes, metric.Sampled)
 		f.put(metric.AllocObjects, c.objects, metric.Sampled)
-		f.Cost = "≈" + unit.Percent(min(c.bytes/e.total(metric.AllocBytes), 1)) + " of bytes allocated"
+		share := min(c.bytes/e.total(metric.AllocBytes), 1)
+		f.Cost = "≈" + unit.Percent(share) + " of bytes allocated"
+		f.stake = share / 4 // allocation and collection often take about a quarter of the CPU
 	}
 	if e.hasCPU() {
 		f.costsCPU(c.toll, c.basis)
@@ -83,6 +92,9 @@ func (e *evidence) amount(c cost) string {
 		return "memory"
 	}
 	n, each := e.each()
+	if c.objects == 1 && n == 1 {
+		return "one object of " + unit.Figure(c.bytes, metric.Bytes, metric.Sampled) + each
+	}
 	bytes := unit.Figure(c.bytes/n, metric.Bytes, metric.Sampled)
 	objects := unit.Figure(c.objects/n, metric.Count, metric.Sampled)
 	return bytes + " in " + unit.Plural(objects, "object") + each

@@ -20,7 +20,7 @@ func gcAssist() Rule {
 			Leave: "In a batch job whose cores are all busy. Some goroutine must do the marking, and only its total matters.",
 		},
 		Remedies: assistRemedies().describe(),
-		needs:    []need{needCycles}, find: findAssists,
+		needs:    []need{needSeveralCycles}, find: findAssists,
 	}
 }
 
@@ -55,14 +55,14 @@ func findAssists(e *evidence) []finding {
 	if line != nil && line.Values[metric.GCAssistTime] <= assisted/3 {
 		line = nil
 	}
-	f := newFinding(nil, share)
+	f := newFinding(nil)
 	switch {
 	case line == nil && len(findSmallHeap(e)) > 0:
 		return nil // that is the cause
 	case line != nil && e.isExplained(line.At):
 		return nil // its own finding says how to allocate less
 	case line != nil:
-		f = e.explain(line.At, max(line.Values[metric.TollShare], share))
+		f = e.explain(line.At)
 	}
 
 	e.costsCycles(&f, share)
@@ -77,8 +77,11 @@ func findAssists(e *evidence) []finding {
 	f.say("The program allocates faster than the GC's workers can mark, so its own goroutines spent %s marking%s.",
 		unit.Seconds(assisted), waiting)
 	if line != nil {
-		f.say("This line, which allocates %s, did %s of it.",
-			e.amount(e.costAt(line, anyStack)), unit.Seconds(line.Values[metric.GCAssistTime]))
+		c := e.costAt(line, anyStack)
+		f.say("This line, which allocates %s, did %s of it.", e.amount(c), unit.Seconds(line.Values[metric.GCAssistTime]))
+		if c.toll > share { // allocating less here saves more than the assists
+			f.costsCPU(c.toll, c.basis)
+		}
 	}
 	assistRemedies().advise(&f, line)
 	return []finding{f}

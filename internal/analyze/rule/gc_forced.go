@@ -19,7 +19,7 @@ func gcForced() Rule {
 			Leave:     "In a test or before a heap profile, or once after a phase that freed most of the heap.",
 		},
 		Remedies: forcedRemedies().describe(),
-		needs:    []need{needCycles}, find: findForced,
+		needs:    []need{needSeveralCycles}, find: findForced,
 	}
 }
 
@@ -48,9 +48,9 @@ func findForced(e *evidence) []finding {
 	}
 
 	e.gcExplained = forced > e.total(metric.GCCycles)/2
-	f := newFinding(nil, share)
+	f := newFinding(nil)
 	if line != nil {
-		f = e.explain(line.At, share)
+		f = e.explain(line.At)
 	}
 	e.costsCycles(&f, share)
 	f.takeTotals(e.metrics, metric.GCForced)

@@ -30,24 +30,29 @@ func gcLongPause() Rule {
 // longPauses sums up the cycles that have a long pause. Times are seconds.
 type longPauses struct {
 	cycles, total, longest float64
-	procs                  int64
+	procs                  int64 // GOMAXPROCS in the last of them
 	// starved says that the threads may have waited for a core long enough to explain the pauses.
 	starved bool
 }
 
 func pauseRemedies() remedies[longPauses] {
-	const advice = "Check that GOMAXPROCS is no more than the cores that the process really gets. " +
-		"If so, cut very large copies into pieces, and drop asyncpreemptoff."
 	return remedies[longPauses]{{
+		id: "raise-cpu-quota", when: "GOMAXPROCS is 1, so a pause waits for no other goroutine.",
+		applies: func(p longPauses) bool { return p.procs == 1 },
+		advice: "Give the process a whole core: raise or remove its container's CPU limit (nr_throttled in cpu.stat shows " +
+			"whether that binds), or move other work off the machine. Check too that it is not swapped out.",
+		next: alwaysStep[longPauses](measureAgain),
+	}, {
 		id: "lower-gomaxprocs", when: "The threads waited for cores, or it is not known whether they did.",
 		applies: func(p longPauses) bool { return p.starved },
-		advice:  advice,
+		advice: "Check that GOMAXPROCS is no more than the cores that the process really gets. " +
+			"If so, cut very large copies into pieces, and drop asyncpreemptoff.",
 		next: func(p longPauses) step {
 			return step{proveSettings, []string{fmt.Sprint("GOMAXPROCS=", max(p.procs/2, 1))}}
 		},
 	}, {
 		id: "allow-preemption", when: "The threads had their cores, so some goroutine did not stop when asked.",
-		advice: advice,
+		advice: "Let every goroutine be interrupted: cut very large copies into pieces, and drop GODEBUG=asyncpreemptoff=1 if it is set.",
 	}}
 }
 
@@ -59,6 +64,7 @@ func findLongPauses(e *evidence) []finding {
 			p.cycles++
 			p.total += pause
 			p.longest = max(p.longest, pause)
+			p.procs = c.Procs
 		}
 	}
 	if p.cycles == 0 || e.Kind == model.Benchmark {
@@ -67,7 +73,6 @@ func findLongPauses(e *evidence) []finding {
 	// Waiting for a core explains as much pause as there was waiting.
 	queued, known := e.metrics[metric.ProcessQueued]
 	p.starved = !known || queued.Value > p.total/2
-	p.procs = e.Cycles[0].Procs
 	byChance := p.cycles < max(float64(len(e.Cycles))/20, 3)
 	if known {
 		byChance = p.starved || e.metrics.Busy()
@@ -78,11 +83,16 @@ func findLongPauses(e *evidence) []finding {
 
 	logged := float64(e.Cycles[len(e.Cycles)-1].Start-e.Cycles[0].Start) / 1e9
 	span := max(e.total(metric.ProcessWall), logged, p.total)
-	f := newFinding(nil, max(p.total/span, min(p.longest, 0.3))) // 100 ms weighs as much as 10% of the CPU
+	f := newFinding(nil)
+	f.stake = max(p.total/span, min(p.longest, 0.3)) // 100 ms weighs as much as 10% of the CPU
 	f.takeTotals(e.metrics, metric.GCPauseMax, metric.GCPauseTotal)
 	f.Cost = "pauses of up to " + unit.Seconds(p.longest)
-	f.say("In %s of %s the world stood still for over 10 ms, waiting for some goroutine to stop.",
-		unit.Count(p.cycles), unit.Counted(float64(len(e.Cycles)), "cycle"))
+	cause := ", waiting for some goroutine to stop."
+	if p.procs == 1 {
+		cause = ". With one P there is no other goroutine to wait for, so the thread itself probably got no CPU."
+	}
+	f.say("In %s of %s the world stood still for over 10 ms%s",
+		unit.Count(p.cycles), unit.Counted(float64(len(e.Cycles)), "cycle"), cause)
 	pauseRemedies().advise(&f, p)
 	return []finding{f}
 }

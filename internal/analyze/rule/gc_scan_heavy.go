@@ -24,7 +24,7 @@ func gcScanHeavy() Rule {
 			Leave: "When memory is plentiful: a higher GOGC makes cycles rarer with no edit.",
 		},
 		Remedies: scanRemedies().describe(),
-		needs:    []need{needCycles}, find: findScanHeavy,
+		needs:    []need{needSeveralCycles}, find: findScanHeavy,
 	}
 }
 
@@ -51,11 +51,11 @@ func findScanHeavy(e *evidence) []finding {
 	}
 
 	e.gcExplained = true
-	f := newFinding(nil, share)
+	f := newFinding(nil)
 	line, objects, part := e.pointerHolder()
 	atLine := part >= 0.15 && !e.isExplained(line.At)
 	if atLine {
-		f = e.explain(line.At, share)
+		f = e.explain(line.At)
 		f.take(line, metric.AllocLiveBytes, metric.AllocLiveObjects)
 	}
 	e.costsCycles(&f, share)

@@ -43,8 +43,8 @@ func (s betterSetting) words() string {
 	default:
 		saving = " and ~" + unit.Seconds(s.Saving) + " less CPU"
 	}
-	cycles := unit.Figure(math.Round(s.Cycles.Value), metric.Count, metric.Modelled)
-	words := fmt.Sprintf("Set %s: %s cycles in place of %s%s, for ~%s of memory at the peak. `gotoll tune` weighs other settings.",
+	cycles := unit.Plural(unit.Figure(math.Round(s.Cycles.Value), metric.Count, metric.Modelled), "cycle")
+	words := fmt.Sprintf("Set %s: %s in place of %s%s, for ~%s of memory at the peak. `gotoll tune` weighs other settings.",
 		s.Setting, cycles, unit.Count(s.cycles), saving, unit.Bytes(s.RSS.Value))
 	if s.inCode {
 		words += " The program calls debug.SetGCPercent, so change that call."
@@ -73,7 +73,7 @@ func gcSmallHeap() Rule {
 			Leave: "When memory is scarcer than CPU, or the heap is far larger in production than in this run.",
 		},
 		Remedies: smallHeapRemedies().describe(),
-		needs:    []need{needCycles}, find: findSmallHeap,
+		needs:    []need{needSeveralCycles}, find: findSmallHeap,
 	}
 }
 
@@ -95,7 +95,6 @@ func findSmallHeap(e *evidence) []finding {
 	if !ok {
 		return nil
 	}
-	f.stake *= 0.6
 	f.say("Only %s is live, so the GC runs %s.", e.liveHeap(), e.pace())
 	return []finding{f}
 }
@@ -115,7 +114,7 @@ func gcHeadroom() Rule {
 				"Then give `gotoll tune` a budget with --memory.",
 		},
 		Remedies: headroomRemedies().describe(),
-		needs:    []need{needCycles}, find: findHeadroom,
+		needs:    []need{needCycles, needCPU}, find: findHeadroom,
 	}
 }
 
@@ -132,13 +131,12 @@ func findHeadroom(e *evidence) []finding {
 	if !ok {
 		return nil
 	}
-	f.stake *= 0.4
 	f.say("The GC runs %s, and usually finds %s live.", e.pace(), e.liveHeap())
 	return []finding{f}
 }
 
 // higherGOGC starts a finding that advises the model's setting, if cycles take at least one share
-// of the CPU and the setting saves at least another. Only the cycles that it spares are at stake.
+// of the CPU and the setting saves at least another. Its cost is that of the cycles that the setting spares.
 func (e *evidence) higherGOGC(leastShare, leastSaving float64, remedy remedies[betterSetting]) (finding, bool) {
 	share := e.shareOfCycles(func(c model.Cycle) bool { return !c.Forced })
 	if e.gcExplained || e.GCVaried || e.Kind == model.Benchmark || share < leastShare {
@@ -152,8 +150,9 @@ func (e *evidence) higherGOGC(leastShare, leastSaving float64, remedy remedies[b
 	if spared < 0.3 {
 		return finding{}, false
 	}
-	f := newFinding(nil, share*spared)
-	e.costsCycles(&f, share)
+	f := newFinding(nil)
+	e.costsCycles(&f, share*spared)
+	f.Cost += ", in cycles that more memory would spare"
 	remedy.advise(&f, better)
 	return f, true
 }
@@ -165,12 +164,13 @@ func gcLimitThrash() Rule {
 			Mechanism: pacerMechanism + "As the live heap nears the limit, the room between the two shrinks to nothing, and each cycle " +
 				"marks the whole heap to free almost none of it. The runtime caps the GC at about half of the CPU and then lets the " +
 				"heap pass the limit. The program does not crash, but it becomes very slow.",
-			Threshold: "The limit leaves under half of the live heap as room, in 10 cycles or more, and those take 15% of the CPU.",
-			Before:    "GOMEMLIMIT=100MiB ./server # with 95 MiB live", After: "GOMEMLIMIT=200MiB ./server", InShell: true,
+			Threshold: "The limit leaves under half of the live heap as room in 10 cycles, or in three quarters of a short " +
+				"log's, and those cycles take 15% of the CPU.",
+			Before: "GOMEMLIMIT=100MiB ./server # with 95 MiB live", After: "GOMEMLIMIT=200MiB ./server", InShell: true,
 			Leave: "When it is a short spike, and the limit is what keeps the process from being killed.",
 		},
 		Remedies: thrashRemedies().describe(),
-		needs:    []need{needCycles}, find: findThrash,
+		needs:    []need{needSeveralCycles}, find: findThrash,
 	}
 }
 
@@ -180,18 +180,20 @@ func thrashRemedies() remedies[betterSetting] {
 }
 
 func findThrash(e *evidence) []finding {
-	if len(e.Cycles) < 10 {
+	if len(e.Cycles) < leastCycles {
 		return nil
 	}
 	setting, inferred := pacer.SettingOf(e.Capture)
 	squeezed := squeezedCycles(e.Cycles, setting)
 	share := e.shareOfCycles(func(c model.Cycle) bool { return squeezed[c.Number] })
-	if len(squeezed) < 10 || share < 0.15 {
+	// People paste only a few lines of a log. The first has no cycle before it, and cannot be judged.
+	enough := min(10, 0.75*float64(len(e.Cycles)-1))
+	if float64(len(squeezed)) < enough || share < 0.15 {
 		return nil
 	}
 
 	e.gcExplained, e.thrashing = true, true
-	f := newFinding(nil, share)
+	f := newFinding(nil)
 	e.costsCycles(&f, share)
 	f.takeTotals(e.metrics, metric.GCLimited)
 	limit := "GOMEMLIMIT is "

@@ -1,11 +1,36 @@
 package rule_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"gotoll/internal/analyze/rule"
 	"gotoll/internal/core/model"
 )
+
+func TestAFewLinesOfALogShowThrashing(t *testing.T) {
+	lines := slices.Collect(strings.Lines(testdata(t, "limit-spiral.log")))
+	for n := 5; n <= len(lines); n++ {
+		s := advised(pasted(t, strings.Join(lines[:n], "")))
+		expect(t, only(t, s, rule.GCLimitThrash), "raise-memory-limit", "GOMEMLIMIT=")
+		if len(s.Findings) > 1 {
+			t.Errorf("%d lines give more findings: %+v", n, s.Findings)
+		}
+	}
+	s := advised(pasted(t, strings.Join(lines[:4], "")))
+	if !strings.Contains(whySkipped(s, rule.GCLimitThrash), "a longer log") || len(s.Findings) > 0 {
+		t.Errorf("four lines give %+v, and skip %+v", s.Findings, s.Skipped)
+	}
+}
+
+func TestALongPauseGetsAdviceThatChangesSomething(t *testing.T) {
+	log := testdata(t, "long-pause-one-p.log")
+	expect(t, only(t, advised(pasted(t, log)), rule.GCLongPause), "raise-cpu-quota", "CPU limit", "!GOMAXPROCS")
+
+	log = strings.ReplaceAll(log, ", 1 P", ", 8 P")
+	expect(t, only(t, advised(pasted(t, log)), rule.GCLongPause), "lower-gomaxprocs", "--env GOMAXPROCS=4")
+}
 
 func TestHeapGrowthShapes(t *testing.T) {
 	for shape, want := range map[string]struct {

@@ -15,7 +15,9 @@ func goroutinePileup() Rule {
 		Help: Help{
 			Mechanism: "A goroutine that waits for ever is never collected. It keeps its stack, some 450 bytes of bookkeeping and all " +
 				"that it points to, and each GC cycle scans its stack again. The same happens for a while when goroutines are " +
-				"started faster than they end. The runtime keeps the bookkeeping of the peak for the life of the process.",
+				"started faster than they end. The runtime keeps the bookkeeping of the peak for the life of the process. " +
+				"The finding is at the go statement. It is at the lock if a dump shows them queueing for one, and at your request " +
+				"if they belong to the connections of an HTTP client.",
 			Threshold: "500 are left at the end, and are idle or still rising in number; or the goroutineleak profile finds any; " +
 				"or 10,000 are alive at once and hold a fifth of the memory.",
 			Before: "reply := make(chan result)\ngo func() { reply <- fetch() }() // waits for ever after a timeout\n" +
@@ -24,7 +26,7 @@ func goroutinePileup() Rule {
 				"select {\ncase r := <-reply:\ncase <-ctx.Done():\n}",
 			Leave: "When each stands for something that is really open, such as a client's connection.",
 		},
-		Remedies: slices.Concat(pileupRemedies().describe(), libraryGoroutineRemedies().describe()),
+		Remedies: slices.Concat(pileupRemedies().describe(), connectionRemedies().describe(), libraryGoroutineRemedies().describe()),
 		needs:    []need{needGoroutines}, find: findPileups,
 	}
 }
@@ -33,11 +35,29 @@ func goroutinePileup() Rule {
 type pileup struct {
 	*report.Site
 	lasting bool // they are still there at the end; otherwise there were too many at one time
+	usual   spot // where half of them or more were seen; zero if there is no such place, or no dump or profile
 }
+
+// A spot is some goroutines that wait for the same kind of thing, under the same line of the user's.
+type spot struct {
+	stack model.Stack // of one of them
+	count float64
+}
+
+func (s spot) waits(w wait) bool { return waitOf(s.stack) == w }
 
 func pileupRemedies() remedies[pileup] {
 	return remedies[pileup]{{
-		id: "end-goroutine", when: "The goroutines never end.",
+		id: "release-lock", when: "The goroutines queue for a lock.",
+		applies: func(p pileup) bool { return p.usual.waits(onLock) },
+		advice: "Find the goroutine that holds the lock, and have it let go sooner: unlock on every path, " +
+			"and do nothing that can block or take long while holding it.",
+	}, {
+		id: "set-deadline", when: "The goroutines wait for the network or for a file.",
+		applies: func(p pileup) bool { return p.usual.waits(onIO) || under("net/http.(*Client).")(p.usual.stack) },
+		advice:  "Give the call a deadline or a timeout, and close the connection when its work is over.",
+	}, {
+		id: "end-goroutine", when: "The goroutines never end, for any other reason.",
 		applies: func(p pileup) bool { return p.lasting },
 		advice:  "Give each a way to end: a buffer for the channel that it sends on, a close, or a context that it selects on.",
 	}, {
@@ -47,12 +67,61 @@ func pileupRemedies() remedies[pileup] {
 }
 
 func findPileups(e *evidence) (found []finding) {
+	var all, connections []pileup
+	sightings := e.sightingsByStatement()
 	for _, g := range e.subject.SitesOf(report.GoroutineSite) {
-		if p, ok := e.pileupAt(g); ok {
+		p, ok := e.pileupAt(g)
+		if !ok {
+			continue
+		}
+		p.usual = usualSpot(sightings[statementAt(g)])
+		if p.lasting && isClientConnection(g) {
+			connections = append(connections, p)
+		} else {
+			all = append(all, p)
+		}
+	}
+	if len(connections) > 0 {
+		found = append(found, e.connectionsFinding(connections))
+	}
+	for _, p := range all {
+		// net/http's server has a second goroutine for each handler that runs. Those pile up only with the handlers.
+		if len(all) == 1 || !hasPrefix(p.At.Function, "net/http.(*connReader).startBackgroundRead", "net/http.(*connReader).backgroundRead") {
 			found = append(found, e.pileupFinding(p))
 		}
 	}
 	return found
+}
+
+func (e *evidence) sightingsByStatement() map[statement][]model.Sighting {
+	statements := map[int64]statement{}
+	for _, g := range e.Goroutines {
+		statements[g.ID] = statementOf(g)
+	}
+	sightings := map[statement][]model.Sighting{}
+	for _, s := range e.Sightings {
+		sightings[statements[s.Go]] = append(sightings[statements[s.Go]], s)
+	}
+	return sightings
+}
+
+// usualSpot returns the spot that has at least half of some goroutines, or zero.
+func usualSpot(sightings []model.Sighting) spot {
+	type key struct {
+		wait
+		yours string
+	}
+	var counts tally[key]
+	examples := map[key]model.Stack{}
+	for _, s := range sightings {
+		k := key{waitOf(s.Stack), owner(s.Stack)}
+		counts.add(k, float64(max(s.Count, s.Leaked)))
+		examples[k] = s.Stack
+	}
+	if counts.topShare() < 0.5 {
+		return spot{}
+	}
+	return spot{examples[counts.top], counts.weights[counts.top]}
 }
 
 // pileupAt reports whether the goroutines of a site have piled up.
@@ -71,55 +140,98 @@ func (e *evidence) pileupAt(g *report.Site) (pileup, bool) {
 	return p, p.lasting || crowded
 }
 
-func (e *evidence) pileupFinding(p pileup) finding {
-	const leastEach = 2<<10 + 450 // bytes of stack and bookkeeping
-	alive, bytes := p.Values[metric.GoroutineAlive], p.Values[metric.GoroutineBytes]
-	cost := unit.Bytes(bytes)
+// startPileup starts the finding of some goroutines at a line, with the memory that they hold as its cost.
+func (e *evidence) startPileup(g *report.Site, at report.Location) finding {
+	f := e.explain(at)
+	f.take(g, metric.GoroutineCreated, metric.GoroutineAlive, metric.GoroutinePeak, metric.GoroutineBytes)
+	if g.Values[metric.GoroutineLeaked] > 0 {
+		f.take(g, metric.GoroutineLeaked)
+	}
+	bytes := g.Values[metric.GoroutineBytes]
+	f.Cost = unit.Bytes(bytes) + " of memory"
 	if bytes == 0 {
-		bytes = alive * leastEach
-		cost = "at least ~" + unit.Bytes(bytes)
+		const leastEach = 2<<10 + 450 // bytes of stack and bookkeeping
+		bytes = max(g.Values[metric.GoroutineAlive], g.Values[metric.GoroutineLeaked]) * leastEach
+		f.Cost = "at least ~" + unit.Bytes(bytes) + " of memory"
 	}
-	stake := e.memoryStake(bytes)
-	if line := e.lines[p.Owner().Position()]; line != nil {
-		stake += line.Values[metric.TollShare]
+	f.stake = e.memoryStake(bytes)
+	if line := e.lines[at.Position()]; line != nil {
+		f.stake += line.Values[metric.TollShare]
 	}
+	f.stake = max(f.stake, worthwhile)
 	e.gcExplained = e.gcExplained || bytes > e.total(metric.GCLiveMax)/2
+	return f
+}
 
-	f := e.explain(*p.Owner(), max(stake, worthwhile))
-	f.Cost = cost + " of memory"
-	f.take(p.Site, metric.GoroutineCreated, metric.GoroutineAlive, metric.GoroutinePeak, metric.GoroutineBytes)
-	started := "started here"
-	if p.Unplaced {
-		started = "started in this function"
+func (e *evidence) pileupFinding(p pileup) finding {
+	line, inUsersCode := p.usual.stack.Yours()
+	if p.usual.waits(onLock) && inUsersCode && !e.explained[line.Position()] {
+		f := e.startPileup(p.Site, *e.location(line))
+		f.say("%s queue for the lock at %s.", unit.Counted(p.usual.count, "goroutine"), line.Position())
+		if !p.Unplaced {
+			f.say("They were started at %s.", p.At.Position())
+		}
+		pileupRemedies().advise(&f, p)
+		return f
 	}
+
+	f := e.startPileup(p.Site, *p.Owner())
+	e.sayHowMany(&f, p)
+	sayWhere(&f, p)
+	pileupRemedies().advise(&f, p)
+	if startedByLibrary(p.Site) {
+		sayGoStatement(&f, p.Site)
+		// The library's options do not help goroutines that are stuck in the user's code, or at a lock.
+		if !inUsersCode && !p.usual.waits(onLock) {
+			libraryGoroutineRemedies().advise(&f, append(model.Stack{{Function: p.At.Function}}, p.usual.stack...))
+		}
+	}
+	return f
+}
+
+func (e *evidence) sayHowMany(f *finding, p pileup) {
+	which := "started here"
+	if p.StartUnknown {
+		which = "with this call on their stack"
+	} else if p.Unplaced {
+		which = "started in this function"
+	}
+	alive, proved := p.Values[metric.GoroutineAlive], p.Values[metric.GoroutineLeaked]
 	created, counted := p.Values[metric.GoroutineCreated]
-	switch proved := p.Values[metric.GoroutineLeaked]; {
+	switch {
 	case !p.lasting:
 		f.say("Goroutines start here faster than they end: %s were alive at once.", unit.Count(p.Values[metric.GoroutinePeak]))
 	case proved > 0:
-		f.take(p.Site, metric.GoroutineLeaked)
-		f.say("The runtime has proved that %s %s can never wake.", unit.Counted(proved, "goroutine"), started)
+		f.say("The runtime has proved that %s %s can never wake.", unit.Counted(proved, "goroutine"), which)
 	case counted && len(e.Inputs) == 0:
-		f.say("Of %s %s, %s never ended.", unit.Counted(max(created, alive), "goroutine"), started, unit.Count(alive))
+		f.say("Of %s %s, %s never ended.", unit.Counted(max(created, alive), "goroutine"), which, unit.Count(alive))
 	default:
-		f.say("%s %s are still alive.", unit.Counted(alive, "goroutine"), started)
+		f.say("%s %s are still alive.", unit.Counted(alive, "goroutine"), which)
 	}
-	if p.lasting && len(p.States) > 0 && p.States[0].Yours != nil {
-		usual := p.States[0]
-		where := usual.Yours.Position()
-		if usual.State != "" {
-			where += ", in state " + usual.State
-		}
-		f.say("Of them, %s stood at %s.", unit.Count(float64(usual.Count)), where)
+	if p.StartUnknown {
+		f.say("Where they started is unknown, as their stacks are cut short.")
 	}
-	pileupRemedies().advise(&f, p)
-	adviseLibraryGoroutines(&f, p.Site)
-	return f
+}
+
+// sayWhere says what a dump or a profile found most of the goroutines doing.
+func sayWhere(f *finding, p pileup) {
+	if !p.lasting || len(p.States) == 0 {
+		return
+	}
+	commonest := p.States[0]
+	switch {
+	case commonest.Yours != nil && commonest.State != "":
+		f.say("Of them, %s stood at %s, in state %s.", unit.Count(float64(commonest.Count)), commonest.Yours.Position(), commonest.State)
+	case commonest.Yours != nil:
+		f.say("Of them, %s stood at %s.", unit.Count(float64(commonest.Count)), commonest.Yours.Position())
+	case awaitsRequest(p.usual):
+		f.say("They hold %s to net/http's server.", unit.Counted(p.usual.count, "idle connection"))
+	}
 }
 
 // goroutinesRise reports whether the process had a third more goroutines at its end than half-way.
 func (e *evidence) goroutinesRise() bool {
-	known := slices.DeleteFunc(slices.Clone(e.Series), func(p model.Point) bool { return p.Goroutines == 0 })
+	known := filter(e.Series, func(p model.Point) bool { return p.Goroutines > 0 })
 	if len(known) == 0 {
 		return false
 	}

@@ -2,7 +2,6 @@ package rule
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"gotoll/internal/core/metric"
@@ -39,11 +38,8 @@ type container struct {
 	model.Growth                     // what the source says of it; zero if that is not known
 	kind         model.ContainerKind // what the stacks show it to be
 	bound        string              // the most trips of the loop that fills it, as Go; "" if not known
-	bytes        int64               // the size that it was measured to reach; zero if not known
+	end          finalSize
 }
-
-// largeSlice is a size in bytes at which append has long stopped doubling.
-const largeSlice = 64 << 10
 
 func containerRemedies() remedies[container] {
 	return remedies[container]{{
@@ -54,12 +50,12 @@ func containerRemedies() remedies[container] {
 	}, {
 		id: "double-slice", when: "A slice grows to 64 KiB or more, and no loop bounds its length.",
 		applies: func(c container) bool {
-			return c.kind == model.ContainerSlice && c.bytes >= largeSlice && c.bound == ""
+			return c.kind == model.ContainerSlice && c.end.capacity >= largeSlice && c.bound == ""
 		},
 		advice: "Make it with its final capacity, double it when it is full, or reuse it with [:0].",
 		detail: func(c container) string {
-			return fmt.Sprintf("It reaches ≈%s, and append grows a large slice by only a quarter. "+
-				"Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(c.bytes)))
+			return fmt.Sprintf("Its capacity reaches ≈%s, and append grows a large slice by only a quarter. "+
+				"Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(c.end.capacity)))
 		},
 		edits: []report.Edit{report.EditRegrow}, next: container.step,
 	}, {
@@ -97,7 +93,7 @@ func containerRemedies() remedies[container] {
 
 // step offers gotoll fix for a local variable, and for any slice whose size was measured.
 func (c container) step() step {
-	measured := c.kind == model.ContainerSlice && c.Name != "" && c.bytes > 0
+	measured := c.kind == model.ContainerSlice && c.Name != "" && c.end.capacity > 0
 	return fixIf((c.Local || measured) && !c.Presized)
 }
 
@@ -114,8 +110,8 @@ func (c container) size() string {
 	switch {
 	case c.bound != "":
 		return "`" + c.bound + "`"
-	case c.bytes > 0:
-		return "its usual final size (≈" + unit.Bytes(float64(c.bytes)) + ")"
+	case c.end.capacity > 0:
+		return "its usual final size (" + c.end.words(c.ElementBytes) + ")"
 	}
 	return "its usual final size"
 }
@@ -148,7 +144,9 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 	if stack == nil {
 		return finding{}, false
 	}
-	c := e.costAt(line, func(s model.Stack) bool { return regrowth(s) && callSite(s) == callSite(stack) })
+	c := e.costAt(line, func(s model.Stack) bool {
+		return regrowth(s) && callSite(s) == callSite(stack) || fillsNewArray(s, stack)
+	})
 	whole := e.costAt(line, anyStack)
 	part := c.toll / max(whole.toll, 1e-9)
 	if whole.bytes > 0 {
@@ -166,15 +164,12 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 	if own || known && kind != model.ContainerBuffer {
 		leastPart = 0.5
 	}
-	stake := e.stake(c, worthwhile)
-	if stake == 0 && !own && e.stake(whole, hotShare) > 0 {
-		stake = worthwhile
-	}
-	if stake == 0 || part < leastPart || madeOnce {
+	costly := e.isCostly(c, worthwhile) || !own && e.isCostly(whole, hotShare)
+	if !costly || part < leastPart || madeOnce {
 		return finding{}, false
 	}
 
-	f := e.explain(line.At, stake)
+	f := e.explain(line.At)
 	e.costs(&f, c)
 	if own {
 		e.adviseContainer(&f, line, c, grown, stack)
@@ -193,11 +188,11 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 
 // adviseContainer is for a container of the user's own, which regrows on a stack.
 func (e *evidence) adviseContainer(f *finding, line *report.Site, c cost, grown model.Growth, stack model.Stack) {
-	own := container{Growth: grown, kind: kindOf(stack), bytes: e.usualEnd(line, stack)}
+	own := container{Growth: grown, kind: kindOf(stack), end: e.finalSize(line, stack)}
 	if loop := e.facts(line.At).Loop; loop != nil {
 		own.bound = loop.Bound
 	}
-	f.EditBytes = own.bytes
+	f.EditBytes = own.end.capacity
 	f.take(line, metric.AllocLiveBytes)
 	switch {
 	case grown.Kind == model.ContainerString:
@@ -216,6 +211,14 @@ func regrows(s model.Stack) bool {
 		"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*Map).growToTable")
 	onPurpose := under("slices.Clone", "slices.Grow", "bytes.Clone", "bytes.(*Buffer).Grow")
 	return grows(s) && !onPurpose(s)
+}
+
+// fillsNewArray reports whether a stack clears or copies memory for the function that regrows on another.
+// Functions such as bytes.growSlice and io.ReadAll do that themselves, and not through append.
+func fillsNewArray(s, regrowing model.Stack) bool {
+	caller, _ := s.Caller()
+	grower, _ := regrowing.Caller()
+	return !caller.Yours && caller.Function == grower.Function && under("runtime.memclr", "runtime.memmove")(s)
 }
 
 // growth returns a test for the stacks on which a line regrows something, and what it grows if that is known.
@@ -248,39 +251,4 @@ func kindOf(stack model.Stack) model.ContainerKind {
 		return model.ContainerString
 	}
 	return model.ContainerMap
-}
-
-// usualEnd returns the size that the slices or buffers that regrow on a stack reach,
-// or zero if no one size stands for them. Where a few large ones make most of the bytes, it is theirs.
-func (e *evidence) usualEnd(line *report.Site, stack model.Stack) int64 {
-	if kindOf(stack) == model.ContainerMap {
-		return 0
-	}
-	reaching, samples := map[int64]int64{}, map[int64]int64{}
-	for _, a := range e.allocs[line.At.Position()] {
-		if a.Objects > 0 && regrows(a.Stack) && callSite(a.Stack) == callSite(stack) {
-			reaching[objectSize(a)] += a.Objects
-			samples[objectSize(a)] += a.Samples
-		}
-	}
-	often := maps.Clone(reaching)
-	maps.DeleteFunc(often, func(size, _ int64) bool { return samples[size] < 3 })
-	usual := usualLargest(often)
-	var all, upToUsual, large, largest int64 // bytes
-	for size, n := range reaching {
-		all += size * n
-		largest = max(largest, size)
-		if size <= usual {
-			upToUsual += size * n
-		} else if size >= largeSlice {
-			large += size * n
-		}
-	}
-	switch {
-	case large > all/2:
-		return largest
-	case upToUsual < all/4:
-		return 0
-	}
-	return usual
 }

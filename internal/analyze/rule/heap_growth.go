@@ -1,8 +1,6 @@
 package rule
 
 import (
-	"slices"
-
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/unit"
@@ -23,7 +21,7 @@ func heapGrowth() Rule {
 			Leave:  "When the program is loading data that it needs, or a bounded cache is still filling. Measure for longer to tell.",
 		},
 		Remedies: heapGrowthRemedies().describe(),
-		needs:    []need{needCycles}, find: findHeapGrowth,
+		needs:    []need{needSeveralCycles}, find: findHeapGrowth,
 	}
 }
 
@@ -57,16 +55,18 @@ func findHeapGrowth(e *evidence) []finding {
 		return nil
 	}
 
-	f := newFinding(nil, e.memoryStake(2*rise)) // the goal is twice the live heap
+	f := newFinding(nil)
 	if held > rise/5 {
 		regrowth, grown := e.growth(line)
 		if e.isExplained(line.At) || grown.Local && e.costAt(line, regrowth).bytes > line.Values[metric.AllocBytes]/2 {
 			return nil // the line has a better finding
 		}
-		f = e.explain(line.At, max(f.stake, line.Values[metric.TollShare]))
+		f = e.explain(line.At)
+		f.stake = line.Values[metric.TollShare]
 		f.take(line, metric.AllocLiveBytes)
 	}
 	e.gcExplained = true
+	f.stake = max(f.stake, e.memoryStake(2*rise)) // the goal is twice the live heap
 	f.takeTotals(e.metrics, metric.GCLiveMax)
 	f.Cost = unit.Bytes(rise) + " of memory, and rising"
 	f.say("The live heap rose from %s to %s in %s, and was still rising.",
@@ -86,8 +86,8 @@ func liveRise(cycles []model.Cycle) (from, to float64, rising bool) {
 	first, last := cycles[0], cycles[len(cycles)-1]
 	// after returns the cycles from a part of the way on.
 	after := func(part float64) []model.Cycle {
-		return slices.DeleteFunc(slices.Clone(cycles), func(c model.Cycle) bool {
-			return float64(c.Start-first.Start) < part*float64(last.Start-first.Start)
+		return filter(cycles, func(c model.Cycle) bool {
+			return float64(c.Start-first.Start) >= part*float64(last.Start-first.Start)
 		})
 	}
 	// floor returns the least that was live in those, which a spike does not raise.

@@ -24,8 +24,9 @@ func hotAllocation() Rule {
 			Leave: "When the values are what the program is there to produce and must outlive the call, as a parser's tree does. " +
 				"Then try `gotoll tune`.",
 		},
-		Remedies: slices.Concat(allocationRemedies().describe(), callRemedies().describe(), libraryAllocationRemedies().describe()),
-		needs:    []need{needStacks}, find: findHotAllocations,
+		Remedies: slices.Concat(hugeObjectRemedies().describe(), allocationRemedies().describe(),
+			callRemedies().describe(), libraryAllocationRemedies().describe()),
+		needs: []need{needStacks}, find: findHotAllocations,
 		edits: []report.Edit{
 			report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
 			report.EditStringBuilder, report.EditStrconv, report.EditModernize,
@@ -33,9 +34,20 @@ func hotAllocation() Rule {
 	}
 }
 
+// hugeObjectRemedies come before all others, which are against allocating often.
+func hugeObjectRemedies() remedies[cost] {
+	return remedies[cost]{{
+		id: "shrink-object", when: "The line allocates fewer than ten objects, of a MiB or more.",
+		applies: func(c cost) bool { return c.objects < 10 && c.meanSize() >= 1<<20 },
+		advice: "The cost is in the size, and not in the number of allocations. Ask for no more than is needed, " +
+			"or work on the data in pieces.",
+	}}
+}
+
 // An allocation is what a line mostly allocates by itself, through no library.
 type allocation struct {
 	stack  model.Stack
+	size   int64        // the mean bytes of its objects; zero if none was sampled
 	escape model.Escape // the compiler's account of it; zero if there is none
 }
 
@@ -85,9 +97,9 @@ func allocationRemedies() remedies[allocation] {
 		id: "reuse-slice", when: "The line appends to slices that are full or nil.", applies: in("runtime.growslice"),
 		advice: "Append to a slice that you keep, cut back with s[:0], or make it once at its full size.",
 	}, {
-		id: "reuse-buffer", when: "The line makes slices.",
+		id: "reuse-buffer", when: "The line makes slices, or other objects of 32 KiB or more.",
 		applies: func(a allocation) bool {
-			return a.in("runtime.makeslice") || a.escape.Cause == model.CauseVariableSize
+			return a.in("runtime.makeslice") || a.escape.Cause == model.CauseVariableSize || a.size >= 32<<10
 		},
 		advice: "Reuse the memory: take a buffer from the caller or a sync.Pool, or cut many small slices from one large one.",
 	}, {
@@ -123,18 +135,18 @@ const hotShare = 0.05
 func findHotAllocations(e *evidence) (found []finding) {
 	for _, line := range e.unexplained() {
 		c := e.costAt(line, anyStack)
-		stake := e.stake(c, hotShare)
 		stack, _ := e.heaviest(line, anyStack, callee)
-		if stake == 0 || stack == nil {
+		if !e.isCostly(c, hotShare) || stack == nil {
 			continue
 		}
-		f := e.explain(line.At, stake)
+		f := e.explain(line.At)
 		e.costs(&f, c)
 		if direct(stack) {
-			e.adviseAllocation(&f, c, stack)
+			e.adviseAllocation(&f, line, c)
 		} else {
 			e.adviseCall(&f, line, c, callee(stack))
 		}
+		hugeObjectRemedies().advise(&f, c)
 		found = append(found, f)
 	}
 	return found
@@ -166,28 +178,11 @@ func (e *evidence) adviseCall(f *finding, line *report.Site, c cost, function st
 }
 
 // adviseAllocation is for a line that allocates by itself.
-func (e *evidence) adviseAllocation(f *finding, c cost, stack model.Stack) {
+func (e *evidence) adviseAllocation(f *finding, line *report.Site, c cost) {
 	f.say("The line allocates %s.", e.amount(c))
-	a := allocation{stack: stack}
-	for _, escape := range e.facts(*f.At).Escapes {
-		// An inlined callee's values are charged to its own line.
-		if escape.Inlined == "" && (a.escape.Subject == "" || a.isLike(escape)) {
-			a.escape = escape
-			f.Why = strings.ReplaceAll(escape.Reason, "go.shape.", "") + "."
-		}
-	}
+	stack, _ := e.heaviest(line, direct, entry)
+	same := e.costAt(line, func(s model.Stack) bool { return entry(s) == entry(stack) })
+	a := allocation{stack: stack, size: same.meanSize()}
+	a.escape, f.Why = a.explain(e.facts(line.At).Escapes)
 	allocationRemedies().advise(f, a)
-}
-
-// isLike reports whether an escape is of the kind of value that is allocated.
-func (a allocation) isLike(escape model.Escape) bool {
-	switch {
-	case a.in("runtime.makeslice", "runtime.makemap"):
-		return escape.Kind == model.EscapeMake
-	case a.in("runtime.growslice"):
-		return escape.Kind == model.EscapeAppend
-	case a.in("runtime.convT"):
-		return escape.Cause == model.CauseInterface
-	}
-	return escape.Kind == model.EscapeNew
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/unit"
 )
@@ -54,8 +53,8 @@ func findLargeLocals(e *evidence) (found []finding) {
 
 		var f finding
 		switch {
-		case tooLarge >= 0 && e.stake(c, worthwhile) > 0:
-			f = e.explain(line.At, e.stake(c, worthwhile))
+		case tooLarge >= 0 && e.isCostly(c, worthwhile):
+			f = e.explain(line.At)
 			e.costs(&f, c)
 			f.Why = facts.Escapes[tooLarge].Reason + "."
 			limit := unit.Bytes(float64(local.StackLimit))
@@ -65,9 +64,8 @@ func findLargeLocals(e *evidence) (found []finding) {
 			f.say("`%s` takes %s, and %s keeps at most %s of its kind on the stack. The line allocates %s.",
 				local.Name, size, e.GoVersion, limit, e.amount(c))
 		case local.OnStack && local.Bytes >= zeroedBytes && e.matters(c.own, 2*worthwhile):
-			f = e.explain(line.At, c.own)
-			f.put(metric.OwnShare, c.own, metric.Sampled)
-			f.Cost = "≈" + unit.Percent(c.own) + " of CPU"
+			f = e.explain(line.At)
+			f.costsOwnWork(c.own)
 			f.say("`%s` fits on the stack, but all of its %s are written each time that the line runs.", local.Name, size)
 		default:
 			continue

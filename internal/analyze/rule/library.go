@@ -65,8 +65,9 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 			"Load the location once, and keep it."),
 		inLibrary("reuse-timer", "time.After time.NewTimer",
 			"Keep one time.Timer, and Reset it."),
-		inLibrary("size-buffer", "io.ReadAll",
-			"Read from the stream as you go, or into a bytes.Buffer that you keep and Reset."),
+		inLibrary("size-buffer", "io.ReadAll bytes.(*Buffer).ReadFrom",
+			"Size the buffer first. If you know the length, as from Content-Length or Stat, make a slice that long and fill it "+
+				"with io.ReadFull, or Grow a bytes.Buffer by that plus bytes.MinRead. If not, keep one buffer and Reset it."),
 		inLibrary("use-copy-buffer", "io.Copy",
 			"Use io.CopyBuffer with a buffer that you keep: io.Copy makes 32 KiB for each call."),
 		inLibrary("reuse-bufio", "bufio.NewReader bufio.NewWriter",
@@ -96,8 +97,7 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 			"Query parses the whole text on each call: call it once, and keep the Values."),
 		inLibrary("set-buffer-pool", "net/http/httputil.(*ReverseProxy).copyBuffer",
 			"Set the ReverseProxy's BufferPool."),
-		inLibrary("reuse-connections", "net/http.(*Transport).dialConn",
-			"Share one http.Client, read each body to its end, and raise MaxIdleConnsPerHost, so that connections are reused."),
+		reuseConnections(),
 		inLibrary("grow-exactly", "strings.(*Builder).Grow bytes.(*Buffer).Grow",
 			"This is the result's one allocation. Ask for no more than it needs, or append to a buffer that the caller keeps."),
 		inLibrary("grow-or-pool-buffer", "bytes.(*Buffer).grow strings.(*Builder).Write",
@@ -111,11 +111,10 @@ func libraryGoroutineRemedies() remedies[model.Stack] {
 	return remedies[model.Stack]{
 		inLibrary("use-stream-workers", "google.golang.org/grpc.(*Server).serveStreams",
 			"Pass grpc.NumStreamWorkers(n) to grpc.NewServer, so that long-lived workers keep their stacks."),
-		inLibrary("set-server-timeouts", "net/http.(*Server).Serve",
+		inLibrary("set-server-timeouts", "net/http.(*Server).Serve net/http.(*conn).serve net/http.(*connReader).Read",
 			"net/http starts a goroutine for each connection: have clients keep theirs alive, and set the Server's IdleTimeout and "+
 				"ReadHeaderTimeout."),
-		inLibrary("close-body", "net/http.(*Transport).dialConn",
-			"Each connection holds two goroutines: share one http.Client, and read and close every response's body."),
+		reuseConnections(),
 		inLibrary("close-rows", "database/sql.(*Rows).initContextClose database/sql.(*DB).beginDC",
 			"Close every sql.Rows, and end every transaction."),
 		inLibrary("call-cancel", "context.(*cancelCtx).propagateCancel",
@@ -123,14 +122,7 @@ func libraryGoroutineRemedies() remedies[model.Stack] {
 	}
 }
 
-// adviseLibraryGoroutines names the go statement of a site if that is a library's, and gives the library's remedy if it has one.
-func adviseLibraryGoroutines(f *finding, g *report.Site) {
-	// These packages start the user's own function, on the user's behalf.
-	forUser := hasPrefix(g.At.Function, "sync.", "golang.org/x/sync/", "time.")
-	if forUser || g.Yours != nil && *g.Yours == g.At {
-		return
-	}
-	f.Cause = &g.At
-	f.say("The go statement is in %s, at %s.", shortName(g.At.Function), shortPosition(f.Cause))
-	libraryGoroutineRemedies().advise(f, model.Stack{{Function: g.At.Function}})
+func reuseConnections() remedy[model.Stack] {
+	return inLibrary("reuse-connections", "net/http.(*Transport).dialConn net/http.(*Transport).startDialConn",
+		"Share one http.Client, read each body to its end, and raise MaxIdleConnsPerHost, so that connections are reused.")
 }

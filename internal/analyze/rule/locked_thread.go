@@ -49,11 +49,13 @@ func findHandoffs(e *evidence) (found []finding) {
 			continue
 		}
 
-		f := e.explain(*h.Owner(), max(share, ofTime))
+		f := e.explain(*h.Owner())
 		f.take(h, metric.SchedHandoffs, metric.SchedHandoffTime)
-		f.Cost = unit.Seconds(waited) + " of waiting"
-		if share >= 0.01 {
+		if share >= worthwhile {
 			f.costsCPU(share, metric.Modelled)
+		} else {
+			f.Cost = unit.Seconds(waited) + " of waiting"
+			f.stake = ofTime
 		}
 		f.say("A goroutine that is locked to its thread waits here, and waking the thread takes %s each time: %s.",
 			unit.Seconds(waited/n), e.times(n, "hand-off"))

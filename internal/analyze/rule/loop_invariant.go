@@ -3,7 +3,6 @@ package rule
 import (
 	"slices"
 
-	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
@@ -65,11 +64,11 @@ func findInvariants(e *evidence) (found []finding) {
 		if c.toll < leastInvariantToll || !e.matters(c.toll+c.own, 2*worthwhile) {
 			continue
 		}
-		f := e.explain(line.At, c.toll+c.own)
+		f := e.explain(line.At)
 		e.costs(&f, c)
-		f.put(metric.OwnShare, c.own, metric.Sampled)
+		f.costsOwnWork(c.own)
 		if c.own >= 0.01 {
-			f.Cost += ", and ≈" + unit.Percent(c.own) + " in the call itself"
+			f.Cost += ", including ≈" + unit.Percent(c.own) + " in the call itself"
 		}
 		switch loop := e.facts(line.At).Loop; {
 		case call.Constant:
@@ -108,8 +107,7 @@ func inside(call model.Call) stackTest {
 		if call.Callee == "strings.NewReplacer" && under("strings.(*Replacer).build")(s) {
 			return true // it builds its tables on first use
 		}
-		calls := inner(s)
-		return len(calls) > 0 && call.Callee != "" && hasPrefix(calls[len(calls)-1].Function, call.Callee)
+		return call.Callee != "" && hasPrefix(entry(s), call.Callee)
 	}
 }
 

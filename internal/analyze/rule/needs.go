@@ -35,8 +35,10 @@ func needPools(e *evidence) string { return unless(e.Has(model.ProbePool), withP
 func needHandoffs(e *evidence) string { return unless(e.metrics.Has(metric.SchedHandoffs), withProbes) }
 
 func needGoroutines(e *evidence) string {
-	return unless(e.metrics.Has(metric.GoroutineAlive),
-		"it needs goroutines: use `gotoll run` on the program's package, or add a goroutine dump")
+	if !e.metrics.Has(metric.GoroutineAlive) {
+		return "it needs goroutines: use `gotoll run` on the program's package, or add a goroutine dump"
+	}
+	return unless(e.subject.Unread.Missing == 0, "some goroutines' stacks could not be read: give the dump whole, as Go wrote it")
 }
 
 func needCPU(e *evidence) string {
@@ -74,6 +76,15 @@ func needText(e *evidence) string {
 		}
 	}
 	return ""
+}
+
+// needSeveralCycles is for rules that weigh cycles. Only their timing can do that for a log, as it has no CPU time.
+func needSeveralCycles(e *evidence) string {
+	if reason := needCycles(e); reason != "" {
+		return reason
+	}
+	return unless(e.metrics.Has(metric.ProcessCPU) || len(e.Cycles) == 0 || len(e.Cycles) >= leastCycles,
+		"it needs five GC cycles or more: give a longer log, or use `gotoll run`")
 }
 
 func needCycles(e *evidence) string {

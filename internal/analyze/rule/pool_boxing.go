@@ -39,8 +39,8 @@ func findBoxing(e *evidence) (found []finding) {
 			continue
 		}
 		c := e.costAt(line, boxes)
-		if stake := e.stake(c, worthwhile); stake > 0 {
-			f := e.explain(line.At, stake)
+		if e.isCostly(c, worthwhile) {
+			f := e.explain(line.At)
 			e.costs(&f, c)
 			f.say("Each Put copies %s to the heap to fit it in an interface, which allocates %s.", what, e.amount(c))
 			boxingRemedies().advise(&f, line)

@@ -149,7 +149,7 @@ func (e *evidence) costlyMisses(pool *report.Site) (finding, bool) {
 	}
 
 	get := pool.Misses[0]
-	f := e.explain(*cmp.Or(get.Yours, &get.At), c.toll+c.own)
+	f := e.explain(*cmp.Or(get.Yours, &get.At))
 	e.costs(&f, c)
 	f.take(pool, metric.PoolGets, metric.PoolMisses, metric.PoolPuts, metric.PoolDropped)
 	f.say("%s of the %s from %s miss, which allocates %s.",

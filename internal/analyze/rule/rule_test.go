@@ -1,7 +1,11 @@
 package rule_test
 
 import (
+	"math"
+	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -10,6 +14,7 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
+	"gotoll/internal/input/detect"
 	"gotoll/internal/input/recording"
 )
 
@@ -21,6 +26,25 @@ func stored(t *testing.T, name string) *model.Recording {
 		t.Fatal(err)
 	}
 	return rec
+}
+
+// pasted reads some text as `gotoll report` does.
+func pasted(t *testing.T, text string) *model.Recording {
+	t.Helper()
+	rec, _, err := detect.Load([]string{"-"}, detect.Options{Stdin: strings.NewReader(text)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rec
+}
+
+func testdata(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }
 
 // advisedOn returns the first subject of a recording, with its findings.
@@ -51,6 +75,40 @@ func only(t *testing.T, s *report.Subject, id report.RuleID) report.Finding {
 		t.Fatalf("want one finding of %s, got %+v", id, s.Findings)
 	}
 	return found[0]
+}
+
+// expect checks a finding's remedy, and some parts of its sentences. A part that starts with ! must not be in them.
+func expect(t *testing.T, f report.Finding, remedy report.RemedyID, parts ...string) {
+	t.Helper()
+	words := strings.Join([]string{f.Summary, f.Why, f.Action, f.Try}, " ")
+	if f.Remedy != remedy {
+		t.Errorf("the remedy is %s, want %s: %s", f.Remedy, remedy, words)
+	}
+	for _, part := range parts {
+		if text, banned := strings.CutPrefix(part, "!"); strings.Contains(words, text) == banned {
+			t.Errorf("want %q in: %s", part, words)
+		}
+	}
+}
+
+// stackOf makes a stack from its functions, innermost first. Those of package main are the user's, at main.go:7.
+func stackOf(functions ...string) (stack model.Stack) {
+	for _, function := range functions {
+		pkg, _, _ := strings.Cut(function, ".")
+		f := model.Frame{Function: function, File: pkg + "/file.go", Line: 1}
+		if pkg == "main" {
+			f = model.Frame{Function: function, File: "main.go", Line: 7, Yours: true}
+		}
+		stack = append(stack, f)
+	}
+	return stack
+}
+
+// busyIn returns a capture that spent a second of CPU at one stack.
+func busyIn(stack model.Stack, probes ...model.Probe) *model.Capture {
+	c := &model.Capture{Info: model.Info{Probes: append(probes, model.ProbeCPU), Totals: metric.Set{}}}
+	c.CPU = []model.Timed{{Sample: model.Sample{Stack: stack}, Count: 250, Nanos: 1e9}}
+	return c
 }
 
 // whySkipped returns the reason for which a rule was skipped, or "" if it ran.
@@ -105,6 +163,7 @@ type fault struct {
 const proveEdit = "prove --base HEAD"
 
 var faults = []fault{
+	{"close-body", rule.GoroutinePileup, "close-body", "1,800 goroutines", proveEdit, true, noGoroutines},
 	{"concatenation", rule.GrowingContainer, "use-builder", "the string `text`", "fix", true, tooShort},
 	{"gc-assist", rule.GCAssist, "allocate-less-here", "This line", "tune", true, noCycles},
 	{"gc-forced", rule.GCForced, "remove-forced-gc", "asked for", proveEdit, true, noCycles},
@@ -121,10 +180,12 @@ var faults = []fault{
 	{"locked-thread", rule.LockedThread, "batch-locked-calls", "hand-offs", proveEdit, true, noScheduler},
 	{"loop-invariant", rule.LoopInvariant, "hoist-to-package", "regexp.MustCompile", "fix", true, noSource},
 	{"pool-boxing", rule.PoolBoxing, "pool-pointer", "the []byte", "fix", true, tooShort},
+	{"pool-huge-first", rule.PoolOversized, "cap-pooled-items", "too little to fill one", "fix", true, noPools},
 	{"pool-misses", rule.PoolMisses, "keep-pool", "made anew", proveEdit, true, noPools},
 	{"pool-no-put", rule.PoolNoPut, "put-back", "come back", proveEdit, true, noPools},
 	{"pool-oversized", rule.PoolOversized, "cap-pooled-items", "at most 64 KiB", "fix", true, noPools},
 	{"scheduler-churn", rule.SchedulerChurn, "batch-sends", "on a channel", proveEdit, true, tooShort},
+	{"small-integer", rule.HotAllocation, "avoid-boxing", "`point{...}` is allocated", proveEdit, true, tooShort},
 	{"stack-growth", rule.StackGrowth, "grow-stack-once", "inside main.descend", "fix", true, tooShort},
 	{"zeroing", rule.LargeLocal, "shrink-local", "fits on the stack", proveEdit, true, noSource},
 }
@@ -140,30 +201,30 @@ func TestEveryRuleHasAFault(t *testing.T) {
 func TestAFaultFiresItsRuleFirst(t *testing.T) {
 	for _, want := range faults {
 		t.Run(want.name, func(t *testing.T) {
-			s := advised(stored(t, want.name))
+			rec := stored(t, want.name)
+			s := advised(rec)
 			if len(s.Findings) == 0 || s.Findings[0].Rule != want.rule {
 				t.Fatalf("the findings are %+v", s.Findings)
 			}
 			f := s.Findings[0]
-			if f.Remedy != want.remedy {
-				t.Errorf("the remedy is %s, want %s", f.Remedy, want.remedy)
-			}
+			expect(t, f, want.remedy, want.says)
 			if (f.At != nil) != want.atLine || want.atLine && !strings.HasSuffix(f.At.Source, "@"+want.name) {
 				t.Errorf("it is at %+v", f.At)
 			}
-			if words := f.Summary + f.Why + f.Action; f.Cost == "" || !strings.Contains(words, want.says) {
-				t.Errorf("it costs %q and says %q, want a cost and %q", f.Cost, words, want.says)
+			if f.Cost == "" {
+				t.Error("it has no cost")
 			}
 			command := strings.Join(f.Command, " ")
-			if !strings.HasPrefix(command, "gotoll "+want.command) || !strings.HasSuffix(command, " run . "+want.name) {
+			if !strings.HasPrefix(command, "gotoll "+want.command) || !strings.HasSuffix(command, strings.Join(rec.Command, " ")) {
 				t.Errorf("the command is %q, want gotoll %s on the workload", command, want.command)
 			}
 			if !strings.HasSuffix(f.Try, command) {
 				t.Errorf("try is %q, and the command %q", f.Try, command)
 			}
 			for _, other := range s.Findings[1:] {
-				if f.At != nil && other.At != nil && *other.At == *f.At {
-					t.Errorf("the line has a second finding, of %s", other.Rule)
+				sameLine := f.At != nil && other.At != nil && *other.At == *f.At
+				if sameLine || other.Remedy == f.Remedy {
+					t.Errorf("the fault has a second finding: %+v", other)
 				}
 			}
 		})
@@ -225,5 +286,32 @@ func TestFixTriesAllEditsOfARule(t *testing.T) {
 		if got := list(advised(stored(t, name)).Findings[0].Edits); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
+	}
+}
+
+// The first share in a finding's cost is the one that readers compare.
+func TestFindingsGoByTheirPrintedShares(t *testing.T) {
+	printed := regexp.MustCompile(`^[≈~]([\d.]+)% of CPU`)
+	compared := 0
+	for _, fault := range faults {
+		before := 100.0
+		for i, f := range advised(stored(t, fault.name)).Findings {
+			m := printed.FindStringSubmatch(f.Cost)
+			if m == nil {
+				continue
+			}
+			share, _ := strconv.ParseFloat(m[1], 64)
+			if share > before {
+				t.Errorf("%s: %s, %s, comes after a finding of %v%%", fault.name, f.Rule, f.Cost, before)
+			}
+			if value := 100 * (f.Values[metric.TollShare] + f.Values[metric.OwnShare]); math.Abs(value-share) > 0.5 {
+				t.Errorf("%s: %s prints %s, and its values give %v%%", fault.name, f.Rule, f.Cost, value)
+			}
+			before = share
+			compared += min(i, 1)
+		}
+	}
+	if compared < 5 {
+		t.Errorf("only %d findings follow another", compared)
 	}
 }

@@ -35,7 +35,7 @@ func churnRemedies() remedies[churn] {
 	waits := func(w wait) func(churn) bool { return func(c churn) bool { return c.wait == w } }
 	return remedies[churn]{{
 		id: "skip-channel", when: "A channel is used so often that it costs much, though goroutines seldom wait for it.",
-		applies: func(c churn) bool { return c.rare },
+		applies: func(c churn) bool { return c.rare && c.wait == onChannel },
 		advice:  "Pass batches in place of single items. Where one goroutine both sends and receives, use a slice.",
 	}, {
 		id: "batch-sends", when: "Goroutines mostly wait on a channel.", applies: waits(onChannel),
@@ -44,7 +44,10 @@ func churnRemedies() remedies[churn] {
 		id: "split-lock", when: "Goroutines mostly wait on a lock.", applies: waits(onLock),
 		advice: "Hold the lock for less time, split it by key, or let each goroutine gather its own results and merge them once.",
 	}, {
-		id: "stop-polling", when: "Goroutines mostly sleep or yield.", applies: waits(yielding),
+		id: "sleep-less", when: "Goroutines mostly sleep for very short times.", applies: waits(sleeping),
+		advice: "Sleep less often and for longer. If the sleep is there to poll for something, wait for that on a channel or a sync.Cond.",
+	}, {
+		id: "stop-polling", when: "Goroutines mostly call runtime.Gosched.", applies: waits(yielding),
 		advice: "Wait on a channel or a sync.Cond in place of polling, or yield far less often.",
 	}, {
 		id: "buffer-io", when: "Goroutines mostly wait for input and output.", applies: waits(onIO),
@@ -74,20 +77,22 @@ func findChurn(e *evidence) []finding {
 		return nil
 	}
 
-	f := e.explain(line.At, share+e.costAt(line, anyStack).toll)
+	f := e.explain(line.At)
 	f.costsCPU(share, metric.Modelled)
 	f.takeTotals(e.metrics, metric.SchedSwitches)
 	c := churn{wait: e.usualWait(line)}
 	const littleWork = 50e-6 // seconds between switches
-	switch work := e.total(metric.OwnCPU); {
-	case work < littleWork*switches:
+	work := e.total(metric.OwnCPU)
+	frequent := work < littleWork*switches
+	c.rare = !frequent && e.metrics.Has(metric.SchedSwitches)
+	switch {
+	case frequent:
 		f.say("Goroutines do ≈%s of work between switches (≈%s), and are most often %s here.",
 			unit.Seconds(work/switches), e.times(unit.TwoDigits(switches), "switch"), c.wait)
-	case e.metrics.Has(metric.SchedSwitches):
-		c.rare = true
-		f.say("Goroutines seldom switch, but their channels and locks cost much even so, most of it here.")
+	case c.rare && c.wait == onChannel:
+		f.say("Goroutines seldom switch, but their channels cost much even so, most of it here.")
 	default:
-		f.say("Goroutines do little work between switches, and are most often %s here.", c.wait)
+		f.say("The scheduler works most for this line, where goroutines are most often %s.", c.wait)
 	}
 	churnRemedies().advise(&f, c)
 	return []finding{f}

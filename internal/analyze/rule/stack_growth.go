@@ -83,7 +83,7 @@ func (e *evidence) stackGrowthAt(g *report.Site, share float64) finding {
 	hasLargeFrame := len(g.Frames) > 0 && g.Frames[0].Bytes >= stacks.bytes/4
 	stacks.oneGrowth = stacks.bytes <= 4<<10 || hasLargeFrame && growths < created*1.2
 
-	f := newFinding(g.Owner(), share)
+	f := newFinding(g.Owner())
 	f.costsCPU(share, metric.Sampled)
 	f.take(g, metric.StackGrowths, metric.StackCopied, metric.StackShrinks, metric.StackSizeMax, metric.GoroutineCreated)
 	f.EditBytes = stacks.bytes
@@ -102,27 +102,34 @@ func (e *evidence) stackGrowthAt(g *report.Site, share float64) finding {
 		frame := g.Frames[0]
 		f.say("The frame of %s alone takes %s.", shortName(frame.At.Function), unit.Bytes(float64(frame.Bytes)))
 	}
-	adviseLibraryGoroutines(&f, g)
+	if startedByLibrary(g) {
+		sayGoStatement(&f, g)
+		libraryGoroutineRemedies().advise(&f, model.Stack{{Function: g.At.Function}})
+	}
 	return f
 }
 
-// usualStackSize returns the largest size that a fair part of the stacks reach.
-func usualStackSize(moves []report.Move) int64 {
-	reaching := map[int64]int64{}
+// usualStackSize returns the largest size that a quarter as many stacks reach as reach the commonest one.
+func usualStackSize(moves []report.Move) (usual int64) {
+	var reaching tally[int64]
 	for _, m := range moves {
 		if m.To > m.From {
-			reaching[m.To] += m.Count
+			reaching.add(m.To, float64(m.Count))
 		}
 	}
-	return usualLargest(reaching)
+	for size, n := range reaching.weights {
+		if n >= reaching.weights[reaching.top]/4 {
+			usual = max(usual, size)
+		}
+	}
+	return usual
 }
 
 // deepCall returns the user's call, or else function, under which most of a site's stack was copied, or "".
 func (e *evidence) deepCall(g *report.Site) string {
 	ofSite := map[int64]bool{}
 	for _, s := range e.Goroutines {
-		sameStatement := len(s.Stack) > 0 && s.Stack[0].Position() == g.At.Position()
-		ofSite[s.ID] = sameStatement && (g.Yours == nil || owner(s.Stack) == g.Yours.Position())
+		ofSite[s.ID] = statementOf(s) == statementAt(g)
 	}
 	var copied tally[string]
 	for _, m := range e.Moves {
@@ -151,7 +158,7 @@ func (e *evidence) stackGrowthInProfile() []finding {
 		}
 	}
 
-	f := newFinding(nil, share)
+	f := newFinding(nil)
 	f.costsCPU(share, metric.Sampled)
 	if shares.weights[shares.top] > share/3 {
 		f.At = e.location(entries[shares.top])

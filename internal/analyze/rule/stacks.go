@@ -46,6 +46,14 @@ func callee(s model.Stack) string {
 	return ""
 }
 
+// entry returns the function that the user's line called, in the runtime or not, or "".
+func entry(s model.Stack) string {
+	if calls := inner(s); len(calls) > 0 {
+		return calls[len(calls)-1].Function
+	}
+	return ""
+}
+
 // callSite returns the position of the first frame outside the runtime.
 func callSite(s model.Stack) string {
 	f, _ := s.Caller()
@@ -80,4 +88,9 @@ func (t *tally[K]) topShare() float64 {
 		return 0
 	}
 	return t.weights[t.top] / t.total
+}
+
+// filter returns the items that pass a test, in a new slice.
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -21,6 +21,7 @@ const (
 	runFix                        // gotoll fix makes the edit and measures it
 	proveSettings                 // gotoll prove measures other settings
 	runTune                       // gotoll tune looks for settings
+	measureAgain                  // the user changes something outside the program, and runs it again
 )
 
 // fixIf returns the step for an edit: gotoll's own if it may have one, and else the user's.
@@ -45,34 +46,48 @@ type guide struct {
 
 // addNextStep gives a finding its command, as a line for people and as arguments for programs.
 func (g guide) addNextStep(f *finding) {
-	kind := f.next.kind
-	if kind == runFix && !g.canFix(f.Finding) {
-		kind = proveEdit
+	next := f.next
+	if next.kind == runFix && !g.canFix(f.Finding) {
+		next.kind = proveEdit
 	}
-	command := []string{"gotoll"}
-	switch kind {
-	case proveEdit:
-		command = append(command, "prove", "--base", "HEAD")
-		f.TryLead = "make the edit, then:"
-	case runFix:
-		command = append(command, "fix")
-	case runTune:
-		command = append(command, "tune")
-	case proveSettings:
-		command = append(command, "prove")
-		for _, setting := range f.next.settings {
-			command = append(command, "--env", setting)
+	first, command := next.words()
+
+	workload, runnable := []string{"run", "./your/program"}, false
+	if g.hasWorkload() && (g.built || next.kind != proveEdit) {
+		workload, runnable = report.WithHome(g.rec.Command, g.Home)
+		if report.IsRedacted(workload) {
+			first = append(first, "put back the secret that "+report.Redacted+" stands for")
+			runnable = false
 		}
 	}
-
-	if g.hasWorkload() && (g.built || kind != proveEdit) {
-		command = append(command, g.rec.Command...)
+	command = append(command, workload...)
+	if runnable {
 		f.Command = command
-	} else {
-		command = append(command, "run", "./your/program")
+	}
+	if len(first) > 0 {
+		f.TryLead = strings.Join(first, ", ") + ", then:"
 	}
 	f.TryLine = report.CommandLine(command)
 	f.Try = strings.TrimSpace(f.TryLead + " " + f.TryLine)
+}
+
+// words returns what the user must do first, and the step's command up to its workload.
+func (s step) words() (first, command []string) {
+	switch s.kind {
+	case runFix:
+		return nil, []string{"gotoll", "fix"}
+	case runTune:
+		return nil, []string{"gotoll", "tune"}
+	case measureAgain:
+		return []string{"make the change"}, []string{"gotoll"}
+	case proveSettings:
+		command = []string{"gotoll", "prove"}
+		for _, setting := range s.settings {
+			command = append(command, "--env", setting)
+		}
+		return nil, command
+	}
+	return []string{"make the edit"}, []string{"gotoll", "prove", "--base", "HEAD"}
 }
 
 // hasWorkload reports whether the recording is of a command that gotoll can run again.

@@ -28,6 +28,17 @@ func TestNextStep(t *testing.T) {
 			try:      "make the edit, then: gotoll prove --base HEAD test -bench .",
 			command:  []string{"gotoll", "prove", "--base", "HEAD", "test", "-bench", "."},
 		},
+		"the home folder is put back": {
+			workload: []string{"run", "~/shop", "-data=~/in", "~"},
+			machine:  rule.Machine{Home: "/home/a b"},
+			try:      "gotoll fix run '/home/a b/shop' '-data=/home/a b/in' '/home/a b'",
+			command:  []string{"gotoll", "fix", "run", "/home/a b/shop", "-data=/home/a b/in", "/home/a b"},
+		},
+		"the home folder is not known": {workload: []string{"run", "~/shop"}, try: "gotoll fix run ~/shop"},
+		"a secret was removed": {
+			workload: []string{"run", ".", "-token=REDACTED"},
+			try:      "put back the secret that REDACTED stands for, then: gotoll fix run . -token=REDACTED",
+		},
 		"an executable cannot be edited": {workload: []string{"run", "./app"}, executable: true, try: placeholder},
 		"a service cannot be run again":  {workload: []string{"attach", ":6060"}, executable: true, try: placeholder},
 	} {

@@ -9,6 +9,7 @@ const (
 	noWait wait = iota // it is starting, ending or ready to run
 	onChannel
 	onLock
+	sleeping
 	yielding
 	onIO
 	inPull
@@ -20,6 +21,7 @@ func (w wait) String() string {
 		noWait:    "starting and ending",
 		onChannel: "waiting on a channel",
 		onLock:    "waiting on a lock",
+		sleeping:  "sleeping",
 		yielding:  "yielding",
 		onIO:      "waiting for input and output",
 		inPull:    "in iter.Pull",
@@ -33,7 +35,9 @@ func waitOf(s model.Stack) wait {
 		return onChannel
 	case under("sync.(*Mutex)", "sync.(*RWMutex)")(s):
 		return onLock
-	case under("runtime.Gosched", "time.Sleep")(s):
+	case under("time.Sleep")(s):
+		return sleeping
+	case under("runtime.Gosched")(s):
 		return yielding
 	case under("internal/poll.", "syscall.")(s):
 		return onIO

@@ -3,7 +3,7 @@ package report
 import "gotoll/internal/core/metric"
 
 // A RuleID is the stable name of a rule, such as "hot-allocation".
-type RuleID = string
+type RuleID string
 
 // A RemedyID is the stable name of a piece of advice, such as "close-body".
 type RemedyID string
