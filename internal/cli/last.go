@@ -103,7 +103,7 @@ func latestOrphan() (dir string, began time.Time) {
 
 // rescue returns the recording in the scratch folder of a gotoll that was killed, or nil if it measured nothing.
 func rescue(dir string) (*model.Recording, pipeline.Source) {
-	rec, err := recording.Open(filepath.Join(dir, recordingFolder))
+	rec, err := recording.Dir(filepath.Join(dir, recordingFolder)).Open()
 	if err != nil {
 		return nil, pipeline.Source{}
 	}

@@ -121,9 +121,6 @@ func loadInputs(files []string, o detect.Options, notes io.Writer) (*model.Recor
 
 // loadFiles reads some files as one recording. It also returns the way to the source of the files' frames.
 func loadFiles(files []string, o detect.Options) (*model.Recording, pipeline.Source, error) {
-	if len(files) == 0 { // until tune calls loadInputs
-		return loadLast(o, io.Discard)
-	}
 	o.Workspace = currentWorkspace()
 	rec, found, err := detect.Load(files, o)
 	if err != nil {

@@ -95,7 +95,7 @@ func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 // measure runs the program into a recording. Once it may have run, whatever can be saved and shown is, even after an error.
 func (m *runCmd) measure(ctx context.Context, builder *workload.Builder, folder recording.Dir) (int, error) {
 	outcome, measureErr := builder.Record(ctx, folder, m.out.std)
-	rec, err := recording.Open(string(folder))
+	rec, err := folder.Open()
 	if err == nil {
 		rec.Captures = append(rec.Captures, outcome.Unsaved...)
 		m.partial = len(outcome.Unsaved) > 0
