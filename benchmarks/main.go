@@ -25,7 +25,7 @@ var figures = []struct {
 	{"fleet", []string{"run ./benchmarks/fleet"}},
 	{"logs", []string{"run ./benchmarks/log", "run ./benchmarks/log -every 1", "run ./benchmarks/log -docker", "run ./benchmarks/log -mb 10000"}},
 	{"inputs", []string{"run ./benchmarks/trace -pairs 5", "run ./benchmarks/trace -mb 900 -pairs 1 -tool=false"}},
-	{"page", []string{"run ./benchmarks/live", "test -C browsertest -run ^$ -bench Large -benchtime 1x -count 7"}},
+	{"page", []string{"run ./benchmarks/live", "test ./browsertest -browsers chromium -run ^$ -bench Large -benchtime 1x -count 7"}},
 	{"lab", []string{"run ./benchmarks/lab"}},
 }
 

@@ -18,7 +18,7 @@ import (
 	"gotoll/internal/measure/loadtest"
 	"gotoll/internal/measure/process"
 	"gotoll/internal/measure/workload"
-	"gotoll/internal/render/text"
+	"gotoll/internal/render/layout"
 )
 
 // Exit statuses of gotoll's own. run and test also pass on the program's.
@@ -69,7 +69,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return status
 	}
-	fmt.Fprintf(stderr, "gotoll: %s\n", text.CleanLines(err.Error()))
+	fmt.Fprintf(stderr, "gotoll: %s\n", layout.CleanLines(err.Error()))
 	if status != exitFine {
 		return status
 	}
