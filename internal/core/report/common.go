@@ -18,12 +18,21 @@ type Common struct {
 // CommonFindings lists each finding of some subjects once. Those of several subjects go by their cost,
 // with lines of tests last.
 func CommonFindings(subjects []*Subject) (all []Common) {
+	type key struct {
+		rule     RuleID
+		position string
+	}
+	indexes := map[key]int{}
 	for _, s := range subjects {
 		for _, f := range s.Findings {
-			own := Common{f, []*Subject{s}}
-			i := slices.IndexFunc(all, func(c Common) bool { return c.Rule == f.Rule && samePlace(c.At, f.At) })
+			own, k := Common{f, []*Subject{s}}, key{rule: f.Rule}
+			if f.At != nil {
+				k.position = f.At.Position()
+			}
+			i, seen := indexes[k]
 			switch {
-			case i < 0:
+			case !seen:
+				indexes[k] = len(all)
 				all = append(all, own)
 			case costlierFirst(own, all[i]) < 0:
 				all[i] = Common{f, slices.Insert(all[i].Subjects, 0, s)}
@@ -62,8 +71,4 @@ func (c Common) Seconds() float64 {
 		return 0
 	}
 	return c.share() * c.Subjects[0].Metrics.Of(metric.ProcessCPU)
-}
-
-func samePlace(a, b *Location) bool {
-	return a == b || a != nil && b != nil && a.Position() == b.Position()
 }

@@ -15,7 +15,7 @@ import (
 	"gotoll/internal/render/text"
 )
 
-var markup = regexp.MustCompile("(?s)<(script|style).*?</(script|style)>|</?[a-z!][^>]*>|\\*\\*| \\|")
+var markup = regexp.MustCompile(`(?s)<(script|style).*?</(script|style)>|</?[a-z!][^>]*>|\*\*| \|`)
 
 // read returns the words that a reader sees of a document in each format, with one space between them.
 func read(t *testing.T, d *layout.Document) map[string]string {
