@@ -39,8 +39,7 @@ func silence(subjects []subject) Prose {
 		return Prose("No finding, but " + who + " failed, so what it did not get to could not be judged.")
 	case unread > 0:
 		goroutines := unit.Counted(float64(unread), "goroutine")
-		return Prose("No finding, but the stacks of " + goroutines +
-			" are cut or could not be read, so they could not be judged.")
+		return Prose("No finding, but " + goroutines + " could not be judged, as stacks are cut or could not be read.")
 	case skipped > 0 && !some(subject.showsCosts):
 		return Prose("No finding, but " + unit.Counted(float64(skipped), "rule") + " lacked the data to look.")
 	case skipped > 0:

@@ -48,7 +48,7 @@ func TestNothingIsWorthChangingOnlyWhereRulesCouldLook(t *testing.T) {
 		{Rule: "gc-forced", Reason: "it needs cycles"}, {Rule: "gc-assist", Reason: "it needs cycles"},
 	}
 	for want, change := range map[string]func(*report.Subject){
-		"the stacks of 3 goroutines are cut or could not be read": func(s *report.Subject) {
+		"3 goroutines could not be judged": func(s *report.Subject) {
 			s.Unread = model.UnreadStacks{Missing: 2, Cut: 1}
 		},
 		"2 rules lacked the data to look": func(s *report.Subject) { s.Skipped = skipped },
