@@ -20,7 +20,7 @@ var (
 )
 
 // quickExperiments need no probes, no second architecture, little memory and few packages.
-var quickExperiments = []string{"stack-limits", "pool-vs-alloc", "gc-pacing"}
+var quickExperiments = []string{"stack-limits", "pool-vs-alloc"}
 
 func TestMain(m *testing.M) {
 	cache, err := os.MkdirTemp("", "lab")
@@ -81,12 +81,12 @@ func TestKnownAnswers(t *testing.T) {
 			a.completeness()
 			a.stackLimits()
 			a.poolBytes()
-			a.pacing()
 			if whole {
 				a.skips()
 				a.goroutines()
 				a.stackGrowth()
 				a.poolReuse()
+				a.pacing()
 				a.service()
 			}
 		})

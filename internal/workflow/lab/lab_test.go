@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -130,6 +131,16 @@ func TestSettingsAreRefused(t *testing.T) {
 		if _, ok := errors.AsType[SettingError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestTheUsersSettingsReachNoExperiment(t *testing.T) {
+	for _, name := range []string{"GOGC", "GOMEMLIMIT", "GODEBUG", "GOTRACEBACK"} {
+		t.Setenv(name, "the-users")
+	}
+	env := variant{env: words(gcOff)}.environment(nil, Defaults())
+	if strings.Contains(strings.Join(env, " "), "the-users") || !slices.Contains(env, gcOff) {
+		t.Error("an experiment gets the user's settings, or lacks its own")
 	}
 }
 
