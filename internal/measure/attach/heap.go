@@ -129,7 +129,8 @@ func qualify(c *model.Capture, ours float64, samplingOff bool) {
 		c.Limit("The window had only %s, and the runtime publishes allocation samples as they end, "+
 			"so the lines' shares are partly from before it. Raise --seconds.", unit.Counted(cycles, "GC cycle"))
 	}
-	if total := c.Totals[metric.AllocBytes]; total.Basis == metric.Counted && (total.Value < small || ours > total.Value/20) {
+	total := c.Totals[metric.AllocBytes]
+	if total.Basis == metric.Counted && (total.Value < small || ours > total.Value/20) {
 		size := "a few MiB, as a rule"
 		if ours > 0 {
 			size = unit.Figure(ours, metric.Bytes, metric.Sampled)

@@ -45,7 +45,7 @@ func newClient(o Options) (*client, error) {
 	for _, ending := range []string{"/", "/api/v1/query", "/api/v1", "/graph"} {
 		u.Path = strings.TrimSuffix(u.Path, ending)
 	}
-	// These parameters hold the panels of the server's own page. Any other may be a token.
+	// Any other parameter may be a token, and is kept.
 	query := u.Query()
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return panelParameter.MatchString(name) })
 	u.RawQuery = query.Encode()
@@ -65,7 +65,10 @@ func newClient(o Options) (*client, error) {
 
 var (
 	// pages are those of Prometheus's web interface, whose addresses people paste. /query is its home since version 3.
-	pages          = []string{"query", "alerts", "rules", "targets", "status", "config", "flags", "tsdb-status", "service-discovery"}
+	pages = []string{
+		"query", "alerts", "rules", "targets", "status", "config", "flags", "tsdb-status", "service-discovery",
+	}
+	// panelParameter matches the names under which the query page keeps its panels in the address.
 	panelParameter = regexp.MustCompile(`^g\d+\.`)
 )
 

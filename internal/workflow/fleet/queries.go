@@ -69,9 +69,8 @@ func (q promQL) queries() map[figure]string {
 			all[f] = q.perService("avg", "quantile_over_time(0.05, "+q.within(q.Window, s)+")")
 		case lowestPercent:
 			all[lowestPercent], all[highestPercent] = q.extremes(q.now(s))
-		case lowestLimit: // OpenTelemetry exports none where there is none
-			limit := fmt.Sprintf("%s or %s * 0 + %g", q.now(s), q.now(q.anchor), float64(noLimit))
-			all[lowestLimit], all[highestLimit] = q.extremes(limit)
+		case lowestLimit:
+			all[lowestLimit], all[highestLimit] = q.extremes(q.limit())
 		default:
 			all[f] = q.perService("avg", q.over("avg_over_time", s))
 		}
@@ -106,9 +105,23 @@ func (q promQL) sampleInterval(quantile float64) string {
 		q.labels(), quantile, q.within(10*time.Minute, q.anchor))
 }
 
-// extremes returns the queries for the lowest and highest of a value among the running instances.
+// runningSettings returns the queries for the settings again, without the instances
+// that have been replaced. They cost the server several times as much.
+func (q promQL) runningSettings() map[figure]string {
+	ifRunning := " and (" + q.running() + ")"
+	all := map[figure]string{}
+	all[lowestPercent], all[highestPercent] = q.extremes(q.now(q.series[lowestPercent]) + ifRunning)
+	all[lowestLimit], all[highestLimit] = q.extremes(q.limit() + ifRunning)
+	return all
+}
+
+// limit selects each instance's GOMEMLIMIT. OpenTelemetry exports none where there is none.
+func (q promQL) limit() string {
+	return fmt.Sprintf("(%s or %s * 0 + %g)", q.now(q.series[lowestLimit]), q.now(q.anchor), float64(noLimit))
+}
+
+// extremes returns the queries for the lowest and the highest of a value in each service.
 func (q promQL) extremes(value string) (lowest, highest string) {
-	value = "(" + value + ") and (" + q.running() + ")"
 	return q.perService("min", value), q.perService("max", value)
 }
 

@@ -62,7 +62,8 @@ func (s *survey) gather(ctx context.Context) error {
 
 // addLibrary adds the services that use a library, with their figures. A service with no running instance is left out.
 func (s *survey) addLibrary(ctx context.Context, l library) error {
-	queries := promQL{s.Options, l}.queries()
+	q := promQL{s.Options, l}
+	queries := q.queries()
 	counts, err := s.query(ctx, queries[instances])
 	if err != nil {
 		return err
@@ -72,6 +73,20 @@ func (s *survey) addLibrary(ctx context.Context, l library) error {
 	if len(added) == 0 {
 		return nil
 	}
+	if err := s.addFigures(ctx, added, queries); err != nil {
+		return err
+	}
+	for _, found := range added {
+		f := found.figures
+		if f[lowestPercent] != f[highestPercent] || f[lowestLimit] != f[highestLimit] {
+			return s.addFigures(ctx, added, q.runningSettings()) // a rollout may just have changed them
+		}
+	}
+	return nil
+}
+
+// addFigures asks some queries, and gives each row's value to its service, if that is among some.
+func (s *survey) addFigures(ctx context.Context, services map[string]*service, queries map[figure]string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for f, expression := range queries {
@@ -80,7 +95,7 @@ func (s *survey) addLibrary(ctx context.Context, l library) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			for _, row := range rows {
-				if found := added[s.key(row)]; found != nil {
+				if found := services[s.key(row)]; found != nil {
 					found.set(f, float64(row.Value))
 				}
 			}
