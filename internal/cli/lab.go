@@ -14,7 +14,7 @@ import (
 	"gotoll/internal/core/suggest"
 	"gotoll/internal/core/unit"
 	"gotoll/internal/render/benchfmt"
-	"gotoll/internal/render/text"
+	"gotoll/internal/render/layout"
 	"gotoll/internal/workflow/lab"
 )
 
@@ -156,7 +156,7 @@ func noteOmissions(stderr io.Writer, result *report.Lab) {
 		}
 	}
 	for _, note := range slices.Compact(notes) {
-		fmt.Fprintln(stderr, "gotoll:", text.Clean(note))
+		fmt.Fprintln(stderr, "gotoll:", layout.Clean(note))
 	}
 }
 
