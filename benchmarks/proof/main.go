@@ -6,16 +6,20 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/csv"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"gotoll/benchmarks/internal/harness"
 	"gotoll/internal/core/metric"
@@ -28,20 +32,38 @@ const work = "./benchmarks/proof/work"
 type experiment struct {
 	name    string
 	proofs  int
-	rounds  string     // of the program's work; 200,000 take about half a second
-	maxTime string     // of each proof
-	changes [][]string // flags of gotoll prove, used in turn
+	rounds  string // of the program's work; 200,000 take about half a second
+	maxTime string // of each proof
+	saves   bool   // the change is a real saving
 }
 
-func experiments() []experiment {
-	// With a setting both sides have one executable, and with the patch each has its own.
-	nothing := [][]string{{"--env", "SAME=1"}, {"--patch", "benchmarks/proof/same.patch"}}
-	return []experiment{
-		{"saving", 10, "200000", "58s", [][]string{{"--env", "SAVE=1"}}},
-		// A fifth of the work in a fifth of the time gives as many pairs, and so as many chances to err.
-		{"same", 40, "40000", "12s", nothing},
-		{"brief", 40, "500", "3s", nothing},
+var experiments = []experiment{
+	{name: "saving", proofs: 10, rounds: "200000", maxTime: "58s", saves: true},
+	// Less work in less time gives as many pairs, and so as many chances to err.
+	{name: "same", proofs: 40, rounds: "8000", maxTime: "8s"},
+	{name: "brief", proofs: 40, rounds: "500", maxTime: "6s"},
+}
+
+// change returns the flag of gotoll prove for one proof, with its value. Where nothing is to change, a setting
+// alternates with a patch. Each patch is new, as a user's is, so that its side does not come from the build cache.
+func (e experiment) change(i int, dir string) (name, value string) {
+	switch {
+	case e.saves:
+		return "--env", "SAVE=1"
+	case i%2 == 0:
+		return "--env", "SAME=1"
 	}
+	const file = work + "/main.go"
+	source, err := os.ReadFile(file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	edited := strings.Replace(string(source), "cannot decode", rand.Text()[:len("cannot decode")], 1)
+	patch := filepath.Join(dir, "same.patch")
+	if err := os.WriteFile(patch, []byte(udiff.Unified(path.Join("a", file), path.Join("b", file), string(source), edited)), 0o600); err != nil {
+		log.Fatal(err)
+	}
+	return "--patch", patch
 }
 
 var (
@@ -63,12 +85,12 @@ func main() {
 	}
 	defer os.RemoveAll(dir)
 	harness.Run(".", *gotoll, "run", work, "1") // the first build with probes is not part of a proof
-	for _, e := range experiments() {
+	for _, e := range experiments {
 		if *only == "" || *only == e.name {
 			e.proofs = cmp.Or(*proofs, e.proofs)
 			e.rounds = cmp.Or(*rounds, e.rounds)
 			e.maxTime = cmp.Or(*maxTime, e.maxTime)
-			e.run(filepath.Join(dir, "runs.txt"))
+			e.run(dir)
 		}
 	}
 }
@@ -81,14 +103,15 @@ func scratchDir() string {
 	return dir
 }
 
-// run makes the proofs, and prints how many ended in each verdict. It keeps each proof's runs in the file runs.
-func (e experiment) run(runs string) {
+// run makes the proofs, and prints how many ended in each verdict. It keeps its files in dir.
+func (e experiment) run(dir string) {
+	runs := filepath.Join(dir, "runs.txt")
 	ours, theirs := map[string]int{}, map[string]int{}
 	var proofSeconds, runSeconds, pairs []float64
 	for i := range e.proofs {
-		change := e.changes[i%len(e.changes)]
+		change, value := e.change(i, dir)
 		began := time.Now()
-		out, _ := harness.Run(".", *gotoll, "prove", change[0], change[1],
+		out, _ := harness.Run(".", *gotoll, "prove", change, value,
 			"--format", "json", "--max-time", e.maxTime, "--runs", runs, "run", work, e.rounds)
 		var p report.Proof
 		if err := json.Unmarshal(out, &p); err != nil {
@@ -101,7 +124,7 @@ func (e experiment) run(runs string) {
 		if *benchstat {
 			theirs[benchstatVerdicts(runs)]++
 		}
-		log.Printf("%s %s: %s after %d pairs: %s", e.name, change[0], p.Verdict, p.Pairs, p.Summary)
+		log.Printf("%s %s: %s after %d pairs: %s", e.name, change, p.Verdict, p.Pairs, p.Summary)
 	}
 	fmt.Printf("%s\n  gotoll %v\n  benchstat on CPU/time %v\n", e.name, ours, theirs)
 	fmt.Printf("  seconds for each run %s, for each proof %s, at most %.0f; pairs %s\n",
