@@ -60,7 +60,8 @@ func (e experiment) change(i int, dir string) (name, value string) {
 	}
 	edited := strings.Replace(string(source), "cannot decode", rand.Text()[:len("cannot decode")], 1)
 	patch := filepath.Join(dir, "same.patch")
-	if err := os.WriteFile(patch, []byte(udiff.Unified(path.Join("a", file), path.Join("b", file), string(source), edited)), 0o600); err != nil {
+	diff := udiff.Unified(path.Join("a", file), path.Join("b", file), string(source), edited)
+	if err := os.WriteFile(patch, []byte(diff), 0o600); err != nil {
 		log.Fatal(err)
 	}
 	return "--patch", patch

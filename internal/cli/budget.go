@@ -12,7 +12,8 @@ type budgets []budget.Budget
 
 func newBudgets(flags *flag.FlagSet) *budgets {
 	all := new(budgets)
-	flags.Func("budget", "exit with 1 unless `'METRIC<=VALUE'` holds; repeatable. VALUE is such as 200MB, 2ms or 10%, or +5% of a base. "+
+	flags.Func("budget", "exit with 1 unless `'METRIC<=VALUE'` holds; repeatable. "+
+		"VALUE is such as 200MB, 2ms or 10%, or +5% of a base. "+
 		"METRIC/op and METRIC/req are for each operation or request", func(text string) error {
 		b, err := budget.Parse(text)
 		*all = append(*all, b)

@@ -11,18 +11,10 @@ import (
 func fixCommand() command {
 	return command{
 		name: "fix", usage: "[--write] WORKLOAD", summary: "try an edit for each finding, and keep those that are proved",
-		details: "WORKLOAD is a whole run or test command line. Each edit is built through an overlay, must pass the tests of the packages that it affects, " +
-			"and must be proved; the least effect is 3% by default. The result ends in a diff, and can be piped to git apply. Only --write changes your files.",
-		setup: func(flags *flag.FlagSet, std Streams) action {
-			f := &fixCmd{out: newOutput(flags, std, toStdout)}
-			f.repeater = newRepeater(flags, std, "spend at most this `TIME` on each proof (default 3m, or up to 10m for a slow workload); "+
-				"one that shows no gain ends sooner")
-			flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")
-			flags.IntVar(&f.options.MaxEdits, "max-edits", 8, "try at most `N` edits, the dearest findings' first (default 8)")
-			flags.BoolVar(&f.options.SkipTests, "skip-tests", false, "do not run the affected packages' tests")
-			flags.Func("test-flags", "run those tests with these go test `FLAGS`, such as '-short -skip TestNetwork'", f.options.SetTestFlags)
-			return f.run
-		},
+		details: "WORKLOAD is a whole run or test command line. Each edit is built through an overlay, " +
+			"must pass the tests of the packages that it affects, and must be proved; the least effect is 3% by default. " +
+			"The result ends in a diff, and can be piped to git apply. Only --write changes your files.",
+		setup: func(flags *flag.FlagSet, std Streams) action { return newFixCmd(flags, std).run },
 	}
 }
 
@@ -32,6 +24,17 @@ type fixCmd struct {
 	out     *output
 	options fix.Options
 	write   bool
+}
+
+func newFixCmd(flags *flag.FlagSet, std Streams) *fixCmd {
+	f := &fixCmd{out: newOutput(flags, std, toStdout)}
+	f.repeater = newRepeater(flags, std, "spend at most this `TIME` on each proof "+
+		"(default 3m, or up to 10m for a slow workload); one that shows no gain ends sooner")
+	flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")
+	flags.IntVar(&f.options.MaxEdits, "max-edits", 8, "try at most `N` edits, the dearest findings' first (default 8)")
+	flags.BoolVar(&f.options.SkipTests, "skip-tests", false, "do not run the affected packages' tests")
+	flags.Func("test-flags", "run those tests with these go test `FLAGS`, such as '-short -skip TestNetwork'", f.options.SetTestFlags)
+	return f
 }
 
 func (f *fixCmd) run(ctx context.Context, args []string) (int, error) {

@@ -19,24 +19,10 @@ func proveCommand() command {
 	return command{
 		name: "prove", usage: "(--base REF | --patch FILE | --env K=V…) WORKLOAD", summary: "measure whether a change helps",
 		details: "WORKLOAD is a whole command line: run ./cmd/app, run --load URL ./cmd/server, or test -bench . ./parser. " +
-			"Both sides run in shuffled pairs until the verdict is sure or time is up: better, worse, mixed, no-difference or inconclusive. " +
-			"The least effect is 5% by default. The exit status is 1 for worse, or for a broken budget. Your tree, index and stash are not touched.",
-		setup: func(flags *flag.FlagSet, std Streams) action {
-			p := &proveCmd{out: newOutput(flags, std, toStdout), budgets: newBudgets(flags)}
-			p.repeater = newRepeater(flags, std, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
-			flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
-			flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
-			flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {
-				if strings.Index(setting, "=") < 1 {
-					return errors.New("write NAME=VALUE, as in GOGC=400")
-				}
-				p.env = append(p.env, setting)
-				return nil
-			})
-			flags.BoolVar(&p.AnyOutput, "any-output", false, "let the side after be better although its output differs")
-			flags.StringVar(&p.runs, "runs", "", "also write each run to `FILE` in Go's benchmark format, for benchstat -col side")
-			return p.run
-		},
+			"Both sides run in shuffled pairs until the verdict is sure or time is up: " +
+			"better, worse, mixed, no-difference or inconclusive. The least effect is 5% by default. " +
+			"The exit status is 1 for worse, or for a broken budget. Your tree, index and stash are not touched.",
+		setup: func(flags *flag.FlagSet, std Streams) action { return newProveCmd(flags, std).run },
 	}
 }
 
@@ -49,6 +35,23 @@ type proveCmd struct {
 	env               []string
 }
 
+func newProveCmd(flags *flag.FlagSet, std Streams) *proveCmd {
+	p := &proveCmd{out: newOutput(flags, std, toStdout), budgets: newBudgets(flags)}
+	p.repeater = newRepeater(flags, std, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+	flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
+	flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
+	flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {
+		if strings.Index(setting, "=") < 1 {
+			return errors.New("write NAME=VALUE, as in GOGC=400")
+		}
+		p.env = append(p.env, setting)
+		return nil
+	})
+	flags.BoolVar(&p.AnyOutput, "any-output", false, "let the side after be better although its output differs")
+	flags.StringVar(&p.runs, "runs", "", "also write each run to `FILE` in Go's benchmark format, for benchstat -col side")
+	return p
+}
+
 func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 	w, err := p.parse(args)
 	if err != nil {
@@ -56,7 +59,8 @@ func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 	}
 	changes := []string{p.base, p.patch, strings.Join(p.env, " ")}
 	if len(slices.DeleteFunc(changes, func(flag string) bool { return flag == "" })) != 1 {
-		return 0, usagef("give one of --base REF, --patch FILE and --env K=V; a setting for both sides goes in gotoll's own environment")
+		return 0, usagef("give one of --base REF, --patch FILE and --env K=V; " +
+			"a setting for both sides goes in gotoll's own environment")
 	}
 	if err := errors.Join(p.out.check(p.patch), p.out.checkBeside("runs", p.runs)); err != nil {
 		return 0, err

@@ -52,7 +52,8 @@ func (t *repeater) parse(args []string) (w workload.Workload, err error) {
 		args = args[1:]
 	}
 	if len(args) == 0 || args[0] != workload.Run && args[0] != workload.Test {
-		return w, usagef("%s needs a workload: a whole command line such as `run ./cmd/app` or `test -bench . ./parser`", t.flags.Name())
+		return w, usagef("%s needs a workload: a whole command line such as `run ./cmd/app` or `test -bench . ./parser`",
+			t.flags.Name())
 	}
 	return parseWorkload(args[0], args[1:], t.flags, t.load)
 }

@@ -67,7 +67,8 @@ func (b Budget) blameChanges(changed []report.LineChange, per scale) []report.Bl
 		slices.SortStableFunc(sorted, func(a, b report.LineChange) int { return cmp.Compare(rise(b), rise(a)) })
 		for _, l := range sorted[:min(len(sorted), blamed)] {
 			if rise(l) > 0 {
-				lines = append(lines, report.Blame{At: *l.At(), Summary: fmt.Sprint(name, ": ", describe(l.Changes[name], per.of(name)))})
+				summary := fmt.Sprint(name, ": ", describe(l.Changes[name], per.of(name)))
+				lines = append(lines, report.Blame{At: *l.At(), Summary: summary})
 			}
 		}
 		if len(lines) > 0 {

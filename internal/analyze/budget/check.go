@@ -205,9 +205,11 @@ func (b Budget) checkValue(c *report.Check, s *report.Subject) {
 // checkChange holds a subject to a relative budget.
 func (b Budget) checkChange(c *report.Check, s *report.Subject) {
 	per := whole
-	if work, noun := s.Metrics.Work(); s.Change.Per != "" {
-		per = scale{1, s.Change.Per} // the comparison has divided already
-	} else if b.Per != "" || s.Kind == model.Benchmark && noun != "" {
+	work, noun := s.Metrics.Work()
+	switch {
+	case s.Change.Per != "": // the comparison has divided already
+		per = scale{1, s.Change.Per}
+	case b.Per != "" || s.Kind == model.Benchmark && noun != "":
 		per = scale{work, noun}
 	}
 	change := s.Change.Changes[b.Metric]
@@ -265,7 +267,8 @@ func (b Budget) miss(v float64, figure func(float64) string) string {
 // describe words a change for a check's summary.
 func describe(c report.Change, per scale) string {
 	c = c.Each(per.divisor)
-	text := fmt.Sprintf("it went from %s to %s%s", unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis), per.words())
+	before, after := unit.Figure(c.Before, c.Unit, c.Basis), unit.Figure(c.After, c.Unit, c.Basis)
+	text := fmt.Sprintf("it went from %s to %s%s", before, after, per.words())
 	if c.Ratio != nil {
 		text += ", " + unit.Change(*c.Ratio)
 	}

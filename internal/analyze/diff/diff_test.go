@@ -44,7 +44,8 @@ func TestMatch(t *testing.T) {
 			}
 			got = append(got, fmt.Sprintf("%d>%d", lines[0], lines[1]))
 		}
-		if slices.Sort(got); strings.Join(got, " ") != c.want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: %v, want %s", c.name, got, c.want)
 		}
 	}

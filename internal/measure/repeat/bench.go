@@ -84,7 +84,8 @@ func (t *Trial) invocations(work Work) (programs []process.Program) {
 
 // flags returns those that make a test binary run this benchmark alone, once, with its iterations.
 func (b Benchmark) flags() []string {
-	flags := []string{"-test.run=^$", "-test.count=1", "-test.bench=" + pattern(b.Name), fmt.Sprintf("-test.benchtime=%dx", b.Iterations)}
+	flags := []string{"-test.run=^$", "-test.count=1", "-test.bench=" + pattern(b.Name)}
+	flags = append(flags, fmt.Sprintf("-test.benchtime=%dx", b.Iterations))
 	if b.procs != "" {
 		flags = append(flags, "-test.cpu="+b.procs)
 	}
@@ -151,7 +152,7 @@ func (r *results) benchmarks(place string, args toolchain.Flags) (all []Benchmar
 
 // Label names a benchmark among those of several packages.
 func (b Benchmark) Label() string {
-	if b.place == "." {
+	if b.place == "." || b.place == "" {
 		return b.Name
 	}
 	return b.Name + " in " + filepath.ToSlash(b.place)

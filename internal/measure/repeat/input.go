@@ -62,7 +62,8 @@ func savePiped(ctx context.Context, in io.Reader, limit int64, dir string, notes
 		select {
 		case err := <-done:
 			if err != nil {
-				return nil, fmt.Errorf("cannot keep standard input for each run (%w); give it as a file, with < FILE, which may be of any size", err)
+				return nil, fmt.Errorf("cannot keep standard input for each run (%w); "+
+					"give it as a file, with < FILE, which may be of any size", err)
 			}
 			f, err := os.Open(saved.Name()) // so that no run can write to it
 			return &Input{file: f, copied: true}, err

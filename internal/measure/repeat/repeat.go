@@ -218,7 +218,8 @@ func (t *Trial) Pin(work Work, one, other *Outcome) (Work, error) {
 	}
 	common := commonBenchmarks(one, other)
 	if len(common) == 0 {
-		return work, errors.New("the sides have no benchmark in common; use one that both have, or --patch for the change alone")
+		return work, errors.New("the sides have no benchmark in common; " +
+			"use one that both have, or --patch for the change alone")
 	}
 	return t.WithBenchmarks(work, common), nil
 }

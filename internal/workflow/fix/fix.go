@@ -81,7 +81,8 @@ func (f *fixer) decide(ctx context.Context, edits []*edit) ([]rewrite.Change, er
 		f.result.Fixes = append(f.result.Fixes, e.Fix)
 	}
 	if err != nil {
-		f.result.Caveats = append(f.result.Caveats, "gotoll stopped early, so it keeps no edit, even one that it had proved better.")
+		f.result.Caveats = append(f.result.Caveats,
+			"gotoll stopped early, so it keeps no edit, even one that it had proved better.")
 	}
 	return changes, err
 }

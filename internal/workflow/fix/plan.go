@@ -105,7 +105,8 @@ func (f *fixer) measure(ctx context.Context) (targets []target, err error) {
 	subjects := prove.Subjects(ctx, probed, o, true)
 	for _, s := range subjects {
 		if len(s.Skipped) > 0 {
-			f.result.Caveats = append(f.result.Caveats, fmt.Sprintf("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason))
+			f.result.Caveats = append(f.result.Caveats,
+				fmt.Sprintf("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason))
 		}
 	}
 	for _, common := range report.CommonFindings(subjects) {

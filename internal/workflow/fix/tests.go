@@ -49,8 +49,8 @@ func (f *fixer) runTests(ctx context.Context, step string, mostFiles int, edited
 		return nil, err
 	}
 	if files > fewTestFiles {
-		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. If that takes too long, give --test-flags -short, or --skip-tests.\n",
-			unit.Counted(float64(len(packages)), "package"))
+		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. "+
+			"If that takes too long, give --test-flags -short, or --skip-tests.\n", unit.Counted(float64(len(packages)), "package"))
 	}
 	f.Progress(step + ": running the tests")
 	with, err := f.goTest(ctx, edited, packages)
@@ -151,7 +151,7 @@ func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err erro
 
 // goCommand runs one with the workload's build flags, some more, and an overlay. All go through
 // a Builder, so that neither coverage nor an -overlay of the user's can hide the edits from it.
-func (f *fixer) goCommand(ctx context.Context, verb string, overlay toolchain.Overlay, more toolchain.Flags, args []string) ([]byte, error) {
+func (f *fixer) goCommand(ctx context.Context, verb string, overlay toolchain.Overlay, more, args []string) ([]byte, error) {
 	w := f.workload
 	w.Overlay, w.NoCoverage = overlay, true
 	w.Flags = slices.Concat(w.Flags.ForBuild(), more)
@@ -163,5 +163,5 @@ func (f *fixer) goCommand(ctx context.Context, verb string, overlay toolchain.Ov
 	if err != nil {
 		return nil, err
 	}
-	return b.Toolchain.Output(ctx, slices.Concat([]string{verb}, flags, more.Only("exec"), args)...)
+	return b.Toolchain.Output(ctx, slices.Concat([]string{verb}, flags, toolchain.Flags(more).Only("exec"), args)...)
 }

@@ -32,7 +32,8 @@ func Write(changes []rewrite.Change) error {
 
 func checkWritable(c rewrite.Change) error {
 	if now, err := os.ReadFile(c.Path); err != nil || !bytes.Equal(now, c.Before) {
-		return fmt.Errorf("%s has changed since it was measured, so nothing was written; apply the diff by hand, or run again", c.Path)
+		return fmt.Errorf("%s has changed since it was measured, so nothing was written; "+
+			"apply the diff by hand, or run again", c.Path)
 	}
 	// The system lets root write to any file, so the mode has to be asked.
 	if info, err := os.Stat(c.Path); err == nil && info.Mode()&0o222 == 0 {

@@ -35,6 +35,7 @@ func TestJudge(t *testing.T) {
 	const cpu, wall, memory, p99 = metric.ProcessCPU, metric.ProcessWall, metric.ProcessPeakRSS, metric.LoadP99
 	same, halved, noisy := figure{1, 1, 0}, figure{2, 1, 0}, figure{1, 1, 0.5}
 	tripled := figure{50 * mib, 150 * mib, 0}
+	trade := figures{cpu: halved, memory: tripled}
 	for _, c := range []struct {
 		name     string
 		figures  figures
@@ -55,13 +56,17 @@ func TestJudge(t *testing.T) {
 		},
 		{name: "any output", figures: figures{cpu: halved}, differs: true, criteria: Criteria{AnyOutput: true}, verdict: report.Better},
 
-		{name: "a trade", figures: figures{cpu: halved, memory: tripled}, verdict: report.Mixed, summary: `less CPU, but 3 times the memory`},
-		{name: "a trade within the allowance", figures: figures{cpu: halved, memory: tripled}, criteria: Criteria{Memory: 150 * mib}, verdict: report.Better},
+		{name: "a trade", figures: trade, verdict: report.Mixed, summary: `less CPU, but 3 times the memory`},
+		{name: "a trade within the allowance", figures: trade, criteria: Criteria{Memory: 150 * mib}, verdict: report.Better},
 		{
-			name: "one run past the allowance", figures: figures{cpu: halved, memory: {50 * mib, 150 * mib, 0.1}}, criteria: Criteria{Memory: 160 * mib},
-			verdict: report.Worse, cause: report.OverMemory, summary: `165 MiB, over the 160 MiB`,
+			name: "one run past the allowance", figures: figures{cpu: halved, memory: {50 * mib, 150 * mib, 0.1}},
+			criteria: Criteria{Memory: 160 * mib}, verdict: report.Worse, cause: report.OverMemory,
+			summary: `165 MiB, over the 160 MiB`,
 		},
-		{name: "memory that buys nothing", figures: figures{cpu: same, memory: tripled}, criteria: Criteria{Memory: AnyMemory}, verdict: report.Worse},
+		{
+			name: "memory that buys nothing", figures: figures{cpu: same, memory: tripled},
+			criteria: Criteria{Memory: AnyMemory}, verdict: report.Worse,
+		},
 		{
 			name: "an allowance forgives only memory", figures: figures{cpu: halved, memory: tripled, p99: {1, 2, 0}},
 			criteria: Criteria{Memory: AnyMemory}, verdict: report.Mixed,

@@ -80,8 +80,8 @@ func (o *outputs) compare() (same *bool, remark string) {
 		case steady && strays == runs:
 			return new(false), fmt.Sprintf("The sides differ in their %s%s.", name, firstDifference(old.first, now.first))
 		case steady && strays >= manyStrays:
-			return new(false), fmt.Sprintf("The side before never varied in its %s, and the side after gave something else in %d of %d runs.",
-				name, strays, runs)
+			return new(false), fmt.Sprintf("The side before never varied in its %s, "+
+				"and the side after gave something else in %d of %d runs.", name, strays, runs)
 		default:
 			unsteady = append(unsteady, name)
 			// A log that varies does not hide a result that is steady: a program's output, or a server's answers.

@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -125,11 +126,20 @@ func (p *prover) conclude() {
 	maps.Copy(proof.Changes, whole.Changes)
 	proof.Lines = whole.Lines
 	for i, l := range p.benchmarks {
-		if wall, ok := subjects[i].Change.Changes[metric.ProcessWall]; ok {
-			each := wall.Each(float64(l.iterations))
-			each.Verdict = "" // it has no say
-			proof.Benchmarks = append(proof.Benchmarks, report.BenchmarkChange{Name: l.name, Change: each})
-		}
+		p.addBenchmark(l.name, subjects[i].Change.Changes[metric.ProcessWall].Each(float64(l.iterations)))
 	}
 	proof.Budgets = append(proof.Budgets, budget.Check(p.Budgets, slices.Concat(p.newBenchmarks, subjects))...)
+}
+
+// addBenchmark gives the proof a benchmark's change in time for each operation. That has no say
+// in the verdict, as the layout of the code alone can move a small benchmark by a tenth.
+func (p *prover) addBenchmark(name string, each report.Change) {
+	hidden := each.Verdict == report.Worse && p.proof.Changes[metric.ProcessWall].Verdict != report.Worse
+	if hidden {
+		p.proof.Caveats = append(p.proof.Caveats, fmt.Sprintf(
+			"%s takes %s, which the total hides. To fail on that, add a budget such as 'process.wall/op<=+10%%'.",
+			name, move("time", each)))
+	}
+	each.Verdict = ""
+	p.proof.Benchmarks = append(p.proof.Benchmarks, report.BenchmarkChange{Name: name, Change: each})
 }

@@ -27,7 +27,8 @@ func (c Criteria) summarize(p *report.Proof, result stats.Result) {
 		p.Summary = "the change is not in the build: the executable is the same without it, so nothing was measured. " +
 			"Check that it changes code that this workload uses, under its build tags"
 	case p.Cause == report.OverMemory:
-		p.Summary = fmt.Sprintf("a run peaked at %s, over the %s allowed", unit.Bytes(p.HighestPeak()), unit.Bytes(float64(c.Memory)))
+		p.Summary = fmt.Sprintf("a run peaked at %s, over the %s allowed",
+			unit.Bytes(p.HighestPeak()), unit.Bytes(float64(c.Memory)))
 	case p.Cause == report.OtherOutput:
 		p.Summary = c.moves(p) + ", but the output differs"
 	case p.Cause == report.NoGainInSight:
@@ -43,8 +44,8 @@ func (c Criteria) summarize(p *report.Proof, result stats.Result) {
 	}
 }
 
-// describe words each deciding metric that has a certain verdict of its own.
-func (c Criteria) describe(p *report.Proof, verdict report.ProofVerdict, word func(noun string, change report.Change) string) string {
+// describe lists the deciding metrics whose own verdict is the given one. word gets each one's noun and change.
+func (c Criteria) describe(p *report.Proof, verdict report.ProofVerdict, word func(string, report.Change) string) string {
 	var words []string
 	for _, m := range c.timedMetrics() {
 		if change := p.Changes[m.Name]; change.Verdict == verdict {
