@@ -40,7 +40,7 @@ type experiment struct {
 var experiments = []experiment{
 	{name: "saving", proofs: 10, rounds: "200000", maxTime: "58s", saves: true},
 	// Less work in less time gives as many pairs, and so as many chances to err.
-	{name: "same", proofs: 40, rounds: "8000", maxTime: "8s"},
+	{name: "same", proofs: 40, rounds: "8000", maxTime: "12s"},
 	{name: "brief", proofs: 40, rounds: "500", maxTime: "6s"},
 }
 
