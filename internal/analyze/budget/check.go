@@ -204,13 +204,13 @@ func (b Budget) checkValue(c *report.Check, s *report.Subject) {
 
 // checkChange holds a subject to a relative budget.
 func (b Budget) checkChange(c *report.Check, s *report.Subject) {
-	per := whole
-	work, noun := s.Metrics.Work()
-	switch {
-	case s.Change.Per != "": // the comparison has divided already
-		per = scale{1, s.Change.Per}
-	case b.Per != "" || s.Kind == model.Benchmark && noun != "":
-		per = scale{work, noun}
+	perOfSites := whole
+	if work, noun := s.Metrics.Work(); noun != "" && (b.Per != "" || s.Change.Per != "" || s.Kind == model.Benchmark) {
+		perOfSites = scale{work, noun}
+	}
+	per := perOfSites
+	if s.Change.Per != "" { // the comparison has divided already
+		per.divisor = 1
 	}
 	change := s.Change.Changes[b.Metric]
 	ratio := math.Inf(1) // if it rose from zero
@@ -228,6 +228,9 @@ func (b Budget) checkChange(c *report.Check, s *report.Subject) {
 		c.Summary += ", which is as little as the runtime allocates by itself"
 	default:
 		c.Lines = b.blameChanges(s.Change.Lines, per)
+		if len(c.Lines) == 0 && !b.Floor { // too few samples show which line rose, so name those that have the most
+			c.Lines = b.blame(s, perOfSites)
+		}
 		if unit.Change(ratio) == unit.Change(b.Limit) {
 			c.Summary += b.miss(ratio, func(v float64) string { return unit.Percent(v) + " of the base" })
 		}

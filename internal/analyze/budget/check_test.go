@@ -105,3 +105,10 @@ func TestALimitInsideTheIntervalIsUndecided(t *testing.T) {
 		}
 	}
 }
+
+func TestABrokenBudgetNamesLinesFromFewSamples(t *testing.T) {
+	now := allocating("Small", 1000, 818_000)
+	now.Change = diff.Compare(allocating("Small", 1000, 563_000), now)
+	expect(t, verdicts(t, "alloc.bytes/op<=+5%", now),
+		"Small kept=false: it went from 563 B to 818 B for each operation, +45% [alloc.bytes ≈818 B for each operation]")
+}
