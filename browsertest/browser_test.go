@@ -161,8 +161,9 @@ func (b *browser) openTab() error {
 	b.context = created.Context
 	const logViolations = `() => addEventListener("securitypolicyviolation", (e) => console.error("blocked", e.blockedURI))`
 	tab := []string{b.context}
+	events := []string{"log.entryAdded", "network.beforeRequestSent"}
 	return errors.Join(
-		b.call("session.subscribe", object{"events": []string{"log.entryAdded", "network.beforeRequestSent"}, "contexts": tab}, nil),
+		b.call("session.subscribe", object{"events": events, "contexts": tab}, nil),
 		b.call("script.addPreloadScript", object{"functionDeclaration": logViolations, "contexts": tab}, nil),
 	)
 }
@@ -180,11 +181,15 @@ func (b *browser) stop() {
 	b.process.Wait()
 }
 
-// inBrowsers runs a test in each browser, at the same time.
-func inBrowsers(t *testing.T, test func(b *tab)) {
+func needBrowsers(t *testing.T) {
 	if len(browsers) == 0 {
 		t.Skip("give -browsers chromium,firefox")
 	}
+}
+
+// inBrowsers runs a test in each browser, at the same time.
+func inBrowsers(t *testing.T, test func(b *tab)) {
+	needBrowsers(t)
 	for _, b := range browsers {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()

@@ -13,9 +13,7 @@ func largePage(t testing.TB, stacks int) []byte {
 }
 
 func TestALargeRecordingKeepsItsExtremes(t *testing.T) {
-	if len(browsers) == 0 {
-		t.Skip("give -browsers chromium,firefox")
-	}
+	needBrowsers(t)
 	large := largePage(t, 2000) // enough to fill every flame graph
 	if typical := pageOf(t, plainResults()["report"], html.Options{}); len(large) >= 5e6 || len(typical) >= 1e6 {
 		t.Errorf("the large page takes %d bytes, and a typical one %d", len(large), len(typical))

@@ -18,7 +18,8 @@ func (b *tab) watch(folder, verb string, args ...string) (*exec.Cmd, io.WriteClo
 	if err != nil {
 		b.Fatal(err)
 	}
-	cmd := exec.CommandContext(b.Context(), self, append([]string{verb, "--http", "0", "--out", filepath.Join(b.TempDir(), "out")}, args...)...)
+	words := []string{verb, "--http", "0", "--out", filepath.Join(b.TempDir(), "out")}
+	cmd := exec.CommandContext(b.Context(), self, append(words, args...)...)
 	cmd.Dir = folder
 	cmd.Env = append(os.Environ(), asGotoll+"=1")
 	if os.Getenv("GOTOLL_CACHE") == "" {

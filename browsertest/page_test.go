@@ -99,7 +99,12 @@ func TestPrintKeepsHeadingsAndColumns(t *testing.T) {
 		b.show(plainResults()["report"])
 		// Neither browser lets a script look at the printed page, so its rules are applied to the screen.
 		eval[any](b, `document.documentElement.dataset.theme = "dark",
-			[...document.styleSheets[0].cssRules].filter((r) => r.media?.mediaText === "print").forEach((r) => r.media.mediaText = "all")`)
+			[...document.styleSheets[0].cssRules]
+				.filter((r) => r.media?.mediaText === "print")
+				.forEach((r) => r.media.mediaText = "all")`)
+		// The charts are repainted for paper, and must be there before the event returns.
+		b.check(`dispatchEvent(new Event("beforeprint")) && all(".chart canvas").every((c) => c.width > 500)`)
+		b.check(`all(".chart canvas, .frame").every((e) => e.getBoundingClientRect().right <= 720)`)
 		b.check(`all("th button").length > 10 && all("section th button, section tr").every((e) => e.offsetHeight > 0)`)
 		b.check(`all(".flames button").filter((e) => e.offsetHeight > 0).map((e) => e.textContent).join() === "CPU"`)
 		b.check(`all(".scroll, .excerpt").every((s) => s.scrollWidth <= s.clientWidth)`)
@@ -117,7 +122,7 @@ func TestItReadsWithoutJavaScript(t *testing.T) {
 		defer server.Close()
 		b.navigate(server.URL + "/")
 		shown := eval[string](b, `document.body.innerText`)
-		for _, want := range []string{"The runtime took", "render(cart)", "main.buffers", "sched.handoffs", "This picture needs JavaScript"} {
+		for _, want := range []string{"The runtime took", "render(cart)", "main.buffers", "sched.handoffs", "needs JavaScript"} {
 			if !strings.Contains(shown, want) {
 				b.Errorf("the page does not show %q", want)
 			}

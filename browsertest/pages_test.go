@@ -55,12 +55,13 @@ func (b *tab) show(result any) {
 
 // logLine is the gctrace line of a cycle that starts at its number of seconds. The pause is in ms.
 func logLine(number int, pause float64, heap string) string {
-	return fmt.Sprintf("gc %d @%[1]d.000s 2%%: 0.01+5+%g ms clock, 0.02+1/2/0+0.04 ms cpu, %s MB, 42 MB goal, 0 MB stacks, 0 MB globals, 2 P\n",
-		number, pause, heap)
+	return fmt.Sprintf("gc %d @%[1]d.000s 2%%: 0.01+5+%g ms clock, 0.02+1/2/0+0.04 ms cpu, "+
+		"%s MB, 42 MB goal, 0 MB stacks, 0 MB globals, 2 P\n", number, pause, heap)
 }
 
 // pageOfLog returns the URL of what gotoll report makes of a log.
-func pageOfLog(t testing.TB, log string) string {
+func pageOfLog(t *testing.T, log string) string {
+	needBrowsers(t)
 	var page, errors bytes.Buffer
 	if status := cli.Main([]string{"report", "--format", "html", "-"}, strings.NewReader(log), &page, &errors); status != 0 {
 		t.Fatalf("status %d: %s", status, &errors)

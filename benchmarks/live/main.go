@@ -32,22 +32,35 @@ func main() {
 		log.Fatal(err)
 	}
 	free.Close()
-	go watch("http://" + free.Addr().String())
+	address := free.Addr().String()
+	go watch("http://" + address)
+
+	measure := func(serveAt string) metric.Set {
+		harness.Run("examples/yaml", gotoll, "run", "--http="+serveAt, "--out", out, program, "-n", "80000")
+		var r report.Report
+		data, err := os.ReadFile(out)
+		if err == nil {
+			err = json.Unmarshal(data, &r)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+		return r.Subjects[0].Metrics
+	}
 
 	ratios := map[metric.Name][]float64{}
 	names := []metric.Name{metric.ProcessCPU, metric.ProcessWall, metric.GCCycles, metric.AllocBytes}
 	for range *pairs {
-		var sides [2]report.Report
-		for _, side := range rand.Perm(2) {
-			address := []string{"", free.Addr().String()}[side]
-			harness.Run("examples/yaml", gotoll, "run", "--http="+address, "--out", out, program, "-n", "80000")
-			data, _ := os.ReadFile(out)
-			if err := json.Unmarshal(data, &sides[side]); err != nil {
-				log.Fatal(err)
-			}
+		var watched, unwatched metric.Set
+		if rand.IntN(2) == 0 {
+			watched = measure(address)
+			unwatched = measure("")
+		} else {
+			unwatched = measure("")
+			watched = measure(address)
 		}
 		for _, name := range names {
-			ratios[name] = append(ratios[name], sides[1].Subjects[0].Metrics.Of(name)/sides[0].Subjects[0].Metrics.Of(name))
+			ratios[name] = append(ratios[name], watched.Of(name)/unwatched.Of(name))
 		}
 	}
 	for _, name := range names {
@@ -55,6 +68,7 @@ func main() {
 	}
 }
 
+// watch fetches a page for ever, as an open browser does. Nothing answers during an unwatched run.
 func watch(url string) {
 	for range time.Tick(100 * time.Millisecond) {
 		if response, err := http.Get(url); err == nil {

@@ -72,7 +72,7 @@ func (p *servedPage) around(command action) action {
 	}
 }
 
-// follow shows the recording so far, which is nil if there is nothing new to show.
+// follow makes the page live. soFar returns the recording up to now, or nil if there is nothing new to show.
 func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording, pipeline.Source)) {
 	if p.server == nil {
 		return

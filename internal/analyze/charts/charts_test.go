@@ -26,14 +26,16 @@ func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*math.Abs(b) }
 func TestThinningKeepsExtremesAndTotals(t *testing.T) {
 	rec := fixture.Recording(100_000, 1, "")
 	p, cycles := draw(rec).Pictures, rec.Captures[0].Cycles
-	if len(p.Cycles) > 10_100 || p.AllCycles != 100_000 || p.Cycles[0].Number != 1 || p.Cycles[len(p.Cycles)-1].Number != 100_000 {
+	first, last := p.Cycles[0], p.Cycles[len(p.Cycles)-1]
+	if len(p.Cycles) > 10_100 || p.AllCycles != 100_000 || first.Number != 1 || last.Number != 100_000 {
 		t.Errorf("kept %d of %d cycles", len(p.Cycles), p.AllCycles)
 	}
 	heap := p.Tracks[report.HeapTrack]
 	if got := slices.Max(known(p.Tracks[report.PauseTrack].Lines[1])); got != fixture.LongestPause.Seconds() {
 		t.Errorf("the longest pause is %v", got)
 	}
-	if most, least := slices.Max(known(heap.Lines[0])), slices.Min(known(heap.Lines[2])); most != fixture.LargestHeap || least != fixture.SmallestLive {
+	most, least := slices.Max(known(heap.Lines[0])), slices.Min(known(heap.Lines[2]))
+	if most != fixture.LargestHeap || least != fixture.SmallestLive {
 		t.Errorf("the heap reaches %v, and the live heap falls to %v", most, least)
 	}
 
@@ -49,6 +51,27 @@ func TestThinningKeepsExtremesAndTotals(t *testing.T) {
 	}
 	if !near(drawn, assists) || len(collector.At) > 1100 {
 		t.Errorf("%d steps cover %v s of assists; want %v", len(collector.At), drawn, assists)
+	}
+}
+
+func TestALogsEarlierCyclesAreDrawnToo(t *testing.T) {
+	rec := fixture.Recording(3000, 1, "")
+	c := rec.Captures[0]
+	c.Log = &model.LogFacts{}
+	c.Log.Earlier.Add(c.Cycles[:2500]...)
+	c.Log.Earlier.Fit(200, nil)
+	c.Cycles, c.End.LostCycles = c.Cycles[2500:], 2500
+	p := draw(rec).Pictures
+	if got := slices.Max(known(p.Tracks[report.PauseTrack].Lines[1])); got != fixture.LongestPause.Seconds() {
+		t.Errorf("the longest pause is %v", got)
+	}
+	if p.AllCycles != 3000 || p.Partial {
+		t.Errorf("the charts stand for %d cycles; partial: %v", p.AllCycles, p.Partial)
+	}
+	// Only the point before the first step is unknown.
+	rate := p.Tracks[report.AllocationTrack]
+	if rate.At[0] > 1 || len(known(rate.Lines[0])) != len(rate.At)-1 || rate.Basis != metric.Modelled {
+		t.Errorf("the %s rate of allocation starts at %v s: %v", rate.Basis, rate.At[0], rate.Lines[0])
 	}
 }
 

@@ -21,7 +21,8 @@ import (
 var assets embed.FS
 
 // chartNotice goes with uPlot, which comes from vegeta's copy so that go install needs nothing else.
-const chartNotice = "/*! uPlot, copyright Leon Sorokin, under the MIT licence: https://github.com/leeoniya/uPlot/blob/master/LICENSE */\n"
+const chartNotice = "/*! uPlot, copyright Leon Sorokin, under the MIT licence: " +
+	"https://github.com/leeoniya/uPlot/blob/master/LICENSE */\n"
 
 // A bundle is what all pages share: the templates, and the style and script that each one embeds.
 type bundle struct {

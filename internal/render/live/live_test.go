@@ -37,7 +37,8 @@ func TestItServesOnlyThePage(t *testing.T) {
 		{"GET", "/", "example.com", 403}, {"GET", "/", "127.0.0.1.example.com:80", 403}, {"GET", "/", "", 403},
 		{"POST", "/", "localhost", 405}, {"GET", "/live.go", "localhost", 404}, {"GET", "/../live/live.go", "localhost", 404},
 	} {
-		if w := ask(s, test.method, test.target, test.host); w.Code != test.want || w.Code != 200 && strings.Contains(w.Body.String(), "first") {
+		w := ask(s, test.method, test.target, test.host)
+		if w.Code != test.want || w.Code != 200 && strings.Contains(w.Body.String(), "first") {
 			t.Errorf("%v: got %d %q", test, w.Code, w.Body)
 		}
 	}
@@ -54,12 +55,13 @@ func TestItDrawsOnlyWhenAskedAndThenRests(t *testing.T) {
 	}
 	began := time.Now()
 	for range 20 {
-		if got := ask(s, "GET", "/", "localhost").Body.String(); got != "so far" || draws > 1+int(time.Since(began)/leastRest) {
+		got := ask(s, "GET", "/", "localhost").Body.String()
+		if got != "so far" || draws > 1+int(time.Since(began)/leastRest) {
 			t.Fatalf("got %q after %d draws", got, draws)
 		}
 	}
 	s.Finish([]byte("final"))
-	if got := ask(s, "GET", "/", "localhost").Body.String(); got != "final" {
+	if got := ask(s, "GET", "/?wait", "localhost").Body.String(); got != "final" {
 		t.Errorf("got %q", got)
 	}
 }
