@@ -38,7 +38,7 @@ func Draw(r *report.Report, rec *model.Recording, all bool) {
 	}
 }
 
-// compareImportance ranks a crash highest, then benchmarks, and subjects of one rank by their cost.
+// compareImportance ranks a crash or a failure highest, then benchmarks, and subjects of one rank by their cost.
 func compareImportance(a, b *report.Subject) int {
 	return cmp.Or(
 		cmp.Compare(rank(a), rank(b)),
@@ -49,7 +49,7 @@ func compareImportance(a, b *report.Subject) int {
 
 func rank(s *report.Subject) int {
 	switch {
-	case s.Overflow != nil:
+	case s.Overflow != nil, s.Crash != nil, s.ExitStatus != nil && *s.ExitStatus != 0:
 		return 2
 	case s.Metrics.Of(metric.BenchIterations) > 0:
 		return 1

@@ -92,6 +92,19 @@ func TestNothingIsDrawnAcrossAGap(t *testing.T) {
 	}
 }
 
+func TestAFailedSubjectIsDrawnAmongMany(t *testing.T) {
+	rec := &model.Recording{}
+	for range 14 {
+		rec.Captures = append(rec.Captures, fixture.Recording(3, 1, "").Captures...)
+	}
+	rec.Captures[13].End.Status = new(1)
+	r := bill.Report(rec)
+	charts.Draw(r, rec, false)
+	if r.Subjects[13].Pictures == nil || r.Subjects[12].Pictures != nil {
+		t.Error("of subjects that cost the same, the failed one should be drawn before the others")
+	}
+}
+
 func TestFlamesAgreeWithTheBill(t *testing.T) {
 	s := draw(fixture.Recording(3, 100, ""))
 	if len(s.Pictures.Flames) != 5 {
