@@ -26,7 +26,7 @@ var browserNames = flag.String("browsers", "", "run in these, with commas betwee
 
 var (
 	browsers []*browser
-	dir      string // for pages and the browsers' profiles
+	dir      string // for the browsers' profiles and temporary files
 )
 
 // asGotoll in the environment makes the test binary act as gotoll, which saves building it.
@@ -133,6 +133,7 @@ func (b *browser) startFirefox() error {
 
 // launch starts the browser's process, and returns the port that it announces.
 func (b *browser) launch(announcement string) (port string, err error) {
+	b.process.Env = append(os.Environ(), "TMPDIR="+dir)
 	output, err := b.process.StdoutPipe()
 	if err != nil {
 		return "", err
@@ -172,12 +173,17 @@ func (b *browser) stop() {
 	if b.process == nil || b.process.Process == nil {
 		return
 	}
-	// Firefox ends by itself once it is closed. Chromium's driver does not.
-	var grace time.Duration
-	if b.session != nil && b.call("browser.close", object{}, nil) == nil && b.name == "firefox" {
-		grace = *patience
+	switch {
+	case b.session == nil:
+		b.process.Process.Kill()
+	case b.name == "chromium":
+		// The driver has ended the browser by the time that it answers.
+		b.call("session.end", object{}, nil)
+		b.process.Process.Kill()
+	default:
+		b.call("browser.close", object{}, nil)
+		defer time.AfterFunc(*patience, func() { b.process.Process.Kill() }).Stop()
 	}
-	defer time.AfterFunc(grace, func() { b.process.Process.Kill() }).Stop()
 	b.process.Wait()
 }
 
