@@ -38,6 +38,8 @@ func TestParts(t *testing.T) {
 		"futex stopm findRunnable schedule mcall":               metric.TollScheduler,
 		"procPin sync.(*Pool).Get main:1":                       metric.TollPool,
 		"main:2 sync.(*Pool).Get main:1":                        metric.OwnCPU, // the pool's New
+		"convT64 main:1":                                        metric.OwnCPU,
+		"mallocgc convT64 main:1":                               metric.TollAlloc,
 		"memmove main:1":                                        metric.OwnCPU,
 		"mapaccess1 main:1":                                     metric.OwnCPU,
 		"mProf_Malloc mallocgc main:1":                          metric.ProbeCPU,

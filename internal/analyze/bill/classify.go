@@ -60,7 +60,11 @@ func (c *classifier) rank(function string) int {
 	return rank
 }
 
+// markerOf returns the index of a function's marker, or len(markers).
 func markerOf(name string) int {
+	if name == "convT16" || name == "convT32" || name == "convT64" {
+		return len(markers) // they box a small number without allocating, and call mallocgc for the others
+	}
 	for i, m := range markers {
 		for prefix := range strings.FieldsSeq(m.prefixes) {
 			if strings.HasPrefix(name, prefix) {
