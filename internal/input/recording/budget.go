@@ -63,6 +63,9 @@ func userBudget() (*budget, error) {
 // maxMember bounds the unpacked bytes of a member that is read whole, and of a recording from a pipe.
 func (b *budget) maxMember() int64 { return b.limit / 5 }
 
+// maxLines bounds the records of one member. A process keeps at most 200,000 GC cycles.
+func (b *budget) maxLines() int64 { return b.limit / 2048 }
+
 // maxDirectory bounds the bytes in which a zip file lists its members.
 func (b *budget) maxDirectory() int64 { return b.limit / 20 }
 

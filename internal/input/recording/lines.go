@@ -72,5 +72,8 @@ type lineCounter struct {
 func (l *lineCounter) Write(text []byte) (int, error) {
 	rows := bytes.Count(text, []byte("\n"))
 	l.rows += rows
+	if int64(l.rows) > l.budget.maxLines() {
+		return 0, errWork
+	}
 	return len(text), l.budget.hold(int64(rows)*l.rowCost + int64(len(text))*l.textCost)
 }
