@@ -131,7 +131,8 @@ func TestKnownDeepStacks(t *testing.T) {
 	var inJSON float64
 	for _, s := range m.SitesOf(report.AllocSite) {
 		if (strings.HasPrefix(s.At.File, "encoding/json/") || strings.HasPrefix(s.At.File, "reflect/")) && s.Values[metric.AllocObjects] >= 100 {
-			if inJSON += s.Values[metric.AllocObjects]; s.Owner().Position() != marked(t, knownDir, "deep") {
+			inJSON += s.Values[metric.AllocObjects]
+			if s.Owner().Position() != marked(t, knownDir, "deep") {
 				t.Errorf("%s is charged to %s", s.At.Position(), s.Owner().Position())
 			}
 		}
@@ -142,7 +143,7 @@ func TestKnownDeepStacks(t *testing.T) {
 }
 
 func TestKnownBenchmarkWindows(t *testing.T) {
-	m := measure(t, knownDir, "test", "-bench", ".", "-benchtime", "20x", "-count", "2", "-cpu", "3")
+	m := measure(t, knownDir, "test", "--no-source", "-vet=off", "-bench", ".", "-benchtime", "20x", "-count", "2", "-cpu", "3")
 	perOp := map[string]float64{"BenchmarkReset-3": 2, "BenchmarkStopped-3": 3, "BenchmarkLoop-3": 4, "BenchmarkParent/child-3": 5}
 	var names []string
 	for _, s := range m.subjects {

@@ -99,7 +99,7 @@ func TestYAMLMatchesItsTrueSites(t *testing.T) {
 	if err := json.Unmarshal(data, &truth); err != nil {
 		t.Fatal(err)
 	}
-	m := measure(t, dir, "run", ".")
+	m := measure(t, dir, "run", "--no-source", ".")
 	shares := map[string]float64{}
 	for _, s := range m.SitesOf(report.AllocSite)[:4] {
 		shares[s.At.Function+" "+s.Owner().Position()] = s.Values[metric.AllocBytes] / m.Metrics.Of(metric.AllocBytes)

@@ -41,7 +41,8 @@ func TestKnownEndings(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			m := runKnown(t, c.name)
-			if m.ended(c.status); !strings.Contains(m.stderr, c.stderr) || c.stderr == "" && m.stderr != "" {
+			m.ended(c.status)
+			if !strings.Contains(m.stderr, c.stderr) || c.stderr == "" && m.stderr != "" {
 				t.Errorf("standard error is %q, want %q", m.stderr, c.stderr)
 			}
 		})
@@ -99,7 +100,7 @@ func TestKnownProgramDoesNotNotice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := measure(t, knownDir, "run", ".", "self", path)
+	m := measure(t, knownDir, "run", known(), "self", path)
 	if m.stdout != string(plain) {
 		t.Errorf("under gotoll it printed\n%swant\n%s", m.stdout, plain)
 	}
@@ -141,7 +142,8 @@ func reportAfterKill(t *testing.T, noSource bool) {
 		cmd.Env = env
 		cmd.Run()
 		m := result()
-		if m.ended(0); !m.says("gotoll was killed") || running && !m.says("still running") {
+		m.ended(0)
+		if !m.says("gotoll was killed") || running && !m.says("still running") {
 			t.Errorf("caveats = %q", m.Caveats)
 		}
 		if quoted := slices.ContainsFunc(m.Sites, func(s *report.Site) bool { return s.At.Source != "" }); quoted == noSource {

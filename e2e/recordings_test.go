@@ -20,7 +20,8 @@ func contents(t *testing.T, path string) map[string]float64 {
 	}
 	figures := map[string]float64{}
 	for _, source := range rec.Sources {
-		if figures["sources"]++; source.Facts != nil {
+		figures["sources"]++
+		if source.Facts != nil {
 			figures["calls in facts"] += float64(len(source.Facts.Calls))
 		}
 	}
@@ -33,7 +34,8 @@ func contents(t *testing.T, path string) map[string]float64 {
 		}
 		for _, site := range s.Sites {
 			for name, v := range site.Values {
-				if !strings.HasPrefix(string(name), "toll.") && !strings.HasPrefix(string(name), "own.") { // a later bill may sort samples better
+				// A later bill may sort samples better.
+				if !strings.HasPrefix(string(name), "toll.") && !strings.HasPrefix(string(name), "own.") {
 					figures[s.Name+" "+string(site.Kind)+" "+string(name)] += v
 				}
 			}

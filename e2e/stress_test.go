@@ -89,6 +89,7 @@ func TestStressManyPackages(t *testing.T) {
 }
 
 func TestStressSeveralAtOnce(t *testing.T) {
+	needSlow(t) // it links nine times
 	created := map[string]float64{"doublings": 101, "goroutines": 1013, "leap": 2}
 	var results []func()
 	for i := range 9 {
@@ -166,6 +167,7 @@ func sandbox(t *testing.T, args ...string) *exec.Cmd {
 
 // Whenever the disk fills, either the program is not started and the error says what to do, or it runs to its end.
 func TestStressFullDisk(t *testing.T) {
+	needSlow(t)
 	outcomes := map[string]bool{}
 	for _, kib := range []int{4, 100, 160, 200, 300, 1000, 40_000} {
 		dir := t.TempDir()

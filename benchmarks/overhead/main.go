@@ -62,14 +62,25 @@ func compare(rounds int, variants []func() cost, figures ...func([]cost) float64
 	return row
 }
 
-// waits gives pairs of commands, of which the second takes longer. The large module is x/tools, whose go/ssa has hot lines.
+// cpuRatio and cycleRatio return figures that compare a variant with the first.
+func cpuRatio(variant int) func([]cost) float64 {
+	return func(c []cost) float64 { return c[variant].cpu / c[0].cpu }
+}
+
+func cycleRatio(variant int) func([]cost) float64 {
+	return func(c []cost) float64 { return max(c[variant].cycles, 1) / max(c[0].cycles, 1) }
+}
+
+// waits gives pairs of commands, of which the second takes longer.
+// The large module is x/tools, whose go/ssa has hot lines.
 func waits(gotoll string) map[string][2][]string {
 	large, _ := harness.Run(".", "go", "list", "-m", "-f", "{{.Dir}}", "golang.org/x/tools")
 	// Without its cache of facts, as after an edit.
-	ssa := []string{"sh", "-c", `rm -f "$GOTOLL_CACHE"/facts-*; exec "$@"`, "sh", gotoll, "run", "-C", strings.TrimSpace(string(large)), "./cmd/ssadump", "-build=N", "net/http", "go/types"}
+	afresh := []string{"sh", "-c", `rm -f "$GOTOLL_CACHE"/facts-*; exec "$@"`, "sh", gotoll, "run"}
+	ssa := []string{"-C", strings.TrimSpace(string(large)), "./cmd/ssadump", "-build=N", "net/http", "go/types"}
 	return map[string][2][]string{
 		"wait":     {{"go", "run", ".", "json"}, {gotoll, "run", ".", "json"}},
-		"findings": {slices.Insert(slices.Clone(ssa), 6, "--no-source"), ssa},
+		"findings": {slices.Concat(afresh, []string{"--no-source"}, ssa), slices.Concat(afresh, ssa)},
 	}
 }
 
@@ -93,18 +104,18 @@ func main() {
 		if commands, ok := waits(gotoll)[library]; ok {
 			variants := []func() cost{func() cost { return run(commands[0]...) }, func() cost { return run(commands[1]...) }}
 			compare(2, variants) // to warm the caches
-			fmt.Fprintln(table, library+", seconds more"+compare(*rounds, variants, func(c []cost) float64 { return c[1].wall - c[0].wall }))
+			longer := func(c []cost) float64 { return c[1].wall - c[0].wall }
+			fmt.Fprintln(table, library+", seconds more"+compare(*rounds, variants, longer))
 			continue
 		}
-		fmt.Fprintln(table, library+compare(*rounds, []func() cost{
+		variants := []func() cost{
 			func() cost { return run(plain, library) },
 			func() cost {
 				c := run(gotoll, "run", "--no-source", "--out", out, probed, library)
 				return cost{cpu: cpuIn(out), cycles: c.cycles}
 			},
 			func() cost { return run(plain, "-profile", library) },
-		},
-			func(c []cost) float64 { return c[1].cpu / c[0].cpu }, func(c []cost) float64 { return max(c[1].cycles, 1) / max(c[0].cycles, 1) },
-			func(c []cost) float64 { return c[2].cpu / c[0].cpu }, func(c []cost) float64 { return max(c[2].cycles, 1) / max(c[0].cycles, 1) }))
+		}
+		fmt.Fprintln(table, library+compare(*rounds, variants, cpuRatio(1), cycleRatio(1), cpuRatio(2), cycleRatio(2)))
 	}
 }

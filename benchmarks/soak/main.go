@@ -38,7 +38,8 @@ func main() {
 	defer os.RemoveAll(dir)
 	harness.Run("examples/newssearch", gotoll, "build", "-o", filepath.Join(dir, "server"), ".")
 	recording := filepath.Join(dir, "soak.toll")
-	cmd := exec.Command(gotoll, "run", "--load", load, "--rate", "50", "--duration", fmt.Sprint(*minutes, "m"), "--http", page, "--record", recording, filepath.Join(dir, "server"))
+	cmd := exec.Command(gotoll, "run", "--load", load, "--rate", "50", "--duration", fmt.Sprint(*minutes, "m"),
+		"--http", page, "--record", recording, filepath.Join(dir, "server"))
 	var report strings.Builder
 	cmd.Dir, cmd.Stderr = "examples/newssearch", &report
 	if err := cmd.Start(); err != nil {

@@ -25,15 +25,16 @@ func caveats(c *model.Capture, m metric.Set) []string {
 	switch samples := m.Of(metric.CPUSamples); {
 	case !m.Has(metric.CPUSamples):
 	case samples == 0:
-		say("The run was too short for any CPU sample, so there is no bill; the counts hold. %s, for a second of CPU or more.", longer)
+		say("The run was too short for any CPU sample, so there is no bill; the counts hold. "+
+			"%s, for a second of CPU or more.", longer)
 	case samples < EnoughSamples:
 		say("The run was too short for firm shares: %s. The counts hold. %s, for a second of CPU or more.",
 			unit.Counted(samples, "CPU sample"), longer)
 	}
 	if uncovered := samplingOf(c).uncovered; uncovered > 0 {
-		say("The CPU samples cover only %s of the CPU time. The bill is true of that part, and its margin allows for the rest. "+
-			"Threads that run for moments go unsampled, so measure a program under load and on a quiet machine.",
-			unit.Percent(1-uncovered))
+		say("The CPU samples cover only %s of the CPU time. The bill is true of that part, "+
+			"and its margin allows for the rest. Threads that run for moments go unsampled, "+
+			"so measure a program under load and on a quiet machine.", unit.Percent(1-uncovered))
 	}
 	if m.Busy() {
 		say("The machine was busy, with other work or with this program's own threads: "+

@@ -27,11 +27,14 @@ var markers = []marker{
 	{metric.TollGCSweep, "bgsweep sweepone deductSweepCredit (*sweepLocked). (*mheap).reclaim finishsweep_m " +
 		"bgscavenge (*scavengerState). (*pageAlloc).scavenge"},
 	{metric.TollGCMark, "gcBgMarkWorker gcDrain gcStart gcMarkDone gcMarkTermination GC _GC forcegchelper markroot"},
-	{metric.TollAlloc, "malloc newobject newarray makeslice growslice makemap makechan convT rawstring rawbyteslice rawruneslice " +
+	{metric.TollAlloc, "malloc newobject newarray makeslice growslice makemap makechan convT " +
+		"rawstring rawbyteslice rawruneslice " +
 		"(*mcache). (*mcentral). (*mheap).alloc memclrNoHeapPointersChunked hashGrow growWork " +
-		"internal/runtime/maps.NewMap internal/runtime/maps.NewEmptyMap internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo"},
+		"internal/runtime/maps.NewMap internal/runtime/maps.NewEmptyMap " +
+		"internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo"},
 	{metric.TollPool, "sync.(*Pool). sync.poolCleanup"},
-	{metric.TollScheduler, "schedule findRunnable mcall park_m gopark goready ready wakep newproc goexit0 goexit1 gdestroy gogo execute " +
+	{metric.TollScheduler, "schedule findRunnable mcall park_m gopark goready ready wakep newproc goexit0 goexit1 " +
+		"gdestroy gogo execute " +
 		"Gosched gosched goyield asyncPreempt startm stopm startlockedm stoplockedm handoffp mstart newm sysmon " +
 		"entersyscall reentersyscall exitsyscall netpoll chansend chanrecv closechan selectgo selectnb " +
 		"semacquire semrelease notifyList coroswitch procyield (*timer). (*timers). LockOSThread UnlockOSThread time.Sleep"},

@@ -115,5 +115,8 @@ func Names() []string {
 
 // Parts returns the exclusive parts of the toll, which add up to TollTotal.
 func Parts() []Name {
-	return []Name{TollAlloc, TollGCMark, TollGCAssist, TollGCIdle, TollGCSweep, TollWriteBarrier, TollStack, TollPool, TollScheduler, TollOther}
+	return []Name{
+		TollAlloc, TollGCMark, TollGCAssist, TollGCIdle, TollGCSweep,
+		TollWriteBarrier, TollStack, TollPool, TollScheduler, TollOther,
+	}
 }

@@ -24,7 +24,8 @@ type Source struct {
 	Facts  *Facts   `json:"facts,omitempty"` // only for lines that a rule may fire at
 	// FileSum is a checksum of the line's file, which tells one version of that file from another.
 	FileSum string `json:"file_sum,omitempty"`
-	// NoEdit is only read, from the recordings that have it: the rules for which the gotoll that made one had no edit here.
+	// NoEdit is only read, from the recordings that have it: the rules
+	// for which the gotoll that made one had no edit here.
 	NoEdit []string `json:"no_edit,omitempty"`
 }
 

@@ -38,7 +38,8 @@ func example() *model.Capture {
 // sealed records the example, lets change alter the folder, and seals it.
 func sealed(t *testing.T, change func(dir string)) []byte {
 	dir, err := Create(t.TempDir(), []string{"run", "."})
-	if err = errors.Join(err, dir.Add(example()), dir.SetSources(map[string]*model.Source{"main.go:3": {Text: "x"}})); err != nil {
+	err = errors.Join(err, dir.Add(example()), dir.SetSources(map[string]*model.Source{"main.go:3": {Text: "x"}}))
+	if err != nil {
 		t.Fatal(err)
 	}
 	change(string(dir))

@@ -101,7 +101,9 @@ func (d *Decoder) addLive(c *model.Capture) {
 		_, t, _ := d.event(e)
 		t.Count = live[e.ref]
 		a := model.AllocOf(t)
-		c.Allocs = append(c.Allocs, model.Alloc{Sample: a.Sample, Pointers: a.Pointers, LiveObjects: a.Objects, LiveBytes: a.Bytes})
+		c.Allocs = append(c.Allocs, model.Alloc{
+			Sample: a.Sample, Pointers: a.Pointers, LiveObjects: a.Objects, LiveBytes: a.Bytes,
+		})
 	}
 }
 

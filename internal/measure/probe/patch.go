@@ -54,7 +54,9 @@ func after(file, function, statement, code string) hook {
 
 // inside puts code at the start of an if statement's block.
 func inside(file, function, statement, code string) hook {
-	return on(file, function, statement, func(f *sourceFile, s *ast.IfStmt) edit { return insert(f, s.Body.Lbrace+1, code+";") })
+	return on(file, function, statement, func(f *sourceFile, s *ast.IfStmt) edit {
+		return insert(f, s.Body.Lbrace+1, code+";")
+	})
 }
 
 // and adds to an if statement's condition.

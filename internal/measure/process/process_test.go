@@ -48,7 +48,8 @@ func TestGOGCIsReadAsTheRuntimeReadsIt(t *testing.T) {
 	for text, inForce := range map[string]string{"": "100", "off": "off", "-1": "off", "0200": "200", "200%": "100"} {
 		for gogc, want := range map[string]bool{inForce: false, "50": true} {
 			c := &model.Capture{Info: model.Info{GOGC: gogc, GOMEMLIMIT: "off"}}
-			if noteSettingsInCode(c, []string{"GOGC=" + text}); c.GCInCode != want {
+			noteSettingsInCode(c, []string{"GOGC=" + text})
+			if c.GCInCode != want {
 				t.Errorf("GOGC=%s and %s in force: in code is %v", text, gogc, c.GCInCode)
 			}
 		}

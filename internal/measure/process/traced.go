@@ -133,7 +133,8 @@ func (w *traceWatcher) capture() *model.Capture {
 			Group: w.run.name, GoVersion: w.binary.Build.GoVersion, Probes: []model.Probe{}, Totals: metric.Set{},
 			Limits: []string{
 				"Measured without probes, so the bill, the lines, stacks, pools and goroutines are missing: " + w.why + ".",
-				"GC figures come from gctrace, which cuts times to two digits and the live heap to whole MiB. Allocation after the last cycle is not seen.",
+				"GC figures come from gctrace, which cuts times to two digits and the live heap to whole MiB. " +
+					"Allocation after the last cycle is not seen.",
 			},
 		},
 		End:    &model.End{LostCycles: w.totals.Cycles - int64(len(w.cycles))},
