@@ -1,15 +1,17 @@
 package flow_test
 
 import (
+	"fmt"
 	"go/ast"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/packages"
 
 	"gotoll/internal/code/flow"
 	"gotoll/internal/core/model"
@@ -46,8 +48,22 @@ var _, _, _ = bytes.Clone, fmt.Sprint, strings.Clone
 func f(s string, n int, xs []string, m map[string]string, q, r *query, ch chan int) (result string) {
 `
 
-// imports is shared, as reading a package's types takes longer than all the tests.
-var imports = importer.Default()
+// imported is loaded once, as that takes longer than all the tests.
+var imported = sync.OnceValues(func() ([]*packages.Package, error) {
+	return packages.Load(&packages.Config{Mode: packages.NeedTypes}, "bytes", "fmt", "regexp", "strings")
+})
+
+type importer struct{}
+
+func (importer) Import(path string) (*types.Package, error) {
+	pkgs, err := imported()
+	for _, pkg := range pkgs {
+		if pkg.ID == path {
+			return pkg.Types, nil
+		}
+	}
+	return nil, fmt.Errorf("%s was not loaded: %v", path, err)
+}
 
 // check type-checks a function body, and returns the outermost N at its mark.
 func check[N ast.Node](t *testing.T, goVersion, body string) (*flow.Code, flow.Cursor, N) {
@@ -66,7 +82,7 @@ func check[N ast.Node](t *testing.T, goVersion, body string) (*flow.Code, flow.C
 		Selections:   map[*ast.SelectorExpr]*types.Selection{},
 		FileVersions: map[*ast.File]string{},
 	}
-	config := types.Config{Importer: imports, GoVersion: goVersion}
+	config := types.Config{Importer: importer{}, GoVersion: goVersion}
 	pkg, err := config.Check("p", fset, []*ast.File{file}, info)
 	if err != nil {
 		t.Fatalf("%s: %v", body, err)

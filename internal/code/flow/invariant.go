@@ -105,6 +105,14 @@ func (c *Code) variableChange(v *types.Var, e ast.Expr, loop Cursor) Change {
 	return Change{}
 }
 
+// ElementChange says whether a loop changes the elements of a slice, array or map.
+func (c *Code) ElementChange(collection ast.Expr, loop Cursor) Change {
+	if t, ok := c.Underlying(collection).(*types.Slice); ok {
+		return c.memoryChange(collection, place{"[]", t.Elem()}, loop)
+	}
+	return c.ContentChange(collection, loop)
+}
+
 // ContentChange says whether a loop changes what a slice, map or pointer refers to.
 func (c *Code) ContentChange(operand ast.Expr, loop Cursor) Change {
 	switch t := c.Underlying(operand).(type) {
@@ -112,7 +120,7 @@ func (c *Code) ContentChange(operand ast.Expr, loop Cursor) Change {
 		if inner, ok := operand.(*ast.CallExpr); ok && c.Converter(inner) != "" {
 			return Change{} // a new slice has no other users
 		}
-		change := c.memoryChange(operand, place{"[]", t.Elem()}, loop)
+		change := c.ElementChange(operand, loop)
 		if nested, ok := t.Elem().Underlying().(*types.Slice); ok {
 			change = change.or(c.memoryChange(operand, place{"[]", nested.Elem()}, loop))
 		}

@@ -160,7 +160,7 @@ func (c *Code) BoundOf(loop Cursor) (Bound, bool) {
 		b.Offset++
 	}
 	if diff, isBinary := b.Of.(*ast.BinaryExpr); isBinary && diff.Op == token.SUB {
-		if n, isConst := c.Int(diff.Y); isConst {
+		if n, isConst := c.Int(diff.Y); isConst && n > 0 {
 			b.Of, b.Offset = diff.X, b.Offset-n
 		}
 	}

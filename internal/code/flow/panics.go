@@ -57,7 +57,7 @@ func (c *Code) RiskOf(n ast.Node, at Cursor) (risk Risk) {
 			unless(Is[*types.Slice](c.Underlying(n.X)) && whole(n.Low) && whole(n.High) && n.Max == nil)
 		case *ast.CompositeLit:
 			m, isMap := c.Underlying(n).(*types.Map)
-			unless(!isMap || Is[*types.Basic](m.Key().Underlying()))
+			unless(!isMap || len(n.Elts) == 0 || Is[*types.Basic](m.Key().Underlying()))
 		case *ast.UnaryExpr:
 			unless(n.Op != token.ARROW)
 		case *ast.BinaryExpr:

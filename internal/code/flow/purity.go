@@ -135,12 +135,14 @@ func purityByName(name string) Purity {
 	return Purity{}
 }
 
-// HasEffects reports whether running n may receive from a channel or call unknown code.
+// HasEffects reports whether running n may use a channel or call unknown code.
 func (c *Code) HasEffects(n ast.Node) (found bool) {
 	ast.Inspect(n, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
 			return false
+		case *ast.SendStmt:
+			found = true
 		case *ast.UnaryExpr:
 			found = found || n.Op == token.ARROW
 		case *ast.CallExpr:

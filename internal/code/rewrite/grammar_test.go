@@ -68,8 +68,9 @@ var (
 
 // generate returns the declarations of one program.
 func (g grammar) generate(t *testing.T, random *rand.Rand, number string) string {
+	ordinary := 0.3 + 0.6*random.Float64() // some programs are tame, and some wild
 	pick := func(alternatives []string) string {
-		if random.IntN(5) < 2 {
+		if random.Float64() < ordinary {
 			return strings.TrimSpace(alternatives[0])
 		}
 		return strings.TrimSpace(alternatives[random.IntN(len(alternatives))])

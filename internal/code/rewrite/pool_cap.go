@@ -128,7 +128,7 @@ func (d *draft) capPut(put flow.Cursor) *draft {
 
 // smallEnough returns the condition that an item, which is spelled name there, may go back.
 func (d *draft) smallEnough(name string, item ast.Expr, stmt flow.Cursor) string {
-	if strings.HasPrefix(name, "*") {
+	if flow.Is[*ast.StarExpr](item) && !flow.Is[*types.Slice](d.Underlying(item)) {
 		name = "(" + name + ")"
 	}
 	condition := d.sizeTest(name, d.Info.TypeOf(item))

@@ -75,6 +75,10 @@ func (d *draft) claimRoom(room safety.Room) {
 	room.Clips = d.Clips(room)
 	d.claims = slices.Insert(d.claims, 0, safety.Claim(room)) // its violations explain the most
 	d.clip(room.Growth.Container, room.Clips)
+	// Each proof assumes that no other edit chooses the slice's capacity.
+	if def, ok := d.StartsEmpty(room.Growth); ok {
+		d.declare("the capacity of "+d.Text(room.Growth.Container), def)
+	}
 }
 
 // clip takes spare capacity away from a container, or from the values that come from it.

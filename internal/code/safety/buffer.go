@@ -123,7 +123,7 @@ func (p *Prover) isOnlyStreamed(use flow.Cursor, seen map[*types.Var]bool) bool 
 	case strings.HasPrefix(callee, "fmt.Fprint"), callee == "io.WriteString":
 		return i == 0
 	case callee == "io.Copy":
-		return true
+		return i == 1 // as the destination, it would read by its spare capacity
 	}
 	body, param := p.parameter(typeutil.StaticCallee(p.Info, call), use.Parent(), i)
 	if param == nil || seen[param] {

@@ -155,7 +155,7 @@ func (p *Prover) neverCopied(field *types.Var, name string) *Violation {
 			return NoNewSharing.violated("other packages can copy the struct with %s, and the copies would share its room", name)
 		}
 		for _, file := range p.unseen() {
-			if has(obj.Type()) && !file.isTest() && file.mentions(func(other string) bool { return other == declared }) {
+			if has(obj.Type()) && !file.isTest() && file.mentions(declared) {
 				return NoNewSharing.violated("%s, which is not part of this build, may copy the struct with %s", file.name, name)
 			}
 		}

@@ -20,6 +20,12 @@ type PlainValue struct {
 }
 
 func (c PlainValue) prove(p *Prover) *Violation {
+	for n := range ast.Preorder(c.Value) {
+		shift, ok := n.(*ast.BinaryExpr)
+		if ok && shift.Op == token.SHL && p.IsConstant(shift.X) && !p.IsConstant(shift) {
+			return SameResults.violated("the type of %s depends on where it stands", p.Text(shift))
+		}
+	}
 	methods := []string{"Format"}
 	if c.Verb == "v" || c.Verb == "x" || c.Verb == "q" {
 		methods = append(methods, "String", "Error")

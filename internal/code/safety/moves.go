@@ -2,6 +2,7 @@ package safety
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 
@@ -65,17 +66,22 @@ func (p *Prover) isPrivate(e ast.Expr, at flow.Cursor) bool {
 	return false
 }
 
-// mayBeHuge reports whether a call in e can multiply the sizes of its operands.
+// mayBeHuge reports whether e can take memory or time out of proportion to its operands.
 func (p *Prover) mayBeHuge(e ast.Expr) bool {
+	const mostFactor = 16
 	for n := range ast.Preorder(e) {
 		call, ok := n.(*ast.CallExpr)
 		if !ok || !p.PurityOf(call).Expands {
 			continue
 		}
-		// Constants after the first operand limit the factor.
-		for _, operand := range p.Operands(call)[1:] {
+		// Constants after the first operand say by how much that can be multiplied.
+		operands := p.Operands(call)
+		for _, operand := range operands[1:] {
 			factor, _ := p.Int(operand)
-			if !p.IsConstant(operand) || factor > 1<<12 {
+			if value := p.Info.Types[operand].Value; value != nil && value.Kind() == constant.String {
+				factor = int64(len(constant.StringVal(value)))
+			}
+			if !p.IsConstant(operand) || factor > mostFactor && !p.IsConstant(operands[0]) {
 				return true
 			}
 		}

@@ -74,21 +74,21 @@ type Portable struct {
 	Pos  token.Pos
 }
 
-func (c Portable) prove(p *Prover) (violation *Violation) {
-	ast.Inspect(c.Node, func(n ast.Node) bool {
+func (c Portable) prove(p *Prover) *Violation {
+	selected := map[*ast.Ident]bool{} // these are not looked up in a scope
+	for n := range ast.Preorder(c.Node) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
-			violation = cmp.Or(violation, Portable{n.X, c.Pos}.prove(p))
-			return false
+			selected[n.Sel] = true
 		case *ast.Ident:
 			obj := p.Info.Uses[n]
-			if obj != nil && obj.Parent() != nil && !flow.Within(obj.Pos(), c.Node) && p.Lookup(n.Name, c.Pos) != obj {
-				violation = SameNames.violated("the name %s does not mean the same at line %d", n.Name, p.Line(c.Pos))
+			isFree := obj != nil && obj.Parent() != nil && !selected[n] && !flow.Within(obj.Pos(), c.Node)
+			if isFree && p.Lookup(n.Name, c.Pos) != obj {
+				return SameNames.violated("the name %s does not mean the same at line %d", n.Name, p.Line(c.Pos))
 			}
 		}
-		return violation == nil
-	})
-	return violation
+	}
+	return nil
 }
 
 // Postponed claims that the declaration of one variable, whose identifier is
@@ -139,7 +139,7 @@ func (c InSight) prove(p *Prover) *Violation {
 		return SameNames.violated("other packages can use %s", name)
 	}
 	for _, file := range p.unseen() {
-		if file.mentions(func(other string) bool { return other == name }) {
+		if file.mentions(name) {
 			return SameNames.violated("%s, which is not part of this build, may use %s", file.name, name)
 		}
 	}

@@ -151,21 +151,45 @@ func (p *Prover) atMostLength(n, slice ast.Expr, cur flow.Cursor) bool {
 			}
 		}
 	}
-	// The usual guard: if len(s) > n { s = s[:n] }.
-	stmt := flow.Statement(cur)
-	guard, ok := stmt.Parent().Parent().Node().(*ast.IfStmt)
-	if !ok || len(guard.Body.List) == 0 || guard.Body.List[0] != stmt.Node() {
-		return false
-	}
-	test, ok := guard.Cond.(*ast.BinaryExpr)
-	if !ok || p.HasEffects(n) {
-		return false
-	}
-	switch test.Op {
-	case token.GTR, token.GEQ:
-		return isLength(test.X) && p.Text(test.Y) == p.Text(n)
-	case token.LSS, token.LEQ:
-		return isLength(test.Y) && p.Text(test.X) == p.Text(n)
+	return !p.HasEffects(n) && p.isGuarded(n, isLength, cur)
+}
+
+// isGuarded matches the usual tests of n against a length, around cur or ahead of it:
+//
+//	if len(s) > n { ... }      if len(s) < n { return }      if n > len(s) { n = len(s) }
+func (p *Prover) isGuarded(n ast.Expr, isLength func(ast.Expr) bool, cur flow.Cursor) bool {
+	for ; !flow.Is[*ast.FuncLit](cur.Node()) && !flow.Is[*ast.File](cur.Node()); cur = cur.Parent() {
+		if cur.ParentEdgeKind() == edge.IfStmt_Body {
+			if more, less := sides(cur.Parent().Node().(*ast.IfStmt).Cond); isLength(more) && p.Text(less) == p.Text(n) {
+				return true
+			}
+		}
+		for prev, ok := cur.PrevSibling(); ok && flow.InList(cur); prev, ok = prev.PrevSibling() {
+			guard, ok := prev.Node().(*ast.IfStmt)
+			if !ok || len(guard.Body.List) == 0 {
+				continue
+			}
+			last := guard.Body.List[len(guard.Body.List)-1]
+			assign, _ := last.(*ast.AssignStmt)
+			limits := assign != nil && assign.Tok == token.ASSIGN && p.Same(assign.Lhs[0], n) && isLength(assign.Rhs[0])
+			more, less := sides(guard.Cond)
+			if isLength(less) && p.Text(more) == p.Text(n) && (limits || flow.Is[*ast.ReturnStmt](last)) {
+				return true
+			}
+		}
 	}
 	return false
+}
+
+// sides returns the operands of <, <=, > or >=, the larger first, or else nil.
+func sides(condition ast.Expr) (more, less ast.Expr) {
+	if test, ok := condition.(*ast.BinaryExpr); ok {
+		switch test.Op {
+		case token.GTR, token.GEQ:
+			return test.X, test.Y
+		case token.LSS, token.LEQ:
+			return test.Y, test.X
+		}
+	}
+	return nil, nil
 }

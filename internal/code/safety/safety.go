@@ -12,6 +12,8 @@
 // keeps the documented contracts of io.Writer and of package sync. They leave
 // open what Go leaves open: how much a sync.Pool retains, the frames of a stack
 // trace, and spare capacity, which code that is out of sight may find less of.
+//
+// The proofs are tested through the edits that use them, in package rewrite.
 package safety
 
 import (

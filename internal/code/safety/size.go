@@ -76,7 +76,7 @@ func (c ElementsRead) prove(p *Prover) *Violation {
 	if p.CanLeave(c.Loop) {
 		return NoNewWork.violated("the loop may end before it has read all of %s", p.Text(operand))
 	}
-	if change := p.ContentChange(operand, c.Loop); !change.None() {
+	if change := p.ElementChange(operand, c.Loop); !change.None() {
 		return NoNewWork.violated("%s cannot be read ahead of the loop: %s", p.Text(operand), change.Why)
 	}
 	return nil

@@ -31,25 +31,20 @@ func (c AtStart) prove(p *Prover) *Violation {
 	case !flow.Is[*ast.FuncDecl](decl.Node()):
 		return SameOrder.violated("%s is in the initialiser of a package variable", text)
 	}
-	users := p.users(decl)
+	users, elsewhere := p.users(decl)
 	if first := p.firstInitialiser(users); found(first) && first.Index() < c.Before.Index() {
 		return SameOrder.violated("a new package variable could change when the one at %s is initialised", p.Place(first))
 	}
-	names := map[string]bool{}
-	for obj := range users {
-		names[obj.Name()] = true
-	}
-	for _, file := range p.unseen() {
-		if !file.isTest() && file.hasInitialiser() && file.mentions(func(name string) bool { return names[name] }) {
-			return SameOrder.violated("%s, which is not part of this build, may initialise variables with the function", file.name)
-		}
+	if elsewhere != "" {
+		return SameOrder.violated("%s, which is not part of this build, may initialise a variable with the function", elsewhere)
 	}
 	return nil
 }
 
 // StartBefore returns the declaration ahead of which a variable for a call in decl is best declared.
 func (p *Prover) StartBefore(decl flow.Cursor) flow.Cursor {
-	first := p.firstInitialiser(p.users(decl))
+	users, _ := p.users(decl)
+	first := p.firstInitialiser(users)
 	if found(first) && first.Parent() == decl.Parent() && first.Index() < decl.Index() {
 		return first
 	}
@@ -58,7 +53,8 @@ func (p *Prover) StartBefore(decl flow.Cursor) flow.Cursor {
 
 // users returns the package's objects that refer to a function, at any remove.
 // A type counts as referring to its methods, which an interface can call unseen.
-func (p *Prover) users(decl flow.Cursor) map[types.Object]bool {
+// It also names a file for another platform, if one has a variable among them.
+func (p *Prover) users(decl flow.Cursor) (users map[types.Object]bool, elsewhere string) {
 	usedBy := map[types.Object][]types.Object{}
 	for cur, names := range p.packageLevel() {
 		for _, name := range names {
@@ -75,20 +71,43 @@ func (p *Prover) users(decl flow.Cursor) map[types.Object]bool {
 			}
 		}
 	}
-	users := map[types.Object]bool{}
+	users = map[types.Object]bool{}
+	names := map[string]bool{} // of the users, and of those in files for other platforms
 	var visit func(types.Object)
+	var visitName func(string)
 	visit = func(obj types.Object) {
-		if !users[obj] {
-			users[obj] = true
-			for _, user := range usedBy[obj] {
-				visit(user)
+		if obj == nil || users[obj] {
+			return
+		}
+		users[obj] = true
+		visitName(obj.Name())
+		for _, user := range usedBy[obj] {
+			visit(user)
+		}
+	}
+	visitName = func(name string) {
+		if names[name] || name == "_" {
+			return
+		}
+		names[name] = true
+		for _, file := range p.unseen() {
+			for _, user := range file.declarations {
+				if file.isTest() || !user.mentions[name] {
+					continue
+				}
+				if user.isVariable {
+					elsewhere = file.name
+				}
+				// This build may have a declaration of its own by that name.
+				visit(p.Types.Scope().Lookup(user.name))
+				visitName(user.name)
 			}
 		}
 	}
 	if fn, ok := decl.Node().(*ast.FuncDecl); ok {
 		visit(p.Info.Defs[fn.Name])
 	}
-	return users
+	return users, elsewhere
 }
 
 // packageLevel yields each function, type and variable specification, in order, with the names that it declares.

@@ -13,10 +13,18 @@ import (
 )
 
 // An unseenFile is a file of the package that was not loaded, being a test or
-// for another platform. It has syntax but no types, so it is judged by names.
+// for another platform. It has no types, so it is judged by names alone.
 type unseenFile struct {
-	name   string
-	syntax *ast.File // nil if it cannot be read, and then it may hold anything
+	name         string
+	declarations []unseenDeclaration
+	unreadable   bool // then it may mention and declare anything
+}
+
+// An unseenDeclaration is a function, method, type, variable or constant in such a file.
+type unseenDeclaration struct {
+	name                 string
+	isMethod, isVariable bool
+	mentions             map[string]bool // every identifier in it
 }
 
 func (p *Prover) readUnseen() (files []unseenFile) {
@@ -29,14 +37,39 @@ func (p *Prover) readUnseen() (files []unseenFile) {
 		}
 		syntax, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		switch {
-		case syntax != nil && syntax.Name.Name != p.Types.Name():
-		case err != nil:
-			files = append(files, unseenFile{name, nil})
-		default:
-			files = append(files, unseenFile{name, syntax})
+		case syntax == nil:
+			files = append(files, unseenFile{name: name, unreadable: true})
+		case syntax.Name.Name == p.Types.Name():
+			files = append(files, unseenFile{name, unseenDeclarations(syntax), err != nil})
 		}
 	}
 	return files
+}
+
+func unseenDeclarations(file *ast.File) (all []unseenDeclaration) {
+	add := func(d unseenDeclaration, n ast.Node) {
+		d.mentions = map[string]bool{}
+		for n := range ast.Preorder(n) {
+			if id, ok := n.(*ast.Ident); ok {
+				d.mentions[id.Name] = true
+			}
+		}
+		all = append(all, d)
+	}
+	ast.Inspect(file, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			add(unseenDeclaration{name: n.Name.Name, isMethod: n.Recv != nil}, n)
+		case *ast.TypeSpec:
+			add(unseenDeclaration{name: n.Name.Name}, n)
+		case *ast.ValueSpec:
+			for _, id := range n.Names {
+				add(unseenDeclaration{name: id.Name, isVariable: n.Values != nil}, n)
+			}
+		}
+		return flow.Is[*ast.File](n) || flow.Is[*ast.GenDecl](n)
+	})
+	return all
 }
 
 // IsDeclaredElsewhere reports whether a test, or a file for another platform, declares a name in the package.
@@ -46,51 +79,13 @@ func (p *Prover) IsDeclaredElsewhere(name string) bool {
 
 func (f unseenFile) isTest() bool { return strings.HasSuffix(f.name, "_test.go") }
 
-// mentions reports whether any identifier in the file matches.
-func (f unseenFile) mentions(matches func(name string) bool) bool {
-	if f.syntax == nil {
-		return true
-	}
-	for n := range ast.Preorder(f.syntax) {
-		if id, ok := n.(*ast.Ident); ok && matches(id.Name) {
-			return true
-		}
-	}
-	return false
+func (f unseenFile) mentions(name string) bool {
+	return f.unreadable || slices.ContainsFunc(f.declarations, func(d unseenDeclaration) bool { return d.mentions[name] })
 }
 
 // declares reports whether the file declares a name in the package's scope.
 func (f unseenFile) declares(name string) bool {
-	return f.has(func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			return n.Recv == nil && n.Name.Name == name
-		case *ast.TypeSpec:
-			return n.Name.Name == name
-		case *ast.ValueSpec:
-			return slices.ContainsFunc(n.Names, func(id *ast.Ident) bool { return id.Name == name })
-		}
-		return false
+	return f.unreadable || slices.ContainsFunc(f.declarations, func(d unseenDeclaration) bool {
+		return d.name == name && !d.isMethod
 	})
-}
-
-// hasInitialiser reports whether the file gives a package variable a value.
-func (f unseenFile) hasInitialiser() bool {
-	return f.has(func(n ast.Node) bool {
-		decl, ok := n.(*ast.GenDecl)
-		hasValue := func(spec ast.Spec) bool { return spec.(*ast.ValueSpec).Values != nil }
-		return ok && decl.Tok == token.VAR && slices.ContainsFunc(decl.Specs, hasValue)
-	})
-}
-
-// has reports whether a declaration or specification at package level matches.
-func (f unseenFile) has(matches func(ast.Node) bool) (match bool) {
-	if f.syntax == nil {
-		return true
-	}
-	ast.Inspect(f.syntax, func(n ast.Node) bool {
-		match = match || matches(n)
-		return flow.Is[*ast.File](n) || flow.Is[*ast.GenDecl](n)
-	})
-	return match
 }

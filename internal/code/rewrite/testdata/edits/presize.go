@@ -130,6 +130,46 @@ func dots(n int) []byte {
 	return buf.Bytes()
 }
 
+func top(rows []row, n int) []int {
+	var sizes []int
+	for _, r := range rows {
+		sizes = append(sizes, r.size) // fix presize-slice
+	}
+	slices.Sort(sizes)
+	if len(sizes) > n {
+		sizes = sizes[:n]
+	}
+	return sizes
+}
+
+func positive(rows []row) ([]int, bool) {
+	var sizes []int
+	for _, r := range rows {
+		if r.size < 0 {
+			return sizes, false
+		}
+		sizes = append(sizes, r.size) // fix presize-slice
+	}
+	return sizes, true
+}
+
+func nonEmpty(words []string, slices int) (kept []string) {
+	for _, word := range words[slices:] {
+		if word != "" {
+			kept = append(kept, word) // fix presize-slice
+		}
+	}
+	return kept
+}
+
+func concatenated(chunks ...[]byte) string {
+	var buf bytes.Buffer
+	for _, chunk := range chunks {
+		buf.Write(chunk) // fix presize-buffer
+	}
+	return buf.String()
+}
+
 func tryPresizing(rows []row) {
 	try(func() any {
 		return []any{names(rows), large(rows), pairs(rows), reversed(rows), nameSet(rows), joined(rows)}
@@ -138,5 +178,10 @@ func tryPresizing(rows []row) {
 		return []any{(&table{rows}).numbered(), index(nil), keys(new(sync.Mutex), index(&table{rows}))}
 	})
 	try(func() any { return []any{squares(len(rows) - 1), dots(len(rows) - 1), firstSizes(rows, len(rows)-1)} })
+	try(func() any { return []any{top(rows, 2), nonEmpty(names(rows), 0), concatenated(dots(len(rows)), nil)} })
+	try(func() any {
+		sizes, all := positive(rows)
+		return []any{sizes, all}
+	})
 	try(func() any { return firstSizes(rows, math.MaxInt) })
 }
