@@ -146,7 +146,7 @@ func (c *Code) AccessAt(cur Cursor) Access {
 			break
 		}
 		if method, ok := sel.Obj().(*types.Func); ok {
-			if Is[*types.Pointer](method.Signature().Recv().Type()) {
+			if Is[*types.Pointer](types.Unalias(method.Signature().Recv().Type())) {
 				return Address
 			}
 		} else if !sel.Indirect() {

@@ -22,9 +22,10 @@ import (
 )
 
 var (
-	long = flag.Duration("long", 0, "generate programs for this long, and run every other batch with the race detector")
-	seed = flag.Uint64("seed", 1, "the seed of the first batch of generated programs")
-	race = flag.Bool("race-detector", false, "run every batch of generated programs with the race detector")
+	long   = flag.Duration("long", 0, "generate programs for this long, and run every other batch with the race detector")
+	seed   = flag.Uint64("seed", 1, "the seed of the first batch of generated programs")
+	shapes = flag.String("shapes", "*", "use only the grammars in testdata/shapes that match this pattern")
+	race   = flag.Bool("race-detector", false, "run every batch of generated programs with the race detector")
 )
 
 // batchSize is the number of programs that share a package, and so a compilation.
@@ -35,6 +36,9 @@ const batchSize = 300
 func TestGeneratedPrograms(t *testing.T) {
 	t.Parallel()
 	families := grammars(t)
+	if len(families) == 0 {
+		t.Fatalf("no grammar matches %q", *shapes)
+	}
 	applied := map[report.Edit]int{}
 	batches, start := uint64(0), time.Now()
 	for ; batches == 0 || time.Since(start) < *long; batches++ {
@@ -49,7 +53,7 @@ func TestGeneratedPrograms(t *testing.T) {
 	}
 	t.Logf("%d programs in %s; edits applied: %v", batches*batchSize, time.Since(start).Round(time.Second), applied)
 	for _, kind := range rewrite.Kinds() {
-		if applied[kind] == 0 {
+		if applied[kind] == 0 && *shapes == "*" {
 			t.Errorf("no program got the edit %s: give it a grammar in testdata/shapes", kind)
 		}
 	}

@@ -33,7 +33,7 @@ type grammar map[string][]string
 func grammars(t *testing.T) (all []grammar) {
 	t.Helper()
 	common := filepath.Join("testdata", "shapes", "common.txt")
-	paths, _ := filepath.Glob(filepath.Join("testdata", "shapes", "*.txt"))
+	paths, _ := filepath.Glob(filepath.Join("testdata", "shapes", *shapes+".txt"))
 	for _, path := range paths {
 		if path != common {
 			g := parseGrammar(read(t, common))

@@ -100,7 +100,8 @@ func (d *draft) freshGlobal(base string, from ...token.Pos) string {
 	return numbered(base, func(name string) bool {
 		imports := func(f *ast.File) bool { return d.Info.Scopes[f].Lookup(name) != nil }
 		hides := func(pos token.Pos) bool { return d.Lookup(name, pos) != nil }
-		return d.IsDeclaredElsewhere(name) || slices.ContainsFunc(d.Meta.Syntax, imports) || slices.ContainsFunc(from, hides)
+		return d.IsDeclaredElsewhere(name) ||
+			slices.ContainsFunc(d.Meta.Syntax, imports) || slices.ContainsFunc(from, hides)
 	})
 }
 

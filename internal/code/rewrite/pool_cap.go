@@ -121,7 +121,8 @@ func (d *draft) capPut(put flow.Cursor) *draft {
 		params, args = append(params, argName+" "+d.spell(d.Info.TypeOf(arg), call.Pos())), append(args, d.source(arg))
 		condition = d.smallEnough(argName, arg, stmt)
 	}
-	d.replace(call, fmt.Sprintf("func(%s) {\nif %s {\n%s.Put(%s)", strings.Join(params, ", "), condition, poolName, argName))
+	d.replace(call, fmt.Sprintf("func(%s) {\nif %s {\n%s.Put(%s)",
+		strings.Join(params, ", "), condition, poolName, argName))
 	d.insert(end, "\n}\n}("+strings.Join(args, ", ")+")")
 	return d
 }

@@ -160,7 +160,8 @@ func (d *draft) borrowPointer(get flow.Cursor, puts []flow.Cursor, item types.Ty
 		case !flow.InList(putStmt) || flow.Is[*ast.GoStmt](putStmt.Node()):
 			d.refuse("the Put at %s is not a plain statement", d.Place(put))
 		case previous != stmt || d.Var(arg) != v || slicing != "":
-			d.claim(safety.First{Expr: flow.Find(put, arg)}, safety.Regrouped{Exprs: []ast.Expr{call.Fun, arg}, At: putStmt})
+			d.claim(safety.First{Expr: flow.Find(put, arg)})
+			d.claim(safety.Regrouped{Exprs: []ast.Expr{call.Fun, arg}, At: putStmt})
 			store := "*" + pointer + " = " + d.source(arg)
 			d.edit(putStmt.Node().Pos(), arg.End(), store+"\n"+d.between(putStmt.Node().Pos(), arg.Pos())+pointer)
 		case len(slices.Collect(d.Uses(flow.Decl(get), v))) > 1:

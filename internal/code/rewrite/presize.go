@@ -45,7 +45,8 @@ func (p *presizing) locate() *draft {
 	}
 	v := p.Base(p.Container)
 	p.def, ok = p.Definition(v, p.At)
-	if !ok || !p.IsPath(p.Container) || !flow.SameFunc(p.def, p.At) || v.Kind() != types.LocalVar && v.Kind() != types.ResultVar {
+	isOwn := ok && flow.SameFunc(p.def, p.At) && (v.Kind() == types.LocalVar || v.Kind() == types.ResultVar)
+	if !isOwn || !p.IsPath(p.Container) {
 		return p.refuse("%s is made outside this function", p.name)
 	}
 	outer, isNested := flow.Loop(p.loop)

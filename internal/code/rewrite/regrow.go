@@ -43,7 +43,7 @@ func (d *draft) regrow(g flow.Growth) *draft {
 	if isSmall {
 		n := d.measuredElements(g.Container)
 		d.before(stmt, guarded("cap("+name+") == 0", name+" = "+d.makeSlice(g.Container, stmt, n)))
-		d.describe("give %s room for %d elements at its first append, the capacity that it was measured to grow to", name, n)
+		d.describe("give %s room for %d elements at its first append, %s", name, n, asMeasured)
 	} else {
 		full := fmt.Sprintf("len(%[1]s) == cap(%[1]s) && len(%[1]s) >= %[2]d", name, leastDoubled)
 		doubled := d.makeSlice(g.Container, stmt, "2*len("+name+")")

@@ -13,6 +13,9 @@ import (
 // mostMeasured limits the bytes reserved on the strength of one workload.
 const mostMeasured = 16 << 10
 
+// asMeasured says in a description where a capacity comes from.
+const asMeasured = "the capacity that it was measured to grow to"
+
 // reserve starts a local slice or buffer at the capacity that it was measured
 // to grow to, for one whose size no loop's bound gives.
 //
@@ -34,7 +37,7 @@ func reserve(s *site) (drafts []*draft) {
 		default:
 			d.claim(safety.Grown{Growth: g})
 			d.after(flow.Statement(def), fmt.Sprintf("%s.Grow(%d)", v.Name(), s.req.Bytes))
-			d.describe("start %s with room for %d bytes, the capacity that it was measured to grow to", v.Name(), s.req.Bytes)
+			d.describe("start %s with room for %d bytes, %s", v.Name(), s.req.Bytes, asMeasured)
 		}
 		drafts = append(drafts, d)
 	}
@@ -57,7 +60,7 @@ func (d *draft) reserveSlice(g flow.Growth, def flow.Cursor) *draft {
 		d.before(room.Made, guarded(name+" == nil", name+" = "+d.makeSlice(g.Container, room.Made, n)))
 	}
 	d.claimRoom(room)
-	return d.describe("start %s with room for %d elements, the capacity that it was measured to grow to", name, n)
+	return d.describe("start %s with room for %d elements, %s", name, n, asMeasured)
 }
 
 // measuredElements is the capacity that a slice was measured to grow to.

@@ -57,7 +57,7 @@ func (c OnePointer) prove(p *Prover) *Violation {
 		next, hasNext := put.Parent().NextSibling()
 		returns := hasNext && flow.Is[*ast.ReturnStmt](next.Node()) && flow.SameFunc(put, c.Get)
 		if !c.runsOnce(put) || i < len(c.Puts)-1 && !returns {
-			return NoNewSharing.violated("the slice from %s may be put back twice, and one pointer cannot hold both", p.Place(c.Get))
+			return NoNewSharing.violated("the slice from %s may be put back twice through one pointer", p.Place(c.Get))
 		}
 	}
 	return nil
@@ -71,7 +71,7 @@ func (c OnePointer) runsOnce(put flow.Cursor) bool {
 		case *ast.ForStmt, *ast.RangeStmt:
 			return false
 		case *ast.FuncLit:
-			if cur.ParentEdgeKind() != edge.CallExpr_Fun || cur.Parent().ParentEdgeKind() != edge.DeferStmt_Call {
+			if !isDeferredLiteral(cur) {
 				return false
 			}
 		}

@@ -17,7 +17,8 @@ type OneCopy struct{ Value flow.Cursor }
 
 func (c OneCopy) prove(p *Prover) *Violation {
 	if !p.onlyRead(c.Value) {
-		return NoNewSharing.violated("the result of %s may be changed or kept, so it cannot be shared", p.Text(c.Value.Node()))
+		return NoNewSharing.violated("the result of %s may be changed or kept, so it cannot be shared",
+			p.Text(c.Value.Node()))
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ func (p *Prover) StartsEmpty(g flow.Growth) (flow.Cursor, bool) {
 }
 
 // analyse returns the clips that the slice needs, or why clips would not be enough.
-func (c Room) analyse(p *Prover) (clips []Clip, _ *Violation) {
+func (c Room) analyse(p *Prover) ([]Clip, *Violation) {
 	container, v := c.Growth.Container, p.Base(c.Growth.Container)
 	def, ok := p.StartsEmpty(c.Growth)
 	ok = ok && (v.Kind() == types.ResultVar || flow.InList(flow.Statement(def)))
@@ -130,15 +130,54 @@ func (c Room) analyse(p *Prover) (clips []Clip, _ *Violation) {
 	if p.mayRecoverWith(v, c.Growth.At) {
 		return nil, SameValues.violated("after a recovered panic, the caller could tell how %s was made", p.Text(container))
 	}
+	all := p.occurrences(c.Growth)
+	last := p.lastGrowth(def, all)
 
-	// 1. It grows until the end of last, a statement in the block of its declaration.
+	// 1. While it grows, it may leave only by a return.
+	exits, passedOn, violation := p.exits(container, def, last, all)
+	if violation != nil {
+		return nil, violation
+	}
+
+	// 2. No code in sight may depend on its capacity, here or in the callers.
+	t := p.newTrail()
+	t.throughBareReturns(v, def, false)
+	for _, o := range all {
+		if !o.whole {
+			t.follow(o.at, false)
+		}
+	}
+	if field := p.Var(container); field.IsField() {
+		t.intoKept(field.Origin(), flow.Decl(def))
+	}
+	if found(t.probe) {
+		return nil, p.capacityShows(t.probe, container)
+	}
+
+	// 3. Where it leaves with spare capacity, it is clipped.
+	var clips []Clip
+	full := c.endsFull(p, all)
+	if passedOn && !full {
+		clips = append(clips, Clip{After: last})
+	}
+	for _, exit := range exits {
+		at := cmp.Or(exit.Value, exit.Before)
+		notMadeYet := at.Node().Pos() < c.Made.Node().Pos() && !inLoopWith(at, c.Made, def)
+		isTight := at.Node().Pos() > last.Node().End() && (full || passedOn) && p.Builtin(at.Node()) != "append"
+		if !notMadeYet && !isTight && !slices.Contains(clips, exit) {
+			clips = append(clips, exit)
+		}
+	}
+	return clips, nil
+}
+
+// lastGrowth returns the last statement that grows a slice, among those in the block of its declaration.
+func (p *Prover) lastGrowth(def flow.Cursor, all []occurrence) (last flow.Cursor) {
 	block := flow.Statement(def).Parent()
-	if v.Kind() == types.ResultVar {
+	if p.Var(expr(def)).Kind() == types.ResultVar {
 		fn, _ := flow.Func(def)
 		block = flow.Body(fn)
 	}
-	all := p.occurrences(c.Growth)
-	var last flow.Cursor
 	for _, o := range all {
 		if o.role == grown {
 			last = o.at
@@ -147,74 +186,59 @@ func (c Room) analyse(p *Prover) (clips []Clip, _ *Violation) {
 	for last.Parent() != block {
 		last = last.Parent()
 	}
-	end := last.Node().End()
+	return last
+}
 
-	// 2. Until then it may leave only by a return. No code in sight may ever depend on its capacity.
-	trail := p.newTrail()
-	trail.throughBareReturns(v, def, false)
+// exits returns the returns by which a slice leaves its function, each as the clip that it
+// would need, and whether the slice also leaves in other ways, after the statement last.
+func (p *Prover) exits(slice ast.Expr, def, last flow.Cursor, all []occurrence) ([]Clip, bool, *Violation) {
 	var exits []Clip
 	passedOn := false
+	leavesBy := func(stmt flow.Cursor) {
+		if stmt.Node().Pos() < last.Node().End() {
+			exits = append(exits, Clip{Before: stmt})
+		} else {
+			passedOn = true
+		}
+	}
 	for _, o := range all {
-		own := flow.SameFunc(o.at, def)
+		own, growing := flow.SameFunc(o.at, def), o.pos() < last.Node().End()
 		ret, returned := flow.Statement(o.at).Node().(*ast.ReturnStmt)
 		returned = returned && own
 		// A result can be wrapped in a call if that leaves the order of evaluation alone.
-		isResult := returned && p.Holds(Regrouped{ret.Results, o.at})
+		canWrap := returned && !o.whole && p.Holds(Regrouped{ret.Results, o.at})
 		switch {
-		case !own && o.pos() < end && !isDeferred(o.at, def):
-			return nil, NoNewSharing.violated("a function literal shares %s while it grows", p.Text(container))
+		case !own && growing && !isDeferred(o.at, def):
+			return nil, false, NoNewSharing.violated("a function literal shares %s while it grows", p.Text(slice))
 		case o.role == read, o.role == compared, o.role == written, own && (o.role == grown || o.role == cut):
 		case o.role == ranged && !growsIn(o.view.Parent(), all):
-		case returned && o.role == extended && !isResult:
-			return nil, p.capacityShows(o.at, container)
-		case returned && o.role == extended:
+		case canWrap && o.role == extended:
 			exits = append(exits, Clip{Value: o.view.Parent()})
-		case isResult && o.role == passed && !o.whole && o.view.ParentEdgeKind() == edge.ReturnStmt_Results:
+		case canWrap && o.role == passed && o.view.ParentEdgeKind() == edge.ReturnStmt_Results:
 			exits = append(exits, Clip{Value: o.view})
-		case returned && o.pos() < end && o.role == passed:
-			exits = append(exits, Clip{Before: flow.Statement(o.at)})
-		case o.pos() < end, o.role == grown:
-			return nil, p.capacityShows(o.at, container)
-		case o.role == passed:
-			passedOn = true
-		}
-		if !o.whole {
-			trail.follow(o.at, false)
+		case o.role == passed && (returned || !growing):
+			leavesBy(flow.Statement(o.at))
+		case growing, o.role == extended:
+			return nil, false, p.capacityShows(o.at, slice)
 		}
 	}
-	if found(trail.probe) {
-		return nil, p.capacityShows(trail.probe, container)
-	}
-	for cur, ret := range flow.All[*ast.ReturnStmt](block) {
-		if ret.Results == nil && flow.IsResultOf(v, cur) {
-			if ret.Pos() < end {
-				exits = append(exits, Clip{Before: cur})
-			} else {
-				passedOn = true
-			}
+	for cur, ret := range flow.All[*ast.ReturnStmt](flow.Decl(def)) {
+		if ret.Results == nil && flow.IsResultOf(p.Base(slice), cur) {
+			leavesBy(cur)
 		}
 	}
-
-	// 3. Where it leaves with spare capacity, it is clipped.
-	full := c.endsFull(p, all)
-	if passedOn && !full {
-		clips = append(clips, Clip{After: last})
-	}
-	for _, exit := range exits {
-		at := cmp.Or(exit.Value, exit.Before).Node()
-		beforeMade := at.Pos() < c.Made.Node().Pos() && !inLoopWith(cmp.Or(exit.Value, exit.Before), c.Made, def)
-		isTight := at.Pos() > end && (full || passedOn) && p.Builtin(at) != "append"
-		if !beforeMade && !isTight && !slices.Contains(clips, exit) {
-			clips = append(clips, exit)
-		}
-	}
-	return clips, nil
+	return exits, passedOn, nil
 }
 
 // isDeferred reports whether cur is in a function literal that the function around def defers.
 func isDeferred(cur, def flow.Cursor) bool {
 	fn, _ := flow.Func(cur)
-	return fn.ParentEdgeKind() == edge.CallExpr_Fun && fn.Parent().ParentEdgeKind() == edge.DeferStmt_Call && flow.SameFunc(fn, def)
+	return isDeferredLiteral(fn) && flow.SameFunc(fn, def)
+}
+
+// isDeferredLiteral matches the function in defer func() { ... }().
+func isDeferredLiteral(fn flow.Cursor) bool {
+	return fn.ParentEdgeKind() == edge.CallExpr_Fun && fn.Parent().ParentEdgeKind() == edge.DeferStmt_Call
 }
 
 func growsIn(stmt flow.Cursor, all []occurrence) bool {

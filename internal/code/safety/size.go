@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"gotoll/internal/code/flow"
+	"gotoll/internal/core/model"
 )
 
 // This file has the claims by which an edit learns a size and reserves memory.
@@ -25,7 +26,8 @@ func (c BoundRead) prove(p *Prover) *Violation {
 	of := c.Bound.Of
 	for n := range ast.Preorder(of) {
 		call, isCall := n.(*ast.CallExpr)
-		if flow.Is[*ast.CompositeLit](n) || isCall && (p.isFunctionCall(call) || p.Converter(call) != "") || p.HasEffects(n) {
+		costs := flow.Is[*ast.CompositeLit](n) || isCall && (p.isFunctionCall(call) || p.Converter(call) != "")
+		if costs || p.HasEffects(n) {
 			return NoNewWork.violated("%s must not be evaluated twice", p.Text(of))
 		}
 	}
@@ -104,7 +106,8 @@ func (c Reserved) Limited() Reserved {
 func (c Reserved) prove(p *Prover) *Violation {
 	trips, isConstant := p.Int(c.Bound.Of)
 	isConstant = isConstant && !c.Bound.Length
-	fills := p.EveryTrip(c.Loop, c.Growth.At) && !p.CanLeave(c.Loop)
+	// The keys of a map may repeat.
+	fills := c.Growth.Kind != model.ContainerMap && p.EveryTrip(c.Loop, c.Growth.At) && !p.CanLeave(c.Loop)
 	// An offset can wrap a number around.
 	sureToFill := fills && (isConstant || c.Bound.Offset == 0) && p.RiskOf(flow.Body(c.Loop).Node(), c.Loop) == flow.NoRisk
 	var safe bool

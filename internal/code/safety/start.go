@@ -36,7 +36,8 @@ func (c AtStart) prove(p *Prover) *Violation {
 		return SameOrder.violated("a new package variable could change when the one at %s is initialised", p.Place(first))
 	}
 	if elsewhere != "" {
-		return SameOrder.violated("%s, which is not part of this build, may initialise a variable with the function", elsewhere)
+		return SameOrder.violated("%s, which is not part of this build, may initialise a variable with the function",
+			elsewhere)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -79,7 +80,8 @@ func (t *trail) mayGrowSlices(body flow.Cursor) bool {
 func (t *trail) isLastUse(cur, value flow.Cursor) bool {
 	v := t.Holder(expr(cur))
 	fn, inFunc := flow.Func(cur)
-	if !inFunc || !flow.IsLocal(v) || !flow.Within(v.Pos(), fn.Node()) || value.ParentEdgeKind() != edge.ReturnStmt_Results {
+	isOwn := inFunc && flow.IsLocal(v) && flow.Within(v.Pos(), fn.Node())
+	if !isOwn || value.ParentEdgeKind() != edge.ReturnStmt_Results {
 		return false
 	}
 	for use := range t.Uses(value.Parent(), v) {
@@ -93,8 +95,14 @@ func (t *trail) isLastUse(cur, value flow.Cursor) bool {
 // pass follows a slice to where it is assigned, passed or returned.
 func (t *trail) pass(value flow.Cursor, isCopy bool) {
 	switch kind, i := value.ParentEdge(); kind {
-	case edge.AssignStmt_Rhs, edge.ValueSpec_Values:
+	case edge.AssignStmt_Rhs, edge.ValueSpec_Values, edge.KeyValueExpr_Value:
 		t.into(t.Var(flow.Target(value)), value, isCopy)
+	case edge.CompositeLit_Elts:
+		var field *types.Var
+		if all := literalFields(t.Info.TypeOf(expr(value.Parent()))); all != nil {
+			field = all[i]
+		}
+		t.into(field, value, isCopy)
 	case edge.CallExpr_Args:
 		fn := typeutil.StaticCallee(t.Info, value.Parent().Node().(*ast.CallExpr))
 		decl, param := t.parameter(fn, value.Parent(), i)
@@ -131,8 +139,13 @@ func (p *Prover) parameter(fn *types.Func, call flow.Cursor, i int) (flow.Cursor
 
 // into follows a slice through a variable that is declared near cur.
 func (t *trail) into(v *types.Var, cur flow.Cursor, isCopy bool) {
-	if !flow.IsLocal(v) || !flow.Is[*types.Slice](v.Type().Underlying()) {
+	if v == nil || !flow.Is[*types.Slice](v.Type().Underlying()) {
 		t.loss = cur
+		return
+	}
+	if !flow.IsLocal(v) {
+		t.loss = cur
+		t.intoKept(v.Origin(), flow.Cursor{})
 		return
 	}
 	if t.visited[visit{v, 0, isCopy}] {
@@ -143,6 +156,26 @@ func (t *trail) into(v *types.Var, cur flow.Cursor, isCopy bool) {
 		t.follow(use, isCopy)
 	}
 	t.throughBareReturns(v, cur, isCopy)
+}
+
+// intoKept follows a slice through a field or package variable, as far as the
+// package uses it outside the declaration except, which may be the zero cursor.
+func (t *trail) intoKept(v *types.Var, except flow.Cursor) {
+	if t.visited[visit{object: v}] {
+		return
+	}
+	t.visited[visit{object: v}] = true
+	appended := false
+	for use := range t.Uses(t.Root, v) {
+		if use.ParentEdgeKind() != edge.KeyValueExpr_Key && flow.Decl(use) != except {
+			role, _ := t.roleOf(flow.WholeName(use))
+			appended = appended || role == grown
+			t.follow(flow.WholeName(use), false)
+		}
+	}
+	if appended && v.IsField() {
+		t.probe = cmp.Or(t.probe, t.copyOf(v))
+	}
 }
 
 // throughBareReturns follows a named result out of its function.

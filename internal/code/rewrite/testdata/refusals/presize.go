@@ -139,3 +139,18 @@ func awaited(words []string, ready chan bool) string {
 	}
 	return b.String()
 }
+
+type logger struct{ fields []string }
+
+func newLogger(names []string) logger {
+	var fields []string
+	for _, name := range names {
+		fields = append(fields, name) // refuse presize-slice: another capacity
+	}
+	return logger{fields}
+}
+
+func (l logger) with(field string) logger {
+	l.fields = append(l.fields, field)
+	return l
+}
