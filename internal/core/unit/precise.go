@@ -31,34 +31,29 @@ func threeDigits(v float64) string { return strconv.FormatFloat(significant(v, 3
 // bear out the size of the change, as in "1.2 s, 1.2 s, -4%", it gives them more digits.
 func Pair(before, after float64, u metric.Unit, basis metric.Basis) (string, string) {
 	isRough := u == metric.Ratio || u == metric.Count && (basis != metric.Counted || min(before, after) < 0.01)
-	ratio := after / before
-	tolerance := max(0.005, math.Abs(ratio-1)/10)
-	if isRough || before <= 0 || math.Abs(printed(after, u)/printed(before, u)-ratio) <= tolerance {
-		return Figure(before, u, basis), Figure(after, u, basis)
-	}
-	digits := 3
-	if math.Abs(rounded(after, u, digits)/rounded(before, u, digits)-ratio) > tolerance {
-		digits = 4
-	}
-	text := func(v float64) string {
-		step, suffix := scale(v, u)
-		if u == metric.PerSecond {
-			suffix = "/s"
+	if !isRough && before > 0 {
+		for digits := 2; digits <= 4; digits++ {
+			oldText, old := withDigits(before, u, digits)
+			newText, now := withDigits(after, u, digits)
+			if ratio := after / before; math.Abs(now/old-ratio) <= max(0.005, math.Abs(ratio-1)/10) {
+				return Mark(basis) + oldText, Mark(basis) + newText
+			}
 		}
-		return Mark(basis) + strconv.FormatFloat(significant(v/step, digits), 'f', -1, 64) + suffix
 	}
-	return text(before), text(after)
+	return Figure(before, u, basis), Figure(after, u, basis)
 }
 
-// printed returns the value that a reader takes from what Format prints.
-func printed(v float64, u metric.Unit) float64 {
-	step, _ := scale(v, u)
-	number, _ := strconv.ParseFloat(brief(v/step), 64)
-	return number * step
-}
-
-// rounded is printed for a value with some significant digits.
-func rounded(v float64, u metric.Unit, digits int) float64 {
-	step, _ := scale(v, u)
-	return significant(v/step, digits) * step
+// withDigits prints a value with some significant digits, or for two as Format does. It also returns
+// the value that a reader takes from that.
+func withDigits(v float64, u metric.Unit, digits int) (text string, read float64) {
+	step, suffix := scale(v, u)
+	if digits == 2 {
+		read, _ = strconv.ParseFloat(brief(v/step), 64)
+		return Format(v, u), read * step
+	}
+	if u == metric.PerSecond {
+		suffix = "/s"
+	}
+	read = significant(v/step, digits)
+	return strconv.FormatFloat(read, 'f', -1, 64) + suffix, read * step
 }

@@ -27,11 +27,7 @@ func budgets(checks []report.Check) []Block {
 	}
 	var blocks []Block
 	for _, c := range where(checks, isBroken) {
-		lines := tabulate(c.Lines, noLimit, words("line", func(l report.Blame) Cell {
-			cell := lineCell(l.At)
-			cell.Details = []string{l.Summary}
-			return cell
-		})).listing()
+		lines := tabulate(c.Lines, noLimit, func(l report.Blame) row { return listingRow(l.At, l.Summary) }).listing()
 		title := "Budget broken: " + Join(" in ", c.Budget, c.Subject)
 		blocks = append(blocks, Card{Tone: Bad, Title: title, Cost: c.Summary, Blocks: lines.blocks()})
 	}
@@ -50,10 +46,12 @@ func budgets(checks []report.Check) []Block {
 		}
 	}
 	if len(unlisted) > 0 {
-		blocks = append(blocks, Extra{tabulate(unlisted, noLimit,
-			words("budget", func(c report.Check) Cell { return codeCell(c.Budget) }),
-			words("kept by", func(c report.Check) Cell { return codeCell(c.Subject) }),
-			words("measured", func(c report.Check) Cell { return textCell(c.Summary) }))})
+		blocks = append(blocks, Extra{tabulate(unlisted, noLimit, func(c report.Check) row {
+			return row{
+				words("budget", codeCell(c.Budget)), words("kept by", codeCell(c.Subject)),
+				words("measured", textCell(c.Summary)),
+			}
+		})})
 	}
 	return []Block{Group{Blocks: blocks}}
 }

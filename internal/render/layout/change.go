@@ -87,13 +87,13 @@ func changeRows(changes report.Changes, runs []report.Pair, d depth) (rows []cha
 		if !known || !m.always && d != everything && !moved(m.name, change) {
 			continue
 		}
-		row := changeRow{Change: change, label: m.label}
+		r := changeRow{Change: change, label: m.label}
 		for _, pair := range runs {
 			if before := pair.Before.Values[m.name]; before > 0 && !change.Probed {
-				row.ratios = append(row.ratios, pair.After.Values[m.name]/before)
+				r.ratios = append(r.ratios, pair.After.Values[m.name]/before)
 			}
 		}
-		rows = append(rows, row)
+		rows = append(rows, r)
 	}
 	return rows
 }
@@ -124,33 +124,22 @@ func changeTable(rows []changeRow, before, after string) Table {
 		ratios = append(ratios, r.ratios...)
 	}
 	scale := changeAxis(ratios)
-	return tabulate(rows, noLimit,
-		words("metric", func(r changeRow) Cell { return textCell(r.label) }).obvious().clipped(45),
-		numbers(before, func(r changeRow) Cell {
-			text, _ := sides(r.Change)
-			return numberCell(text, r.Before)
-		}),
-		numbers(after, func(r changeRow) Cell {
-			_, text := sides(r.Change)
-			return numberCell(text, r.After)
-		}),
-		numbers("change", func(r changeRow) Cell {
-			return Cell{Text: changeSize(r.Change), Order: r.Ratio, Tone: toneOf(r.Verdict)}
-		}),
-		words("interval", func(r changeRow) Cell { return Cell{Text: interval(r.Change), Order: r.Low} }),
-		pictures("", scale.ticks, func(r changeRow) Cell {
-			if r.Ratio == nil {
-				return Cell{}
-			}
-			colour := cmp.Or(string(toneOf(r.Verdict)), "ink")
-			return Cell{Marks: []Mark{scale.mark(colour, *r.Ratio, r.Low, r.High, r.ratios)}}
-		}),
-	).whole()
-}
-
-// sides prints a change's values before and after.
-func sides(c report.Change) (before, after string) {
-	return unit.Pair(c.Before, c.After, c.Unit, c.Basis)
+	return tabulate(rows, noLimit, func(r changeRow) row {
+		old, now := unit.Pair(r.Before, r.After, r.Unit, r.Basis)
+		tone := toneOf(r.Verdict)
+		var mark Cell
+		if r.Ratio != nil {
+			mark.Marks = []Mark{scale.mark(cmp.Or(string(tone), "ink"), *r.Ratio, r.Low, r.High, r.ratios)}
+		}
+		return row{
+			words("metric", textCell(r.label)).obvious().clipped(45),
+			numbers(before, numberCell(old, r.Before)),
+			numbers(after, numberCell(now, r.After)),
+			numbers("change", Cell{Text: changeSize(r.Change), Order: r.Ratio, Tone: tone}),
+			words("interval", Cell{Text: interval(r.Change), Order: r.Low}),
+			picture("", scale.ticks, mark),
+		}
+	}).whole()
 }
 
 func changeSize(c report.Change) string {
@@ -172,19 +161,18 @@ func interval(c report.Change) string {
 
 // changedLines lists the lines whose costs changed, with what became of each cost.
 func changedLines(lines []report.LineChange, d depth) []Block {
-	return tabulate(lines, d.rows(topRows), words("line", func(l report.LineChange) Cell {
-		c := lineCell(*l.At())
+	return tabulate(lines, d.rows(topRows), func(l report.LineChange) row {
+		r := listingRow(*l.At(), list(comparedMetrics, func(m compared) string {
+			c, known := l.Changes[m.name]
+			before, after := unit.Pair(c.Before, c.After, c.Unit, c.Basis)
+			return when(known, m.label+" "+before+" → "+after)
+		}))
 		switch {
 		case l.After == nil:
-			c.Text += " (before)"
-		case l.Before != nil && l.Before.Position() != c.Text:
-			c.Text += " (was " + strings.TrimPrefix(l.Before.Position(), l.After.File) + ")"
+			r[0].cell.Text += " (before)"
+		case l.Before != nil && l.Before.Position() != l.After.Position():
+			r[0].cell.Text += " (was " + strings.TrimPrefix(l.Before.Position(), l.After.File) + ")"
 		}
-		c.Details = []string{list(comparedMetrics, func(m compared) string {
-			change, known := l.Changes[m.name]
-			before, after := sides(change)
-			return when(known, m.label+" "+before+" → "+after)
-		})}
-		return c
-	})).titled("Lines that changed").listing().blocks()
+		return r
+	}).titled("Lines that changed").listing().blocks()
 }

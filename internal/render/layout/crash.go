@@ -59,7 +59,7 @@ func death(c *report.Crash) Group {
 	var place string
 	if c.At != nil {
 		place = " at " + c.At.Position()
-		g.Blocks = tabulate([]report.Location{*c.At}, noLimit, lineFields("line")...).blocks()
+		g.Blocks = tabulate([]report.Location{*c.At}, noLimit, callRow).blocks()
 	}
 	const longest = 300 // characters; a panic can have any value
 	message := place + phrase(": %s", Cut(c.Message, longest))
@@ -81,13 +81,12 @@ func death(c *report.Crash) Group {
 	return g
 }
 
-// lineFields are the columns of a line's position and its text.
-func lineFields(title string) []field[report.Location] {
-	return []field[report.Location]{
-		words(title, func(l report.Location) Cell { return codeCell(l.Position()) }).obvious(),
-		words("source", func(l report.Location) Cell {
-			return codeCell(cmp.Or(l.Source, l.Function))
-		}).obvious().clipped(60),
+// callRow gives a line's position and its text.
+func callRow(l report.Location) row {
+	source := cmp.Or(l.Source, l.Function)
+	return row{
+		words("call, innermost first", codeCell(l.Position())).obvious(),
+		words("source", codeCell(source)).obvious().clipped(60),
 	}
 }
 
@@ -103,7 +102,7 @@ func overflow(o *report.Overflow, d depth) Group {
 		}
 		return g
 	}
-	calls := tabulate(o.Repeats, d.rows(6), lineFields("calls, innermost first")...)
+	calls := tabulate(o.Repeats, d.rows(6), callRow)
 	advice := "This call repeats"
 	if len(o.Repeats) > 1 {
 		advice = "These calls repeat"

@@ -95,7 +95,8 @@ func (t tradeoff) plots(title string) Plots {
 		p.Strokes = append(p.Strokes, Stroke{x.at(t.x(from)), y.at(t.y(from)), x.at(t.x(to)), y.at(t.y(to)), "after"})
 	}
 	for _, s := range t.settings {
-		hint := s.Words() + ": " + figure(s.Metrics, t.cost) + ", " + figure(s.Metrics, metric.ProcessPeakRSS)
+		hint := s.Words() + ": " + figureCell(s.Metrics, t.cost).Text + ", " +
+			figureCell(s.Metrics, metric.ProcessPeakRSS).Text
 		point := Point{X: x.at(t.x(s)), Y: y.at(t.y(s)), Colour: "after", Hint: hint}
 		switch {
 		case t.Recommended != nil && s.Same(*t.Recommended):

@@ -29,35 +29,32 @@ func ofFleet(f *report.Fleet, d depth) *Document {
 }
 
 func ranking(services []*report.Service, d depth) Table {
-	type service = *report.Service
-	now := func(title string, name metric.Name) field[service] {
-		f := metricField(title, name, func(s service, name metric.Name) Cell { return figureCell(s.Metrics, name) })
-		f.Dashed = false
-		return f
-	}
-	return tabulate(services, d.rows(15),
-		words("service", func(s service) Cell { return codeCell(s.Name) }).clipped(40),
-		numbers("instances", func(s service) Cell { return countCell(int64(s.Instances)) }),
-		numbers("GC\ncores", func(s service) Cell { return cores(s.Metrics, metric.GCCores) }),
-		pictures("", nil, func(s service) Cell { return savingBar(s, services[0].Metrics.Of(metric.GCCores)) }),
-		now("of\nCPU", metric.GCCoresShare),
-		numbers("allocation", func(s service) Cell { return byteRate(s.Metrics, metric.AllocRate) }),
-		now("live\nheap", metric.GCLive),
-		now("goroutines", metric.GoroutineAlive),
-		now("stacks", metric.StackBytes),
-		words("GOGC", func(s service) Cell { return textCell(settingAdvice(s)) }),
-		numbers("cores\nsaved", func(s service) Cell { return cores(ifChanged(s), metric.GCCoresSaved) }),
-		numbers("RSS\nafter", func(s service) Cell { return figureCell(ifChanged(s), metric.ProcessRSS) }),
-	).keyed()
-}
-
-func figureCell(set metric.Set, name metric.Name) Cell {
-	return numberCell(figure(set, name), set.Of(name))
+	return tabulate(services, d.rows(15), func(s *report.Service) row {
+		now := func(title string, name metric.Name) entry {
+			e := measured(title, name, figureCell(s.Metrics, name))
+			e.column.Dashed = false
+			return e
+		}
+		return row{
+			words("service", codeCell(s.Name)).clipped(40),
+			numbers("instances", countCell(int64(s.Instances))),
+			numbers("GC\ncores", cores(s.Metrics, metric.GCCores)),
+			picture("", nil, savingBar(s, services[0].Metrics.Of(metric.GCCores))),
+			now("of\nCPU", metric.GCCoresShare),
+			numbers("allocation", byteRate(s.Metrics, metric.AllocRate)),
+			now("live\nheap", metric.GCLive),
+			now("goroutines", metric.GoroutineAlive),
+			now("stacks", metric.StackBytes),
+			words("GOGC", textCell(settingAdvice(s))),
+			numbers("cores\nsaved", cores(ifChanged(s), metric.GCCoresSaved)),
+			numbers("RSS\nafter", figureCell(ifChanged(s), metric.ProcessRSS)),
+		}
+	}).keyed()
 }
 
 // cores is the cell of a metric that is in seconds of CPU a second.
 func cores(set metric.Set, name metric.Name) Cell {
-	return numberCell(strings.TrimSuffix(figure(set, name), "/s"), set.Of(name))
+	return numberCell(strings.TrimSuffix(figureCell(set, name).Text, "/s"), set.Of(name))
 }
 
 // ifChanged returns what a service would come to under its recommended setting, if that is another than it has.

@@ -41,28 +41,22 @@ func (s subject) cycleTable() []Block {
 	if s.depth != everything || len(s.Cycles) == 0 || s.Pictures != nil && len(s.Cycles) > maxDrawnAndListed {
 		return nil
 	}
-	type cycle = model.Cycle
-	table := tabulate(s.Cycles, noLimit,
-		numbers("cycle", func(c cycle) Cell { return numberCell(fmt.Sprint(c.Number), float64(c.Number)) }),
-		numbers("at", func(c cycle) Cell {
-			return numberCell(fmt.Sprintf("%.3f s", float64(c.Start)/1e9), float64(c.Start))
-		}),
-		numbers("pause", func(c cycle) Cell { return nanosCell(c.Pause1) }),
-		numbers("mark", func(c cycle) Cell { return nanosCell(c.Mark) }),
-		numbers("pause", func(c cycle) Cell { return nanosCell(c.Pause2) }),
-		numbers("assist", func(c cycle) Cell { return nanosCell(c.Assist) }),
-		numbers("background", func(c cycle) Cell { return nanosCell(c.Background) }),
-		numbers("idle", func(c cycle) Cell { return nanosCell(c.Idle) }),
-		numbers("trigger", func(c cycle) Cell { return bytesCell(c.Trigger) }),
-		numbers("goal", func(c cycle) Cell {
-			if c.Goal <= 0 {
-				return numberCell("-", 0)
-			}
-			return bytesCell(c.Goal)
-		}),
-		numbers("live", func(c cycle) Cell { return bytesCell(c.Live) }),
-		words("cause", func(c cycle) Cell { return textCell(when(c.Forced, "forced")) }).obvious(),
-	)
+	table := tabulate(s.Cycles, noLimit, func(c model.Cycle) row {
+		goal := numberCell("-", 0)
+		if c.Goal > 0 {
+			goal = bytesCell(c.Goal)
+		}
+		return row{
+			numbers("cycle", numberCell(fmt.Sprint(c.Number), float64(c.Number))),
+			numbers("at", numberCell(fmt.Sprintf("%.3f s", float64(c.Start)/1e9), float64(c.Start))),
+			numbers("pause", nanosCell(c.Pause1)), numbers("mark", nanosCell(c.Mark)),
+			numbers("pause", nanosCell(c.Pause2)),
+			numbers("assist", nanosCell(c.Assist)), numbers("background", nanosCell(c.Background)),
+			numbers("idle", nanosCell(c.Idle)),
+			numbers("trigger", bytesCell(c.Trigger)), numbers("goal", goal), numbers("live", bytesCell(c.Live)),
+			words("cause", textCell(when(c.Forced, "forced"))).obvious(),
+		}
+	})
 	return []Block{Group{Lead: Extra{Prose("Each cycle")}, Blocks: []Block{table}}}
 }
 

@@ -40,34 +40,26 @@ func (s subject) goroutines() []Block {
 	if areMain {
 		limit = 6
 	}
-	fields := []field[*report.Site]{
-		words("started at", func(site *report.Site) Cell {
-			c := s.placeCell(site)
-			if site.Name == model.OwnerMain {
-				c = textCell("the main goroutine")
-			} else if site.StartUnknown {
-				c.Text = "start unknown, above " + c.Text
-			}
-			if s.depth != brief || areMain || site == sites[0] {
-				c.Details = s.goroutineDetails(site)
-			}
-			return c
-		}),
-		s.siteField("started", metric.GoroutineCreated),
-		s.siteField("peak", metric.GoroutinePeak),
-	}
-	if !s.isBenchmark() {
-		fields = append(fields, s.siteField("alive", metric.GoroutineAlive))
-	}
-	if s.Metrics.Of(metric.GoroutineLocked) > 0 {
-		fields = append(fields, s.siteField("locked", metric.GoroutineLocked))
-	}
-	if s.Metrics.Of(metric.GoroutineLeaked) > 0 {
-		fields = append(fields, s.siteField("leaked", metric.GoroutineLeaked))
-	}
-	fields = append(fields, s.siteField("memory", metric.GoroutineBytes), s.siteField("switches", metric.SchedSwitches),
-		s.siteField("growths", metric.StackGrowths), s.siteField("largest stack", metric.StackSizeMax).extra())
-	table := tabulate(sites, s.depth.rows(limit), fields...).titled("Goroutines").counted()
+	table := tabulate(sites, s.depth.rows(limit), func(site *report.Site) row {
+		place := s.placeCell(site)
+		if site.Name == model.OwnerMain {
+			place = textCell("the main goroutine")
+		} else if site.StartUnknown {
+			place.Text = "start unknown, above " + place.Text
+		}
+		if s.depth != brief || areMain || site == sites[0] {
+			place.Details = s.goroutineDetails(site)
+		}
+		of := s.entries(site)
+		return row{
+			words("started at", place), of("started", metric.GoroutineCreated), of("peak", metric.GoroutinePeak),
+			of("alive", metric.GoroutineAlive).only(!s.isBenchmark()),
+			of("locked", metric.GoroutineLocked).only(s.Metrics.Of(metric.GoroutineLocked) > 0),
+			of("leaked", metric.GoroutineLeaked).only(s.Metrics.Of(metric.GoroutineLeaked) > 0),
+			of("memory", metric.GoroutineBytes), of("switches", metric.SchedSwitches), of("growths", metric.StackGrowths),
+			of("largest stack", metric.StackSizeMax).extra(),
+		}
+	}).titled("Goroutines").counted()
 	return append(table.blocks(), s.states()...)
 }
 
@@ -150,10 +142,13 @@ func (s subject) handoffs() []Block {
 	sites := s.notable(report.HandoffSite, func(site *report.Site) bool {
 		return site.Values[metric.SchedHandoffs] >= 20
 	})
-	return tabulate(sites, s.depth.rows(topRows),
-		words("place", s.placeCell), s.siteField("hand-offs", metric.SchedHandoffs),
-		s.siteField("waiting", metric.SchedHandoffTime),
-	).titled("Locked threads").counted().blocks()
+	return tabulate(sites, s.depth.rows(topRows), func(site *report.Site) row {
+		of := s.entries(site)
+		return row{
+			words("place", s.placeCell(site)), of("hand-offs", metric.SchedHandoffs),
+			of("waiting", metric.SchedHandoffTime),
+		}
+	}).titled("Locked threads").counted().blocks()
 }
 
 // stackLog lists the moves of stacks that --trace-stacks asked for.
@@ -175,25 +170,21 @@ func (s subject) stackLog() []Block {
 }
 
 func stackSteps(steps []report.StackStep, d depth) Table {
-	type step = report.StackStep
 	introduced := map[int64]bool{} // a goroutine's number is never reused, so its origin needs saying only once
-	return tabulate(steps, noLimit,
-		numbers("ms", func(s step) Cell { return numberCell(fmt.Sprintf("%8.3f", s.Seconds*1e3), s.Seconds) }).named(),
-		words("goroutine", func(s step) Cell {
-			origin := s.Owner
-			if s.Go != nil && !introduced[s.Goroutine] {
-				origin = "from " + s.Go.Position()
-			}
-			introduced[s.Goroutine] = true
-			return textCell(Join(" ", fmt.Sprint(s.Goroutine), origin))
-		}),
-		numbers("from", func(s step) Cell { return bytesCell(s.From) }),
-		numbers("to", func(s step) Cell { return bytesCell(s.To) }),
-		numbers("in use", func(s step) Cell {
-			return numberCell(unit.Precise(float64(s.Used), metric.Bytes), float64(s.Used))
-		}),
-		words("caused by", func(s step) Cell { return codeCell(stepCause(s, d)) }),
-	)
+	return tabulate(steps, noLimit, func(s report.StackStep) row {
+		origin := s.Owner
+		if s.Go != nil && !introduced[s.Goroutine] {
+			origin = "from " + s.Go.Position()
+		}
+		introduced[s.Goroutine] = true
+		return row{
+			numbers("ms", numberCell(fmt.Sprintf("%8.3f", s.Seconds*1e3), s.Seconds)).named(),
+			words("goroutine", textCell(Join(" ", fmt.Sprint(s.Goroutine), origin))),
+			numbers("from", bytesCell(s.From)), numbers("to", bytesCell(s.To)),
+			numbers("in use", numberCell(unit.Precise(float64(s.Used), metric.Bytes), float64(s.Used))),
+			words("caused by", codeCell(stepCause(s, d))),
+		}
+	})
 }
 
 // stepCause says what made a stack move.

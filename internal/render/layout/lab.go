@@ -77,22 +77,21 @@ func firstAdvice(e experiment) string { return strings.Join(top(brief, e[0].Advi
 // labOverview gives each experiment a row, with what to do about it.
 func labOverview(experiments []experiment) Table {
 	isAlone := len(experiments[0]) == 1 // there is one toolchain
-	fields := []field[experiment]{words("experiment", func(e experiment) Cell {
-		return Cell{Text: e[0].Experiment, Code: true, Link: e[0].Experiment}
-	})}
-	for i, r := range experiments[0] {
-		column := Column{Title: r.Toolchain, Named: true, Obvious: isAlone, Numeric: !isAlone}
-		fields = append(fields, field[experiment]{column, func(e experiment) Cell {
-			if len(e[i].Failed) > 0 {
-				return Cell{Text: "failed", Tone: Bad}
+	return tabulate(experiments, noLimit, func(e experiment) row {
+		r := row{words("experiment", Cell{Text: e[0].Experiment, Code: true, Link: e[0].Experiment})}
+		for _, result := range e {
+			cell := textCell(cmp.Or(held(result.Claims), "-"))
+			if len(result.Failed) > 0 {
+				cell = Cell{Text: "failed", Tone: Bad}
 			}
-			return textCell(cmp.Or(held(e[i].Claims), "-"))
-		}})
-	}
-	advice := words("what to do", func(e experiment) Cell { return textCell(firstAdvice(e)) }).obvious().wrapped()
-	advice.Extra = !isAlone
-	caption := "Published claims that hold" + when(isAlone, ", and what to do")
-	return tabulate(experiments, noLimit, append(fields, advice)...).titled(caption).whole()
+			r = append(r, entry{
+				column: Column{Title: result.Toolchain, Named: true, Obvious: isAlone, Numeric: !isAlone}, cell: cell,
+			})
+		}
+		advice := words("what to do", textCell(firstAdvice(e))).obvious().wrapped()
+		advice.column.Extra = !isAlone
+		return append(r, advice)
+	}).titled("Published claims that hold" + when(isAlone, ", and what to do")).whole()
 }
 
 // experimentGroup gives an experiment's figures, and then its claims and advice.
@@ -125,33 +124,29 @@ func experimentGroup(e experiment, d depth) Group {
 
 // labFigures lists an experiment's figures, with a column for each toolchain, and charts those of one unit.
 func labFigures(e experiment, d depth) Table {
-	type row = report.LabRow
-	rows := where(e[0].Rows, func(r row) bool {
-		known := slices.ContainsFunc(e, func(result *report.LabResult) bool {
-			return result.Metrics[r.Metric].Basis != ""
-		})
-		return known && (d != brief || !r.Detail)
+	figures := where(e[0].Rows, func(f report.LabRow) bool {
+		isKnown := func(result *report.LabResult) bool { return result.Metrics[f.Metric].Basis != "" }
+		return slices.ContainsFunc(e, isKnown) && (d != brief || !f.Detail)
 	})
 	colours := []string{"marking", "allocation", "stack", "scheduler", "collection", "pause"}
-	fields := []field[row]{words("figure", func(r row) Cell { return textCell(r.Meaning) }).obvious()}
 	var key []Segment
 	for i, result := range e {
 		key = append(key, Segment{Label: "median on " + result.Toolchain, Colour: colours[i%len(colours)]})
-		fields = append(fields,
-			numbers(result.Toolchain, func(r row) Cell { return labFigure(result.Metrics[r.Metric].Value) }).named(),
-			words("spread", func(r row) Cell { return textCell(spread(result.Metrics[r.Metric])) }).obvious())
 	}
 	charted, scale := labAxis(e)
-	chart := pictures("", scale.ticks, func(r row) (c Cell) {
+	t := tabulate(figures, noLimit, func(figure report.LabRow) row {
+		r := row{words("figure", textCell(figure.Meaning)).obvious()}
+		var chart Cell
 		for i, result := range e {
-			if f := result.Metrics[r.Metric]; f.Unit == charted {
-				c.Marks = append(c.Marks, scale.mark(key[i].Colour, f.Value.Value, f.Low, f.High, f.Samples))
+			f := result.Metrics[figure.Metric]
+			r = append(r, numbers(result.Toolchain, labFigure(f.Value)).named(),
+				words("spread", textCell(spread(f))).obvious())
+			if f.Unit == charted {
+				chart.Marks = append(chart.Marks, scale.mark(key[i].Colour, f.Value.Value, f.Low, f.High, f.Samples))
 			}
 		}
-		return c
-	})
-	published := numbers("published", func(r row) Cell { return textCell(r.Published) })
-	t := tabulate(rows, noLimit, append(fields, published, chart)...).whole()
+		return append(r, numbers("published", textCell(figure.Published)), picture("", scale.ticks, chart))
+	}).whole()
 	t.Key = append(key, Segment{Label: "one process", Colour: "dot"})
 	return t
 }
@@ -201,17 +196,13 @@ func spread(f report.Figure) string {
 }
 
 func poolGets(all []report.PoolGets) Table {
-	type gets = report.PoolGets
-	fields := []field[gets]{
-		words("variant", func(g gets) Cell { return textCell(g.Variant) }).obvious(),
-		pictures("served from", nil, func(g gets) Cell { return servedFrom(g.Values) }),
-	}
-	for _, source := range poolSources {
-		fields = append(fields, numbers(source.meaning, func(g gets) Cell {
-			return countCell(int64(g.Values[source.name]))
-		}))
-	}
-	return tabulate(all, noLimit, fields...).whole().keyed()
+	return tabulate(all, noLimit, func(g report.PoolGets) row {
+		r := row{words("variant", textCell(g.Variant)).obvious(), picture("served from", nil, servedFrom(g.Values))}
+		for _, source := range poolSources {
+			r = append(r, numbers(source.meaning, countCell(int64(g.Values[source.name]))))
+		}
+		return r
+	}).whole().keyed()
 }
 
 // claims gives each published claim, with each toolchain's verdict on it.
@@ -224,10 +215,13 @@ func claims(e experiment, d depth) (topics []Topic) {
 			topics = append(topics, Topic{Label: Capital(verdict.Text), Tone: verdict.Tone, Text: text})
 			continue
 		}
-		verdicts := tabulate(e, noLimit,
-			words("toolchain", func(r *report.LabResult) Cell { return textCell(r.Toolchain) }).obvious(),
-			words("verdict", func(r *report.LabResult) Cell { return claimVerdict(r.Claims[i]) }).obvious(),
-			words("measured", func(r *report.LabResult) Cell { return textCell(r.Claims[i].Measured) }).obvious())
+		verdicts := tabulate(e, noLimit, func(r *report.LabResult) row {
+			return row{
+				words("toolchain", textCell(r.Toolchain)).obvious(),
+				words("verdict", claimVerdict(r.Claims[i])).obvious(),
+				words("measured", textCell(r.Claims[i].Measured)).obvious(),
+			}
+		})
 		topics = append(topics, Topic{Label: "Claim", Text: c.Claim + "." + toHold, Blocks: verdicts.whole().blocks()})
 	}
 	return topics

@@ -27,10 +27,12 @@ func (s subject) logVerdict(pointer Prose) []Block {
 }
 
 func (s subject) oneLine() []Block {
-	table := tabulate(s.Log.Fields, noLimit,
-		numbers("field", func(f model.Field) Cell { return codeCell(f.Text) }).obvious().clipped(30),
-		words("meaning", func(f model.Field) Cell { return textCell(f.Meaning) }).obvious().wrapped(),
-	).whole()
+	table := tabulate(s.Log.Fields, noLimit, func(f model.Field) row {
+		return row{
+			numbers("field", codeCell(f.Text)).obvious().clipped(30),
+			words("meaning", textCell(f.Meaning)).obvious().wrapped(),
+		}
+	}).whole()
 	blocks := []Block{Group{Lead: Verdict{Headline: s.headline()}, Blocks: []Block{table}}}
 	if s.Metrics.Has(metric.GCPauseTotal) {
 		blocks = append(blocks, Prose(s.fill("This cycle paused the program for %s in all. ", metric.GCPauseTotal)+
@@ -57,29 +59,19 @@ func (s subject) windows(pointer Prose) Group {
 		name string
 	}
 	windows := []window{{s.Log.Whole, "in all"}, {s.Log.Busy, "busy"}, {s.Log.Worst, "worst"}}
-	bar := pictures("", nil, func(w window) Cell {
-		return Cell{Bar: []Segment{{Colour: Colour(metric.TollGCMark), Width: w.Metrics.Of(metric.GCShare)}}}
-	})
-	bar.Extra = false
-	blocks := []Block{tabulate(where(windows, func(w window) bool { return w.Window != nil }), noLimit,
-		words("window", func(w window) Cell { return textCell(w.name) }).obvious(),
-		numbers("from", func(w window) Cell { return moment(w.From) }),
-		numbers("to", func(w window) Cell { return moment(w.To) }),
-		numbers("a cycle every", func(w window) Cell {
-			period := 1 / w.Metrics.Of(metric.GCRate)
-			return numberCell(unit.Seconds(period), period)
-		}),
-		numbers("allocating", func(w window) Cell {
-			if rate, known := w.Metrics[metric.AllocRate]; known && rate.Value == 0 {
-				return numberCell(tooLittleToLog, 0)
-			}
-			return byteRate(w.Metrics, metric.AllocRate)
-		}),
-		metricField("GC's share", metric.GCShare, func(w window, name metric.Name) Cell {
-			return valueCell(w.Metrics[name])
-		}),
-		bar,
-	)}
+	windows = where(windows, func(w window) bool { return w.Window != nil })
+	blocks := tabulate(windows, noLimit, func(w window) row {
+		period, allocating := 1/w.Metrics.Of(metric.GCRate), byteRate(w.Metrics, metric.AllocRate)
+		if w.Metrics.Has(metric.AllocRate) && w.Metrics.Of(metric.AllocRate) == 0 {
+			allocating.Text = tooLittleToLog
+		}
+		return row{
+			words("window", textCell(w.name)).obvious(), numbers("from", moment(w.From)), numbers("to", moment(w.To)),
+			numbers("a cycle every", numberCell(unit.Seconds(period), period)), numbers("allocating", allocating),
+			measured("GC's share", metric.GCShare, valueCell(w.Metrics[metric.GCShare])),
+			{column: Column{Picture: true}, cell: barCell(metric.TollGCMark, w.Metrics.Of(metric.GCShare))},
+		}
+	}).blocks()
 	if s.Metrics.Of(metric.GCShareIdle) >= noticeable {
 		blocks = append(blocks, Prose(s.fill("Marking on idle Ps took %s more in all, which uses CPU but delays nothing.", metric.GCShareIdle)))
 	}
@@ -208,12 +200,11 @@ func (s subject) inits() []Block {
 		init.Package = "  " + init.Package
 		rows = append(rows, init)
 	}
-	return tabulate(rows, noLimit,
-		words("package", func(i model.Init) Cell { return textCell(i.Package) }).obvious().clipped(62),
-		numbers("time", func(i model.Init) Cell { return nanosCell(i.Nanos) }).obvious(),
-		numbers("allocated", func(i model.Init) Cell { return bytesCell(i.Bytes) }).obvious(),
-		numbers("in", func(i model.Init) Cell {
-			return numberCell(unit.Counted(float64(i.Objects), "object"), float64(i.Objects))
-		}).obvious(),
-	).blocks()
+	return tabulate(rows, noLimit, func(i model.Init) row {
+		return row{
+			words("package", textCell(i.Package)).obvious().clipped(62),
+			numbers("time", nanosCell(i.Nanos)).obvious(), numbers("allocated", bytesCell(i.Bytes)).obvious(),
+			numbers("in", numberCell(unit.Counted(float64(i.Objects), "object"), float64(i.Objects))).obvious(),
+		}
+	}).blocks()
 }

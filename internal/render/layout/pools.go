@@ -39,22 +39,19 @@ func (s subject) pools() []Block {
 	sites := s.notable(report.PoolSite, func(pool *report.Site) bool {
 		return pool.Values[metric.PoolGets]+pool.Values[metric.PoolPuts] >= busyPool
 	})
-	return tabulate(sites, s.depth.rows(topRows),
-		words("pool", func(pool *report.Site) Cell {
-			c := s.poolCell(pool)
-			missesMuch := pool.Values[metric.PoolMisses] > pool.Values[metric.PoolGets]/10
-			if s.depth != brief || pool == sites[0] && missesMuch {
-				c.Details = s.poolDetails(pool)
-			}
-			return c
-		}),
-		s.siteField("gets", metric.PoolGets),
-		pictures("served from", nil, func(pool *report.Site) Cell { return servedFrom(pool.Values) }),
-		s.siteField("misses", metric.PoolMisses),
-		s.siteField("puts", metric.PoolPuts),
-		s.siteField("dropped", metric.PoolDropped),
-		s.siteField("largest", metric.PoolItemMax),
-	).titled("Pools").counted().keyed().blocks()
+	return tabulate(sites, s.depth.rows(topRows), func(pool *report.Site) row {
+		name := s.poolCell(pool)
+		missesMuch := pool.Values[metric.PoolMisses] > pool.Values[metric.PoolGets]/10
+		if s.depth != brief || pool == sites[0] && missesMuch {
+			name.Details = s.poolDetails(pool)
+		}
+		of := s.entries(pool)
+		return row{
+			words("pool", name), of("gets", metric.PoolGets), picture("served from", nil, servedFrom(pool.Values)),
+			of("misses", metric.PoolMisses), of("puts", metric.PoolPuts), of("dropped", metric.PoolDropped),
+			of("largest", metric.PoolItemMax),
+		}
+	}).titled("Pools").counted().keyed().blocks()
 }
 
 // poolCell names a pool by its variable, or else by its place.

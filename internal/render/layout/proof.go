@@ -90,25 +90,26 @@ func pairs(runs []report.Pair) []Block {
 	if len(runs) == 0 {
 		return nil
 	}
+	metrics := where(judgedMetrics(), func(m compared) bool {
+		_, known := runs[0].Before.Values[m.name]
+		return known
+	})
 	plots := Plots{Key: []Segment{{Label: "before", Colour: "before"}, {Label: "after", Colour: "after"}}}
-	indexes := make([]int, len(runs))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	fields := []field[int]{numbers("pair", func(i int) Cell { return countCell(int64(i + 1)) })}
-	for _, m := range judgedMetrics() {
-		if _, known := runs[0].Before.Values[m.name]; !known {
-			continue
-		}
-		cell := func(r report.Run) Cell {
-			return numberCell(unit.Precise(r.Values[m.name], m.name.Unit()), r.Values[m.name])
-		}
-		fields = append(fields,
-			numbers(m.label+" before", func(i int) Cell { return cell(runs[i].Before) }),
-			numbers("after", func(i int) Cell { return cell(runs[i].After) }).named())
+	for _, m := range metrics {
 		plots.Plots = append(plots.Plots, pairPlot(Capital(m.label), m.name, runs))
 	}
-	return []Block{plots, tabulate(indexes, noLimit, fields...)}
+	var number int64
+	return []Block{plots, tabulate(runs, noLimit, func(pair report.Pair) row {
+		number++
+		r := row{numbers("pair", countCell(number))}
+		for _, m := range metrics {
+			cell := func(run report.Run) Cell {
+				return numberCell(unit.Precise(run.Values[m.name], m.name.Unit()), run.Values[m.name])
+			}
+			r = append(r, numbers(m.label+" before", cell(pair.Before)), numbers("after", cell(pair.After)).named())
+		}
+		return r
+	})}
 }
 
 func pairPlot(title string, name metric.Name, runs []report.Pair) Plot {

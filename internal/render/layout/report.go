@@ -152,36 +152,36 @@ func folds(detailed []subject, subjects int) Section {
 }
 
 func subjectTable(caption string, subjects []subject, limit int) Table {
-	shown := subjects[:min(limit, len(subjects))]
-	const printable = 0.01 // the least count for each operation
-	return tabulate(subjects, limit,
-		words("subject", subject.nameCell),
-		metricField("time", metric.ProcessWall, subject.eachCell),
-		metricField("CPU", metric.ProcessCPU, subject.eachCell),
-		metricField("runtime", metric.TollShare, func(s subject, name metric.Name) Cell {
-			return withMargin(s.Metrics[name])
-		}),
-		pictures("share of its CPU", nil, func(s subject) Cell { return Cell{Bar: s.toll()} }),
-		metricField("allocated", metric.AllocBytes, subject.eachCell),
-		metricField("objects", metric.AllocObjects, subject.eachCell),
-		metricField("goroutines", metric.GoroutineCreated, subject.eachCell).unlessZero(shown, printable),
-		metricField("growths", metric.StackGrowths, subject.eachCell).unlessZero(shown, printable),
-		metricField("GC cycles in all", metric.GCCycles, subject.totalCell).extra(),
-		metricField("longest pause", metric.GCPauseMax, subject.totalCell).extra(),
-	).titled(caption).keyed()
+	return tabulate(subjects, limit, func(s subject) row {
+		const printable = 0.01 // the least count for each operation
+		each := func(title string, name metric.Name) entry { return measured(title, name, s.eachCell(name)) }
+		return row{
+			words("subject", s.nameCell()), each("time", metric.ProcessWall), each("CPU", metric.ProcessCPU),
+			measured("runtime", metric.TollShare, withMargin(s.Metrics[metric.TollShare])),
+			picture("share of its CPU", nil, Cell{Bar: s.toll()}),
+			each("allocated", metric.AllocBytes), each("objects", metric.AllocObjects),
+			each("goroutines", metric.GoroutineCreated).unlessBelow(printable),
+			each("growths", metric.StackGrowths).unlessBelow(printable),
+			s.totalEntry("GC cycles in all", metric.GCCycles).extra(), each("longest pause", metric.GCPauseMax).extra(),
+		}
+	}).titled(caption).keyed()
 }
 
 // logTable lists the processes that are known only by their logs.
 func logTable(logs []subject, d depth) Table {
-	return tabulate(logs, d.rows(8),
-		words("subject", subject.nameCell),
-		metricField("cycles", metric.GCCycles, subject.totalCell),
-		metricField("in", metric.LogCovered, subject.totalCell),
-		metricField("GC's time", metric.GCCPU, subject.totalCell),
-		metricField("busy share", metric.GCShareBusy, subject.totalCell),
-		metricField("longest pause", metric.GCPauseMax, subject.totalCell),
-		metricField("most live", metric.GCLiveMax, subject.totalCell),
-	).titled("Processes, by the GC's time")
+	return tabulate(logs, d.rows(8), func(s subject) row {
+		of := s.totalEntry
+		return row{
+			words("subject", s.nameCell()), of("cycles", metric.GCCycles), of("in", metric.LogCovered),
+			of("GC's time", metric.GCCPU),
+			of("busy share", metric.GCShareBusy), of("longest pause", metric.GCPauseMax),
+			of("most live", metric.GCLiveMax),
+		}
+	}).titled("Processes, by the GC's time")
+}
+
+func (s subject) totalEntry(title string, name metric.Name) entry {
+	return measured(title, name, s.totalCell(name))
 }
 
 func (s subject) nameCell() Cell {

@@ -20,8 +20,9 @@ func (s subject) siteFigure(site *report.Site, name metric.Name) string {
 	return s.siteCell(site, name).Text
 }
 
-func (s subject) siteField(title string, name metric.Name) field[*report.Site] {
-	return metricField(title, name, s.siteCell)
+// entries returns what makes the entries of a site's metrics.
+func (s subject) entries(site *report.Site) func(title string, name metric.Name) entry {
+	return func(title string, name metric.Name) entry { return measured(title, name, s.siteCell(site, name)) }
 }
 
 // times says how often something happened, for one operation if the subject is a benchmark.
@@ -54,70 +55,52 @@ func (s subject) lines() []Block {
 	lines := s.notable(report.LineSite, func(l *report.Site) bool {
 		return (!hasCPU || isNoticeable(l)) && s.causes(l) != ""
 	})
-	lines = s.briefly(lines, 5)
+	var table Table
 	if hasCPU {
-		return s.tollTable(lines, s.causes).blocks()
+		table = s.lineTable(lines, 5, s.causes)
+	} else { // there are no shares for a margin, so the costs fit beside the source
+		table = tabulate(lines, s.depth.rows(5), func(l *report.Site) row {
+			return append(row{
+				words("line", codeCell(l.At.Position())),
+				words("source", codeCell(cmp.Or(l.At.Source, s.depth.short(l.At.Function)))).obvious().clipped(45),
+				words("cost", textCell(s.causes(l))).obvious(),
+			}, s.sortKeys(l)...)
+		}).titled("Your lines")
 	}
-	fields := []field[*report.Site]{
-		words("line", func(l *report.Site) Cell { return codeCell(l.At.Position()) }),
-		words("source", func(l *report.Site) Cell {
-			return codeCell(cmp.Or(l.At.Source, s.depth.short(l.At.Function)))
-		}).obvious().clipped(45),
-		words("cost", func(l *report.Site) Cell { return textCell(s.causes(l)) }).obvious(),
-	}
-	fields = append(fields, s.countFields(lines)...)
-	return tabulate(lines, s.depth.rows(noLimit), fields...).titled("Your lines").blocks()
-}
-
-// briefly drops all but the first n sites from a brief document, which does not count the rest.
-func (s subject) briefly(sites []*report.Site, n int) []*report.Site {
 	if s.depth == brief {
-		return top(brief, sites, n)
+		table.More = 0
 	}
-	return sites
+	return table.blocks()
 }
 
 func isNoticeable(line *report.Site) bool { return line.Values[metric.TollShare] >= noticeable }
 
-// most expensiveLines lists as many lines as fit beside the findings, without their causes.
+// topLines lists as many lines as fit beside the findings, without their causes.
 func (s subject) topLines() Table {
-	lines := s.briefly(s.notable(report.LineSite, isNoticeable), max(5-len(s.Findings), topRows))
-	return s.tollTable(lines, func(*report.Site) string { return "" })
+	lines := top(brief, s.notable(report.LineSite, isNoticeable), max(5-len(s.Findings), topRows))
+	return s.lineTable(lines, noLimit, func(*report.Site) string { return "" })
 }
 
-// tollTable lists lines, most expensive first, with their shares of the CPU and a detail each.
-func (s subject) tollTable(lines []*report.Site, detail func(*report.Site) string) Table {
-	fields := []field[*report.Site]{
-		words("line", func(l *report.Site) Cell {
-			c := lineCell(l.At)
-			c.Details = nonEmpty(detail(l))
-			return c
-		}),
-		s.siteField("toll", metric.TollShare),
-		pictures("made of", nil, func(l *report.Site) Cell {
-			bar := s.lineShares(l)
-			for i := range bar {
-				bar[i].Width /= lines[0].Values[metric.TollShare]
-			}
-			return Cell{Bar: bar}
-		}),
-		s.siteField("own", metric.OwnShare),
-	}
-	table := tabulate(lines, s.depth.rows(noLimit), append(fields, s.countFields(lines)...)...)
-	return table.titled("Your lines, by what the runtime charged them, beside their own work").listing().keyed()
+// lineTable lists lines, most expensive first, with their shares of the CPU and a detail each.
+func (s subject) lineTable(lines []*report.Site, limit int, detail func(*report.Site) string) Table {
+	return tabulate(lines, s.depth.rows(limit), func(l *report.Site) row {
+		bar := s.lineShares(l)
+		for i := range bar {
+			bar[i].Width /= lines[0].Values[metric.TollShare]
+		}
+		of := s.entries(l)
+		shares := row{of("toll", metric.TollShare), picture("made of", nil, Cell{Bar: bar}), of("own", metric.OwnShare)}
+		return slices.Concat(listingRow(l.At, detail(l)), shares, s.sortKeys(l))
+	}).titled("Your lines, by what the runtime charged them, beside their own work").listing().keyed()
 }
 
-// countFields are the extra columns by which lines can be sorted.
-func (s subject) countFields(lines []*report.Site) []field[*report.Site] {
-	fields := []field[*report.Site]{
-		s.siteField("allocated", metric.AllocBytes), s.siteField("objects", metric.AllocObjects),
-		s.siteField("growths", metric.StackGrowths),
-		s.siteField("pool misses", metric.PoolMisses), s.siteField("switches", metric.SchedSwitches),
+// sortKeys are the extra columns by which lines can be sorted.
+func (s subject) sortKeys(line *report.Site) row {
+	of := func(title string, name metric.Name) entry { return s.entries(line)(title, name).extra().unlessBelow(0) }
+	return row{
+		of("allocated", metric.AllocBytes), of("objects", metric.AllocObjects), of("growths", metric.StackGrowths),
+		of("pool misses", metric.PoolMisses), of("switches", metric.SchedSwitches),
 	}
-	for i, f := range fields {
-		fields[i] = f.extra().unlessZero(lines, 0)
-	}
-	return fields
 }
 
 func (s subject) lineShares(line *report.Site) []Segment {
@@ -166,16 +149,15 @@ func (s subject) allocations() []Block {
 	sites := s.notable(report.AllocSite, func(site *report.Site) bool {
 		return s.sampledEnough() && site.Values[metric.AllocBytes] >= s.Metrics.Of(metric.AllocBytes)/100
 	})
-	return tabulate(sites, s.depth.rows(topRows),
-		words("place", s.placeCell),
-		s.siteField("bytes", metric.AllocBytes),
-		pictures("", nil, func(site *report.Site) Cell {
-			width := site.Values[metric.AllocBytes] / max(sites[0].Values[metric.AllocBytes], 1)
-			return Cell{Bar: []Segment{{Colour: Colour(metric.TollAlloc), Width: width}}}
-		}),
-		s.siteField("objects", metric.AllocObjects),
-		s.siteField("still live", metric.AllocLiveBytes).unlessZero(top(s.depth, sites, topRows), 0),
-	).titled("Allocations").counted().blocks()
+	return tabulate(sites, s.depth.rows(topRows), func(site *report.Site) row {
+		of := s.entries(site)
+		width := site.Values[metric.AllocBytes] / max(sites[0].Values[metric.AllocBytes], 1)
+		return row{
+			words("place", s.placeCell(site)), of("bytes", metric.AllocBytes),
+			picture("", nil, barCell(metric.TollAlloc, width)),
+			of("objects", metric.AllocObjects), of("still live", metric.AllocLiveBytes).unlessBelow(0),
+		}
+	}).titled("Allocations").counted().blocks()
 }
 
 func (s subject) allocationGist() string {

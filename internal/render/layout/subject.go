@@ -127,23 +127,19 @@ func (s subject) metrics() []Block {
 	if len(known) == 0 {
 		return nil
 	}
-	return []Block{Extra{tabulate(known, noLimit,
-		words("metric", func(d metric.Definition) Cell { return codeCell(string(d.Name)) }),
-		numbers("value", func(d metric.Definition) Cell {
-			v, cell := s.Metrics[d.Name], s.totalCell(d.Name)
-			if d.Name == metric.AllocRate || d.Name == metric.GCLiveTrend {
-				v.Unit, cell = metric.Bytes, byteRate(s.Metrics, d.Name)
-			}
-			cell.Note = cmp.Or(lowerBound(v), when(v.Margin > 0, "±"+unit.Format(v.Margin, v.Unit)))
-			return cell
-		}),
-		numbers("per operation", func(d metric.Definition) Cell {
-			cell := s.eachCell(d.Name)
-			return numberCell(when(s.opSuffix(d.Name) != "" && d.Name != metric.BenchIterations, cell.Text+"/op"),
-				s.Metrics.Of(d.Name))
-		}),
-		words("meaning", func(d metric.Definition) Cell { return textCell(d.Meaning) }),
-	)}}
+	return []Block{Extra{tabulate(known, noLimit, func(d metric.Definition) row {
+		v, total, each := s.Metrics[d.Name], s.totalCell(d.Name), s.eachCell(d.Name)
+		if d.Name == metric.AllocRate || d.Name == metric.GCLiveTrend {
+			v.Unit, total = metric.Bytes, byteRate(s.Metrics, d.Name)
+		}
+		total.Note = cmp.Or(lowerBound(v), when(v.Margin > 0, "±"+unit.Format(v.Margin, v.Unit)))
+		each.Text += s.opSuffix(d.Name)
+		return row{
+			words("metric", codeCell(string(d.Name))), numbers("value", total),
+			numbers("per operation", each).only(s.opSuffix(d.Name) != "" && d.Name != metric.BenchIterations),
+			words("meaning", textCell(d.Meaning)),
+		}
+	})}}
 }
 
 // operations returns what a benchmark's totals are divided by, and 1 for a process.

@@ -72,8 +72,6 @@ type Cell struct {
 	Marks []Mark
 }
 
-func (c Cell) isEmpty() bool { return c.Text == "" && len(c.Bar) == 0 && len(c.Marks) == 0 }
-
 // A Mark is an estimate on a column's axis, with its interval and the measurements behind it. All are from 0 to 1.
 type Mark struct {
 	Colour        string
@@ -81,83 +79,96 @@ type Mark struct {
 	Dots          []float64
 }
 
-// A field is a column with the way to fill it from an item.
-type field[T any] struct {
-	Column
-	cell func(T) Cell
+// An entry is a cell with the column that it belongs in.
+type entry struct {
+	column Column
+	cell   Cell
+	metric metric.Name // whose meaning is the column's hint
+	least  *float64    // if set, the column is left out unless a value above zero reaches it
 }
 
-func words[T any](title string, cell func(T) Cell) field[T] {
-	return field[T]{Column{Title: title}, cell}
+// A row has the same columns for each item of a table.
+type row []entry
+
+func words(title string, c Cell) entry { return entry{column: Column{Title: title}, cell: c} }
+func numbers(title string, c Cell) entry {
+	return entry{column: Column{Title: title, Numeric: true}, cell: c}
 }
 
-func numbers[T any](title string, cell func(T) Cell) field[T] {
-	return field[T]{Column{Title: title, Numeric: true}, cell}
+func picture(title string, ticks []Tick, c Cell) entry {
+	return entry{column: Column{Title: title, Picture: true, Extra: true, Ticks: ticks}, cell: c}
 }
 
-func pictures[T any](title string, ticks []Tick, cell func(T) Cell) field[T] {
-	return field[T]{Column{Title: title, Picture: true, Extra: true, Ticks: ticks}, cell}
+// measured is the entry of a metric, which may be absent.
+func measured(title string, name metric.Name, c Cell) entry {
+	return entry{column: Column{Title: title, Numeric: true, Dashed: true}, cell: c, metric: name}
 }
 
-// metricField is a column of one metric, which may be absent.
-func metricField[T any](title string, name metric.Name, cell func(T, metric.Name) Cell) field[T] {
-	definition, _ := metric.Lookup(name)
-	column := Column{Title: title, Hint: definition.Meaning, Numeric: true, Dashed: true}
-	return field[T]{column, func(item T) Cell { return cell(item, name) }}
+func (e entry) extra() entry {
+	e.column.Extra = true
+	return e
 }
 
-func (f field[T]) extra() field[T] {
-	f.Extra = true
-	return f
+func (e entry) obvious() entry {
+	e.column.Obvious = true
+	return e
 }
 
-func (f field[T]) obvious() field[T] {
-	f.Obvious = true
-	return f
+func (e entry) named() entry {
+	e.column.Named = true
+	return e
 }
 
-func (f field[T]) named() field[T] {
-	f.Named = true
-	return f
+func (e entry) wrapped() entry {
+	e.column.Wraps = true
+	return e
 }
 
-func (f field[T]) wrapped() field[T] {
-	f.Wraps = true
-	return f
+func (e entry) clipped(characters int) entry {
+	e.column.Clip = characters
+	return e
 }
 
-func (f field[T]) clipped(characters int) field[T] {
-	f.Clip = characters
-	return f
+func (e entry) unlessBelow(least float64) entry {
+	e.least = &least
+	return e
 }
 
-// unlessZero empties a column if none of some items has a value of at least least in it.
-func (f field[T]) unlessZero(items []T, least float64) field[T] {
-	matters := func(item T) bool {
-		value := f.cell(item).Order
-		return value != nil && *value > 0 && *value >= least
+// only empties a cell unless a condition holds.
+func (e entry) only(condition bool) entry {
+	if !condition {
+		e.cell = Cell{}
 	}
-	if !slices.ContainsFunc(items, matters) {
-		f.cell = func(T) Cell { return Cell{} }
-	}
-	return f
+	return e
 }
 
-// tabulate gives a row to each of the first limit items. It leaves out the columns that would be empty.
-func tabulate[T any](items []T, limit int, fields ...field[T]) Table {
-	shown := items[:min(limit, len(items))]
-	t := Table{Rows: make([][]Cell, len(shown)), More: len(items) - len(shown)}
-	for _, f := range fields {
-		cells := make([]Cell, len(shown))
-		for i, item := range shown {
-			cells[i] = f.cell(item)
-		}
-		if !slices.ContainsFunc(cells, func(c Cell) bool { return !c.isEmpty() }) {
+// matters reports whether a cell is a reason to show its column.
+func (e entry) matters() bool {
+	if e.least != nil {
+		return e.cell.Order != nil && *e.cell.Order > 0 && *e.cell.Order >= *e.least
+	}
+	return e.cell.Text != "" || len(e.cell.Bar) > 0 || len(e.cell.Marks) > 0
+}
+
+// tabulate gives a row to each of the first limit items. It leaves out the columns in which no cell matters.
+func tabulate[T any](items []T, limit int, rowOf func(T) row) Table {
+	var rows []row
+	for _, item := range items[:min(limit, len(items))] {
+		rows = append(rows, rowOf(item))
+	}
+	t := Table{Rows: make([][]Cell, len(rows)), More: len(items) - len(rows)}
+	if len(rows) == 0 {
+		return t
+	}
+	for i, first := range rows[0] {
+		if !slices.ContainsFunc(rows, func(r row) bool { return r[i].matters() }) {
 			continue
 		}
-		t.Columns = append(t.Columns, f.Column)
-		for i, c := range cells {
-			t.Rows[i] = append(t.Rows[i], c)
+		definition, _ := metric.Lookup(first.metric)
+		first.column.Hint = definition.Meaning
+		t.Columns = append(t.Columns, first.column)
+		for j, r := range rows {
+			t.Rows[j] = append(t.Rows[j], r[i].cell)
 		}
 	}
 	return t
@@ -227,6 +238,11 @@ func valueCell(v metric.Value) Cell {
 		return Cell{}
 	}
 	return numberCell(when(v.AtLeast, atLeast)+unit.Figure(v.Value, v.Unit, v.Basis), v.Value)
+}
+
+// barCell is a bar in the colour of a part of the toll.
+func barCell(part metric.Name, width float64) Cell {
+	return Cell{Bar: []Segment{{Colour: Colour(part), Width: width}}}
 }
 
 func countCell(n int64) Cell { return numberCell(unit.Count(float64(n)), float64(n)) }

@@ -45,7 +45,7 @@ func ofTuning(t *report.Tuning) *Document {
 
 func tuningFigures(t *report.Tuning) Figures {
 	f := Figures{Name: t.Subject}
-	setting, live := t.Current.Words(), figure(t.Current.Metrics, metric.GCLiveMax)
+	setting, live := t.Current.Words(), figureCell(t.Current.Metrics, metric.GCLiveMax).Text
 	f.Totals.add(
 		Stat{Label: "Ran with", Value: setting, Phrase: "ran with " + setting}.with(when(t.Inferred, "(inferred)")),
 		Stat{Label: "Live heap", Value: live, Phrase: live + " live"}.with("at most"),
@@ -64,32 +64,24 @@ func toPaste(s report.Setting) []Block {
 }
 
 func settingTable(t *report.Tuning, settings []report.Setting) Table {
-	type setting = report.Setting
-	limit := numbers("GOMEMLIMIT", func(s setting) Cell { return textCell(s.GOMEMLIMIT) })
-	limit.Usual = "off"
-	fields := []field[setting]{numbers("GOGC", func(s setting) Cell { return textCell(s.GOGC) }), limit}
-	for _, column := range []struct {
-		title string
-		name  metric.Name
-	}{
-		{"cycles", metric.GCCycles}, {"GC CPU", metric.GCCPU}, {"all CPU", metric.ProcessCPU},
-		{"peak heap", metric.GCHeapMax}, {"peak RSS", metric.ProcessPeakRSS},
-	} {
-		if t.Current.Metrics.Has(column.name) {
-			fields = append(fields, numbers(column.title, func(s setting) Cell { return ranged(s, column.name) }))
-		}
-	}
-	role := words("role", func(s setting) Cell {
+	return tabulate(settings, noLimit, func(s report.Setting) row {
 		isRecommended := t.Recommended != nil && s.Same(*t.Recommended)
 		roles := Join(", ", when(s.Same(t.Knee), "knee"), when(s.Same(t.Current), "now"),
 			when(isRecommended, "recommended"))
-		c := textCell(Join("; ", roles, s.Note))
+		role := textCell(Join("; ", roles, s.Note))
 		if isRecommended {
-			c.Tone = Good
+			role.Tone = Good
 		}
-		return c
-	})
-	return tabulate(settings, noLimit, append(fields, role.obvious())...).whole()
+		of := func(title string, name metric.Name) entry {
+			return numbers(title, ranged(s, name)).only(t.Current.Metrics.Has(name))
+		}
+		return row{
+			numbers("GOGC", textCell(s.GOGC)),
+			{column: Column{Title: "GOMEMLIMIT", Numeric: true, Usual: "off"}, cell: textCell(s.GOMEMLIMIT)},
+			of("cycles", metric.GCCycles), of("GC CPU", metric.GCCPU), of("all CPU", metric.ProcessCPU),
+			of("peak heap", metric.GCHeapMax), of("peak RSS", metric.ProcessPeakRSS), words("role", role).obvious(),
+		}
+	}).whole()
 }
 
 // ranged gives a metric's range, if it has one whose ends print differently, and otherwise its value.
@@ -107,7 +99,6 @@ func ranged(s report.Setting, name metric.Name) Cell {
 
 // trialTable gives what was measured beside what was predicted.
 func trialTable(trials []report.Trial) Table {
-	type trial = report.Trial
 	unknown := textCell("-") // keeps a column whose title names the figure for the columns after it
 	ratio := func(c report.Change) Cell {
 		if c.Ratio == nil {
@@ -115,25 +106,23 @@ func trialTable(trials []report.Trial) Table {
 		}
 		return numberCell(unit.Mark(c.Basis)+unit.Change(*c.Ratio), *c.Ratio)
 	}
-	return tabulate(trials, noLimit,
-		words("Run against now", func(t trial) Cell { return codeCell(t.Words()) }),
-		numbers("CPU:\nmodel", func(t trial) Cell { return ratio(t.Predicted[metric.ProcessCPU]) }),
-		numbers("measured", func(t trial) Cell { return ratio(t.Measured[metric.ProcessCPU]) }),
-		words("interval", func(t trial) Cell { return textCell(interval(t.Measured[metric.ProcessCPU])) }),
-		numbers("peak RSS:\nmodel", func(t trial) Cell {
-			rss, known := t.Predicted[metric.ProcessPeakRSS]
-			if !known {
-				return unknown
-			}
-			return valueCell(metric.Value{Value: rss.After, Unit: rss.Unit, Basis: rss.Basis})
-		}),
-		numbers("measured", func(t trial) Cell { return figureCell(t.Metrics, metric.ProcessPeakRSS) }),
-		// Cycles are a change, as a benchmark or a timed load does other work in a proof than in its recording.
-		numbers("cycles:\nmodel", func(t trial) Cell { return ratio(t.Predicted[metric.GCCycles]) }),
-		numbers("measured", func(t trial) Cell { return ratio(t.Measured[metric.GCCycles]) }),
-		numbers("pairs", func(t trial) Cell { return countCell(int64(t.Pairs)) }),
-		words("note", func(t trial) Cell { return textCell(t.Note) }).obvious().clipped(40),
-	).whole()
+	return tabulate(trials, noLimit, func(t report.Trial) row {
+		peak := unknown
+		if rss, known := t.Predicted[metric.ProcessPeakRSS]; known {
+			peak = valueCell(metric.Value{Value: rss.After, Unit: rss.Unit, Basis: rss.Basis})
+		}
+		cpu := t.Measured[metric.ProcessCPU]
+		return row{
+			words("Run against now", codeCell(t.Words())),
+			numbers("CPU:\nmodel", ratio(t.Predicted[metric.ProcessCPU])), numbers("measured", ratio(cpu)),
+			words("interval", textCell(interval(cpu))),
+			numbers("peak RSS:\nmodel", peak), numbers("measured", figureCell(t.Metrics, metric.ProcessPeakRSS)),
+			// Cycles are a change, as a benchmark or a timed load does other work in a proof than in its recording.
+			numbers("cycles:\nmodel", ratio(t.Predicted[metric.GCCycles])),
+			numbers("measured", ratio(t.Measured[metric.GCCycles])),
+			numbers("pairs", countCell(int64(t.Pairs))), words("note", textCell(t.Note)).obvious().clipped(40),
+		}
+	}).whole()
 }
 
 // room says how many more goroutines fit in the budget, if that is known.

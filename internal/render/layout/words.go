@@ -82,10 +82,10 @@ func groupBy[T any](items []T, key func(T) string) (groups [][]T) {
 
 func size(bytes int64) string { return unit.Bytes(float64(bytes)) }
 
-// figure prints a metric with the mark of its basis, or "" if it is absent.
-func figure(set metric.Set, name metric.Name) string {
+// figureCell gives a metric with its mark and all the digits that Format prints. It is empty if the metric is absent.
+func figureCell(set metric.Set, name metric.Name) Cell {
 	v, ok := set[name]
-	return when(ok, unit.Mark(v.Basis)+unit.Format(v.Value, v.Unit))
+	return numberCell(when(ok, unit.Mark(v.Basis)+unit.Format(v.Value, v.Unit)), v.Value)
 }
 
 // byteRate is the cell of a metric that is in bytes a second.
@@ -144,4 +144,11 @@ func Cut(s string, n int) string {
 		return s
 	}
 	return string([]rune(s)[:max(n, 1)-1]) + "…"
+}
+
+// listingRow is a row of a Listing: a line of source, and more about it.
+func listingRow(at report.Location, details ...string) row {
+	c := lineCell(at)
+	c.Details = nonEmpty(details...)
+	return row{words("line", c)}
 }
