@@ -57,6 +57,16 @@ func TestAdviceGoesByTheTypedEscape(t *testing.T) {
 	}
 }
 
+func TestALoopsIndexIsNoStoredData(t *testing.T) {
+	s := advised(stored(t, "index"))
+	if reason := whySkipped(s, rule.LoopInvariant); reason != "" || len(findingsOf(s, rule.LoopInvariant)) > 0 {
+		t.Errorf("loop-invariant is not clean: %s %+v", reason, s.Findings)
+	}
+	if f := only(t, s, rule.HotAllocation); !strings.HasSuffix(f.At.Source, "@index") {
+		t.Errorf("it is at %+v", f.At)
+	}
+}
+
 func TestOneHugeObject(t *testing.T) {
 	f := only(t, advised(pasted(t, testdata(t, "heap-one-object.txt"))), rule.HotAllocation)
 	expect(t, f, "shrink-object", "one object of ≈768 MiB", "!many at once")

@@ -18,7 +18,14 @@ func awaitsRequest(s spot) bool {
 	return s.waits(onIO) && under("net/http.(*conn).serve")(s.stack) && !inHandler
 }
 
-// isClientConnection reports whether a site is one of the two goroutines, a reader and a writer, of each of a client's connections.
+// watchesHandler reports whether a site is the second goroutine that net/http's server has for each running handler.
+func watchesHandler(g *report.Site) bool {
+	const reader = "net/http.(*connReader)."
+	return g.At.Function == reader+"startBackgroundRead" || g.At.Function == reader+"backgroundRead"
+}
+
+// isClientConnection reports whether a site is one of the two goroutines, a
+// reader and a writer, of each of a client's connections.
 func isClientConnection(g *report.Site) bool {
 	return g.At.Function == "net/http.(*Transport).dialConn" ||
 		hasPrefix(g.At.Function, "net/http.(*persistConn).readLoop", "net/http.(*persistConn).writeLoop")
@@ -30,12 +37,12 @@ func connectionRemedies() remedies[spot] {
 	return remedies[spot]{{
 		id: "share-client", when: "An HTTP client's connections are idle, or wait for responses.",
 		applies: func(readers spot) bool { return readers.waits(onIO) },
-		advice: "Share one http.Client and its Transport between requests, and set the Client's Timeout and the Transport's " +
-			"IdleConnTimeout: each Transport keeps its own connections open.",
+		advice: "Share one http.Client and its Transport between requests, and set the Client's Timeout and the " +
+			"Transport's IdleConnTimeout: each Transport keeps its own connections open.",
 	}, {
 		id: "close-body", when: "An HTTP client's connections are never released.",
-		advice: "Close every response's body, on every path: put `defer resp.Body.Close()` straight after the check of the error. " +
-			"If you do, see that all requests share one http.Transport.",
+		advice: "Close every response's body, on every path: put `defer resp.Body.Close()` straight after the check " +
+			"of the error. If you do, see that all requests share one http.Transport.",
 	}}
 }
 
@@ -66,7 +73,8 @@ func (e *evidence) connectionsFinding(parts []pileup) finding {
 		f.say("The request here opened more of them than any other.")
 	}
 	// One request can open a connection that another then takes over and never releases.
-	if others := slices.DeleteFunc(e.requestLines(), func(position string) bool { return position == at.Position() }); len(others) > 0 {
+	others := filter(e.requestLines(), func(position string) bool { return position != at.Position() })
+	if len(others) > 0 {
 		f.say("Look at the requests at %s too.", strings.Join(others[:min(len(others), 3)], ", "))
 	}
 	connectionRemedies().advise(&f, readers)
@@ -78,7 +86,8 @@ func (e *evidence) connectionsFinding(parts []pileup) finding {
 func (e *evidence) topDialer() *report.Location {
 	var dials tally[report.Location]
 	for _, g := range e.subject.SitesOf(report.GoroutineSite) {
-		if g.Yours != nil && hasPrefix(g.At.Function, "net/http.(*Transport).startDialConn", "net/http.(*Transport).queueForDial") {
+		isDial := hasPrefix(g.At.Function, "net/http.(*Transport).startDialConn", "net/http.(*Transport).queueForDial")
+		if isDial && g.Yours != nil {
 			dials.add(*g.Yours, g.Values[metric.GoroutineCreated])
 		}
 	}

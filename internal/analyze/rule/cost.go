@@ -104,7 +104,8 @@ func weightOf(a model.Alloc) int64 { return a.Bytes + objectWeight*a.Objects }
 // objectSize returns the mean size of some objects, of which there must be one.
 func objectSize(a model.Alloc) int64 { return (a.Bytes + a.Objects/2) / a.Objects }
 
-// oneSizeShare returns the share that the commonest size has of the bytes of those of a line's allocations that pass a test.
+// oneSizeShare returns the share that the commonest size has of the bytes of
+// those of a line's allocations that pass a test.
 func (e *evidence) oneSizeShare(line *report.Site, test stackTest) float64 {
 	var sizes tally[int64]
 	for _, a := range e.allocs[line.At.Position()] {

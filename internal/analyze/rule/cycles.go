@@ -7,8 +7,8 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-const pacerMechanism = "The runtime starts a GC cycle so that marking ends as the heap reaches its goal. The goal is the live heap " +
-	"plus GOGC percent of it. It is at least 4 MiB, and is lowered if it would pass GOMEMLIMIT. "
+const pacerMechanism = "The runtime starts a GC cycle so that marking ends as the heap reaches its goal. The goal is " +
+	"the live heap plus GOGC percent of it. It is at least 4 MiB, and is lowered if it would pass GOMEMLIMIT. "
 
 const (
 	// leastCPU is the CPU time, in seconds, under which a process's share of GC means little.
@@ -54,7 +54,8 @@ func (e *evidence) shareOfCycles(test func(model.Cycle) bool) float64 {
 	})
 }
 
-// busyNanos returns the time of all cores between cycles. A gap counts for at most ten usual ones, as the rest is idleness.
+// busyNanos returns the time of all cores between cycles. A gap counts for
+// at most ten usual ones, as the rest is idleness.
 func (e *evidence) busyNanos() (busy float64) {
 	var gaps []float64
 	for i, c := range e.Cycles[1:] {

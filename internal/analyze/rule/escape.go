@@ -23,7 +23,8 @@ func (a allocation) explain(escapes []model.Escape) (model.Escape, string) {
 		for _, e := range possible {
 			names = append(names, "`"+e.Subject+"`")
 		}
-		return possible[0], strings.Join(names, " or ") + " is copied to the heap to fit in an interface; an integer below 256 needs no copy."
+		const why = " is copied to the heap to fit in an interface; an integer below 256 needs no copy."
+		return possible[0], strings.Join(names, " or ") + why
 	}
 	if len(others) > 0 {
 		possible = others
@@ -43,8 +44,8 @@ func (a allocation) canBe(e model.Escape) bool {
 		return false
 	case e.Kind == model.EscapeInteger && boxed == 0:
 		return false
-	case e.Bytes == 1 && (e.Cause == model.CauseInterface || a.in("runtime.convT")): // an interface holds any one byte for free
-		return false
+	case e.Bytes == 1 && (e.Cause == model.CauseInterface || a.in("runtime.convT")):
+		return false // an interface holds any single byte without allocating
 	case e.Bytes == 0:
 		return true
 	case boxed > 0:

@@ -11,7 +11,8 @@ import (
 // declares matches a line of Go that may bring a large local value into being.
 var declares = regexp.MustCompile(`\bvar\b|\bmake\(|\bnew\(|\{\}`)
 
-// NeedFacts returns the lines of a subject whose facts the rules could use. Gathering facts takes time, so they are few.
+// NeedFacts returns the lines of a subject whose facts the rules could use.
+// Gathering facts takes time, so they are few.
 func NeedFacts(s *report.Subject) (lines []report.Location) {
 	e := &evidence{metrics: s.Metrics}
 	for _, line := range s.SitesOf(report.LineSite) {

@@ -76,8 +76,9 @@ func (e *evidence) finalSize(line *report.Site, stack model.Stack) finalSize {
 	return end
 }
 
-// usualLastArray returns the largest size of array that a quarter of the containers reach. Small arrays are seldom sampled,
-// so their counts can be far too high by chance. The number of containers is therefore taken at its lower bound.
+// usualLastArray returns the largest size of array that a quarter of the containers reach.
+// Small arrays are seldom sampled, so their counts can be far too high by chance. The number
+// of containers is therefore taken at its lower bound.
 func usualLastArray(arrays map[int64]model.Alloc) (last int64) {
 	var containers float64
 	for size, a := range arrays {

@@ -11,13 +11,14 @@ func gcAssist() Rule {
 	return Rule{
 		ID: GCAssist, Fires: "goroutines that allocate must help the GC to mark",
 		Help: Help{
-			Mechanism: pacerMechanism + "Background workers mark with a quarter of the processors. If the program allocates faster " +
-				"than they can finish, each goroutine that allocates must first do some marking itself, which is called an assist. " +
-				"That time is spent inside your request, so it shows as latency. A goroutine that finds nothing to mark waits " +
-				"until others have marked enough.",
+			Mechanism: pacerMechanism + "Background workers mark with a quarter of the processors. If the program " +
+				"allocates faster than they can finish, each goroutine that allocates must first do some marking " +
+				"itself, which is called an assist. That time is spent inside your request, so it shows as latency. " +
+				"A goroutine that finds nothing to mark waits until others have marked enough.",
 			Threshold: "Assists take 10% of the CPU, and are two fifths of all marking.",
 			Before:    "./server", After: "GOGC=300 ./server # and allocate less at the line named", InShell: true,
-			Leave: "In a batch job whose cores are all busy. Some goroutine must do the marking, and only its total matters.",
+			Leave: "In a batch job whose cores are all busy. Some goroutine must do the marking, and only its total " +
+				"matters.",
 		},
 		Remedies: assistRemedies().describe(),
 		needs:    []need{needSeveralCycles}, find: findAssists,

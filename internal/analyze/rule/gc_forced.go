@@ -10,13 +10,14 @@ func gcForced() Rule {
 	return Rule{
 		ID: GCForced, Fires: "the program forces GC cycles",
 		Help: Help{
-			Mechanism: "runtime.GC and debug.FreeOSMemory run a whole cycle at once, and wait for it and for its sweep. The cost of a " +
-				"cycle depends on how much is live, however little garbage there is to free. A cycle also empties pools and " +
-				"shrinks stacks, which the program must then fill and grow again.",
+			Mechanism: "runtime.GC and debug.FreeOSMemory run a whole cycle at once, and wait for it and for its " +
+				"sweep. The cost of a cycle depends on how much is live, however little garbage there is to free. A " +
+				"cycle also empties pools and shrinks stacks, which the program must then fill and grow again.",
 			Threshold: "Five or more forced cycles take 3% of the CPU.",
 			Before:    "for _, batch := range batches {\n\tprocess(batch)\n\truntime.GC()\n}",
-			After:     "for _, batch := range batches {\n\tprocess(batch) // with GOMEMLIMIT set, if memory is short\n}",
-			Leave:     "In a test or before a heap profile, or once after a phase that freed most of the heap.",
+			After: "for _, batch := range batches {\n" +
+				"\tprocess(batch) // with GOMEMLIMIT set, if memory is short\n}",
+			Leave: "In a test or before a heap profile, or once after a phase that freed most of the heap.",
 		},
 		Remedies: forcedRemedies().describe(),
 		needs:    []need{needSeveralCycles}, find: findForced,

@@ -12,12 +12,13 @@ func gcLongPause() Rule {
 	return Rule{
 		ID: GCLongPause, Fires: "the GC's pauses are long",
 		Help: Help{
-			Mechanism: "A cycle stops the world twice, to start marking and to end it. The work in each pause takes tens of " +
-				"microseconds, whatever the heap's size. But a pause lasts until the last goroutine has stopped. So it is long when " +
-				"a thread gets no core, as under a container's CPU quota, or when a goroutine cannot be preempted: in a very large " +
-				"copy, in assembly, or in a loop without calls under GODEBUG=asyncpreemptoff=1.",
-			Threshold: "One pause takes 10 ms. If the machine was busy, it must take 50 ms. If that is not known, it must take 50 ms, " +
-				"or one cycle in twenty, and at least three, must have a pause of 10 ms.",
+			Mechanism: "A cycle stops the world twice, to start marking and to end it. The work in each pause takes " +
+				"tens of microseconds, whatever the heap's size. But a pause lasts until the last goroutine has " +
+				"stopped. So it is long when a thread gets no core, as under a container's CPU quota, or when a " +
+				"goroutine cannot be preempted: in a very large copy, in assembly, or in a loop without calls under " +
+				"GODEBUG=asyncpreemptoff=1.",
+			Threshold: "One pause takes 10 ms. If the machine was busy, it must take 50 ms. If that is not known, it " +
+				"must take 50 ms, or one cycle in twenty, and at least three, must have a pause of 10 ms.",
 			Before: "copy(dst, src) // a gigabyte, which cannot be interrupted",
 			After:  "for i := 0; i < len(src); i += 1 << 20 {\n\tcopy(dst[i:], src[i:min(i+1<<20, len(src))])\n}",
 			Leave:  "In a batch job, where nobody waits for a single answer.",
@@ -39,8 +40,8 @@ func pauseRemedies() remedies[longPauses] {
 	return remedies[longPauses]{{
 		id: "raise-cpu-quota", when: "GOMAXPROCS is 1, so a pause waits for no other goroutine.",
 		applies: func(p longPauses) bool { return p.procs == 1 },
-		advice: "Give the process a whole core: raise or remove its container's CPU limit (nr_throttled in cpu.stat shows " +
-			"whether that binds), or move other work off the machine. Check too that it is not swapped out.",
+		advice: "Give the process a whole core: raise or remove its container's CPU limit (nr_throttled in cpu.stat " +
+			"shows whether that binds), or move other work off the machine. Check too that it is not swapped out.",
 		next: alwaysStep[longPauses](measureAgain),
 	}, {
 		id: "lower-gomaxprocs", when: "The threads waited for cores, or it is not known whether they did.",
@@ -52,7 +53,8 @@ func pauseRemedies() remedies[longPauses] {
 		},
 	}, {
 		id: "allow-preemption", when: "The threads had their cores, so some goroutine did not stop when asked.",
-		advice: "Let every goroutine be interrupted: cut very large copies into pieces, and drop GODEBUG=asyncpreemptoff=1 if it is set.",
+		advice: "Let every goroutine be interrupted: cut very large copies into pieces, and drop " +
+			"GODEBUG=asyncpreemptoff=1 if it is set.",
 	}}
 }
 

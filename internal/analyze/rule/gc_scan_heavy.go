@@ -13,10 +13,11 @@ func gcScanHeavy() Rule {
 	return Rule{
 		ID: GCScanHeavy, Fires: "many live pointers make marking expensive",
 		Help: Help{
-			Mechanism: "Each cycle follows every pointer in every live object. The allocation rate sets how often that happens, and " +
-				"the live pointers set what it costs each time. The GC never looks into memory without pointers, so a gigabyte of " +
-				"[]byte or []int costs next to nothing. Strings, slices, maps, interfaces and time.Time all hold pointers. " +
-				"The finding is at the line that made most of the live objects with pointers, if it made at least 15% of them.",
+			Mechanism: "Each cycle follows every pointer in every live object. The allocation rate sets how often " +
+				"that happens, and the live pointers set what it costs each time. The GC never looks into memory " +
+				"without pointers, so a gigabyte of []byte or []int costs next to nothing. Strings, slices, maps, " +
+				"interfaces and time.Time all hold pointers. The finding is at the line that made most of the live " +
+				"objects with pointers, if it made at least 15% of them.",
 			Threshold: "The median cycle scans 16 MiB of heap, and marking takes 10% of the CPU.",
 			Before:    "type node struct {\n\tname        string\n\tleft, right *node\n}",
 			After: "type node struct {\n\tnameAt, nameLen int32 // in one large []byte\n" +
@@ -68,7 +69,8 @@ func findScanHeavy(e *evidence) []finding {
 	if atLine {
 		f.say("This line made %s of the live objects that hold them.", unit.Figure(objects, metric.Count, metric.Sampled))
 	} else if line != nil && part < 0.15 {
-		f.say("Many lines made the objects that hold them; %s made the largest part, ≈%s.", line.At.Position(), unit.Percent(part))
+		f.say("Many lines made the objects that hold them; %s made the largest part, ≈%s.",
+			line.At.Position(), unit.Percent(part))
 	}
 	scanRemedies().advise(&f, e)
 	return []finding{f}

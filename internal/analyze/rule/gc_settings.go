@@ -28,7 +28,10 @@ func (e *evidence) betterSetting() betterSetting {
 
 // settingRemedy returns a remedy that quotes the model's setting, and what it would save, where the model has one.
 func settingRemedy(id report.RemedyID, when, advice string) remedies[betterSetting] {
-	return remedies[betterSetting]{{id: id, when: when, advice: advice, detail: betterSetting.words, next: betterSetting.step}}
+	return remedies[betterSetting]{{
+		id: id, when: when, advice: advice,
+		detail: betterSetting.words, next: betterSetting.step,
+	}}
 }
 
 func (s betterSetting) words() string {
@@ -63,12 +66,12 @@ func gcSmallHeap() Rule {
 	return Rule{
 		ID: GCSmallHeap, Fires: "a tiny heap is collected too often",
 		Help: Help{
-			Mechanism: pacerMechanism + "With a few MiB live, a busy program reaches that goal hundreds of times a second. Each cycle " +
-				"has fixed costs: two pauses, waking the workers, scanning stacks and globals, and emptying pools and caches. " +
-				"A few more MiB of heap remove most of those cycles.",
-			Threshold: "There are 20 cycles with at most 32 MiB live, collection takes 5% of the CPU, and the model of `gotoll tune` " +
-				"finds a better setting. It does not fire for a benchmark, whose heap is not that of the real program, " +
-				"or for a program that keeps changing its GOGC.",
+			Mechanism: pacerMechanism + "With a few MiB live, a busy program reaches that goal hundreds of times a " +
+				"second. Each cycle has fixed costs: two pauses, waking the workers, scanning stacks and globals, " +
+				"and emptying pools and caches. A few more MiB of heap remove most of those cycles.",
+			Threshold: "There are 20 cycles with at most 32 MiB live, collection takes 5% of the CPU, and the model " +
+				"of `gotoll tune` finds a better setting. It does not fire for a benchmark, whose heap is not that " +
+				"of the real program, or for a program that keeps changing its GOGC.",
 			Before: "./server", After: "GOGC=800 ./server", InShell: true,
 			Leave: "When memory is scarcer than CPU, or the heap is far larger in production than in this run.",
 		},
@@ -103,12 +106,12 @@ func gcHeadroom() Rule {
 	return Rule{
 		ID: GCHeadroom, Fires: "more memory would spare much of the collection",
 		Help: Help{
-			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room between the live heap " +
-				"and the goal halves the cost. A batch program that builds up its data pays as well: the GC marks all of that data " +
-				"again each time the heap doubles.",
-			Threshold: "Collection takes 15% of the CPU, by CPU samples, and the model of `gotoll tune` finds a setting that saves 8%. " +
-				"It does not fire for a benchmark, for a program that keeps changing its GOGC, or where `gc-small-heap` or another " +
-				"rule explains the cost.",
+			Mechanism: pacerMechanism + "A cycle costs about the same however much it frees, so twice the room " +
+				"between the live heap and the goal halves the cost. A batch program that builds up its data pays as " +
+				"well: the GC marks all of that data again each time the heap doubles.",
+			Threshold: "Collection takes 15% of the CPU, by CPU samples, and the model of `gotoll tune` finds a " +
+				"setting that saves 8%. It does not fire for a benchmark, for a program that keeps changing its " +
+				"GOGC, or where `gc-small-heap` or another rule explains the cost.",
 			Before: "./indexer", After: "GOGC=300 ./indexer", InShell: true,
 			Leave: "When memory is scarcer than CPU, or the input can be far larger than in this run. " +
 				"Then give `gotoll tune` a budget with --memory.",
@@ -161,11 +164,12 @@ func gcLimitThrash() Rule {
 	return Rule{
 		ID: GCLimitThrash, Fires: "a memory limit makes cycles run back to back",
 		Help: Help{
-			Mechanism: pacerMechanism + "As the live heap nears the limit, the room between the two shrinks to nothing, and each cycle " +
-				"marks the whole heap to free almost none of it. The runtime caps the GC at about half of the CPU and then lets the " +
-				"heap pass the limit. The program does not crash, but it becomes very slow.",
-			Threshold: "The limit leaves under half of the live heap as room in 10 cycles, or in three quarters of a short " +
-				"log's, and those cycles take 15% of the CPU.",
+			Mechanism: pacerMechanism + "As the live heap nears the limit, the room between the two shrinks to " +
+				"nothing, and each cycle marks the whole heap to free almost none of it. The runtime caps the GC at " +
+				"about half of the CPU and then lets the heap pass the limit. The program does not crash, but it " +
+				"becomes very slow.",
+			Threshold: "The limit leaves under half of the live heap as room in 10 cycles, or in three quarters of a " +
+				"short log's, and those cycles take 15% of the CPU.",
 			Before: "GOMEMLIMIT=100MiB ./server # with 95 MiB live", After: "GOMEMLIMIT=200MiB ./server", InShell: true,
 			Leave: "When it is a short spike, and the limit is what keeps the process from being killed.",
 		},

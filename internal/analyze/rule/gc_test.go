@@ -46,7 +46,7 @@ func TestHeapGrowthShapes(t *testing.T) {
 	} {
 		c := new(model.Capture)
 		for i, mib := range want.live {
-			c.Cycles = append(c.Cycles, model.Cycle{Start: int64(i) * 1e9, Live: mib << 20})
+			c.Cycles = append(c.Cycles, model.Cycle{Start: int64(i) * 1e9, Trigger: mib << 21, End: mib << 21, Live: mib << 20})
 		}
 		if fires := len(findingsOf(advised(recordingOf(c)), rule.HeapGrowth)) > 0; fires != want.fires {
 			t.Errorf("%s: fires is %v", shape, fires)

@@ -13,21 +13,23 @@ func goroutinePileup() Rule {
 	return Rule{
 		ID: GoroutinePileup, Fires: "goroutines of one go statement accumulate",
 		Help: Help{
-			Mechanism: "A goroutine that waits for ever is never collected. It keeps its stack, some 450 bytes of bookkeeping and all " +
-				"that it points to, and each GC cycle scans its stack again. The same happens for a while when goroutines are " +
-				"started faster than they end. The runtime keeps the bookkeeping of the peak for the life of the process. " +
-				"The finding is at the go statement. It is at the lock if a dump shows them queueing for one, and at your request " +
-				"if they belong to the connections of an HTTP client.",
-			Threshold: "500 are left at the end, and are idle or still rising in number; or the goroutineleak profile finds any; " +
-				"or 10,000 are alive at once and hold a fifth of the memory.",
+			Mechanism: "A goroutine that waits for ever is never collected. It keeps its stack, some 450 bytes of " +
+				"bookkeeping and all that it points to, and each GC cycle scans its stack again. The same happens " +
+				"for a while when goroutines are started faster than they end. The runtime keeps the bookkeeping of " +
+				"the peak for the life of the process. The finding is at the go statement. It is at the lock if a " +
+				"dump shows them queueing for one, and at your request if they belong to the connections of an HTTP " +
+				"client.",
+			Threshold: "500 are left at the end, and are idle or still rising in number; or the goroutineleak " +
+				"profile finds any; or 10,000 are alive at once and hold a fifth of the memory.",
 			Before: "reply := make(chan result)\ngo func() { reply <- fetch() }() // waits for ever after a timeout\n" +
 				"select {\ncase r := <-reply:\ncase <-ctx.Done():\n}",
 			After: "reply := make(chan result, 1)\ngo func() { reply <- fetch() }()\n" +
 				"select {\ncase r := <-reply:\ncase <-ctx.Done():\n}",
 			Leave: "When each stands for something that is really open, such as a client's connection.",
 		},
-		Remedies: slices.Concat(pileupRemedies().describe(), connectionRemedies().describe(), libraryGoroutineRemedies().describe()),
-		needs:    []need{needGoroutines}, find: findPileups,
+		Remedies: slices.Concat(pileupRemedies().describe(), connectionRemedies().describe(),
+			libraryGoroutineRemedies().describe()),
+		needs: []need{needGoroutines}, find: findPileups,
 	}
 }
 
@@ -59,7 +61,8 @@ func pileupRemedies() remedies[pileup] {
 	}, {
 		id: "end-goroutine", when: "The goroutines never end, for any other reason.",
 		applies: func(p pileup) bool { return p.lasting },
-		advice:  "Give each a way to end: a buffer for the channel that it sends on, a close, or a context that it selects on.",
+		advice: "Give each a way to end: a buffer for the channel that it sends on, a close, or a context that it " +
+			"selects on.",
 	}, {
 		id: "bound-goroutines", when: "Goroutines start faster than they end.",
 		advice: "Bound them: a few workers that read from a channel, or errgroup's SetLimit.",
@@ -85,8 +88,7 @@ func findPileups(e *evidence) (found []finding) {
 		found = append(found, e.connectionsFinding(connections))
 	}
 	for _, p := range all {
-		// net/http's server has a second goroutine for each handler that runs. Those pile up only with the handlers.
-		if len(all) == 1 || !hasPrefix(p.At.Function, "net/http.(*connReader).startBackgroundRead", "net/http.(*connReader).backgroundRead") {
+		if len(all) == 1 || !watchesHandler(p.Site) { // those pile up only with the handlers, which have the finding
 			found = append(found, e.pileupFinding(p))
 		}
 	}
@@ -200,7 +202,8 @@ func (e *evidence) sayHowMany(f *finding, p pileup) {
 	created, counted := p.Values[metric.GoroutineCreated]
 	switch {
 	case !p.lasting:
-		f.say("Goroutines start here faster than they end: %s were alive at once.", unit.Count(p.Values[metric.GoroutinePeak]))
+		f.say("Goroutines start here faster than they end: %s were alive at once.",
+			unit.Count(p.Values[metric.GoroutinePeak]))
 	case proved > 0:
 		f.say("The runtime has proved that %s %s can never wake.", unit.Counted(proved, "goroutine"), which)
 	case counted && len(e.Inputs) == 0:
@@ -221,7 +224,8 @@ func sayWhere(f *finding, p pileup) {
 	commonest := p.States[0]
 	switch {
 	case commonest.Yours != nil && commonest.State != "":
-		f.say("Of them, %s stood at %s, in state %s.", unit.Count(float64(commonest.Count)), commonest.Yours.Position(), commonest.State)
+		f.say("Of them, %s stood at %s, in state %s.",
+			unit.Count(float64(commonest.Count)), commonest.Yours.Position(), commonest.State)
 	case commonest.Yours != nil:
 		f.say("Of them, %s stood at %s.", unit.Count(float64(commonest.Count)), commonest.Yours.Position())
 	case awaitsRequest(p.usual):

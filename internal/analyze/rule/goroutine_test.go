@@ -89,9 +89,11 @@ func TestPileupsGetTheAdviceForWhereTheyWait(t *testing.T) {
 			"set-server-timeouts", []string{"600 idle connections", "The go statement is in http.(*Server).Serve"}},
 		"idle connections in a profile": {testdata(t, "goroutines-idle-connections.txt"), "net/http/server.go:2044",
 			"set-server-timeouts", []string{"5,190 idle connections", "IdleTimeout", "!go statement", "!channel"}},
+		"stacks that are cut": {testdata(t, "goroutines-cut-stack.txt"), "bufio/bufio.go:113",
+			"set-server-timeouts", []string{"Where they started is unknown", "!go statement", "!started in"}},
 		"open bodies in a dump": {dumpOf(600, "select", reader, dial+"1994") + writers, "net/http/transport.go:1994",
 			"close-body", []string{"1,200 goroutines"}},
-		"open bodies in a profile": {"goroutine profile: total 3624\n" + testdata(t, "goroutines-no-header.txt"), "net/http/transport.go:2261",
+		"open bodies in a profile": {testdata(t, "goroutines-no-header.txt"), "net/http/transport.go:2261",
 			"close-body", []string{"3,624 goroutines", "!channel"}},
 		"a client for each request": {dumpOf(600, "IO wait", read, reader, dial+"1994") + writers, "net/http/transport.go:1994",
 			"share-client", nil},
@@ -103,5 +105,12 @@ func TestPileupsGetTheAdviceForWhereTheyWait(t *testing.T) {
 				t.Errorf("it is at %s, want %s", f.At.Position(), test.at)
 			}
 		})
+	}
+}
+
+func TestGoroutinesWithoutStacksAreNotCalledClean(t *testing.T) {
+	s := advised(pasted(t, "goroutine profile: total 5000\n"+strings.Replace(testdata(t, "goroutines-no-header.txt"), "1812", "3", 2)))
+	if reason := whySkipped(s, rule.GoroutinePileup); !strings.Contains(reason, "could not be read") {
+		t.Errorf("the reason is %q, and the findings are %+v", reason, s.Findings)
 	}
 }

@@ -14,18 +14,22 @@ func growingContainer() Rule {
 	return Rule{
 		ID: GrowingContainer, Fires: "a slice, map, buffer or string is grown again and again",
 		Help: Help{
-			Mechanism: "When a slice is full, append allocates a larger array and copies everything over. The new array has twice the " +
-				"size up to 256 elements, and beyond that nearer a quarter more. A large slice built from nothing thus allocates " +
-				"about five times its final size. A map rehashes its entries into a larger table, and buffers grow as slices do. " +
-				"A string cannot grow at all, so s += x copies the whole of it each time.",
-			Threshold: "Growing takes 3% of the CPU, and makes half of the bytes that the line allocates. Inside a library a fifth of " +
-				"the bytes is enough, if all of the call's allocation takes 5% of the CPU.",
+			Mechanism: "When a slice is full, append allocates a larger array and copies everything over. The new " +
+				"array has twice the size up to 256 elements, and beyond that nearer a quarter more. A large slice " +
+				"built from nothing thus allocates about five times its final size. A map rehashes its entries into " +
+				"a larger table, and buffers grow as slices do. A string cannot grow at all, so s += x copies the " +
+				"whole of it each time.",
+			Threshold: "Growing takes 3% of the CPU, and makes half of the bytes that the line allocates. Inside a " +
+				"library a fifth of the bytes is enough, if all of the call's allocation takes 5% of the CPU.",
 			Before: "var names []string\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
-			After:  "names := make([]string, 0, len(users))\nfor _, u := range users {\n\tnames = append(names, u.Name)\n}",
-			Leave:  "When the final size is usually far below the only bound that you know: the spare room then costs more than the copies.",
+			After: "names := make([]string, 0, len(users))\nfor _, u := range users {\n" +
+				"\tnames = append(names, u.Name)\n}",
+			Leave: "When the final size is usually far below the only bound that you know: the spare room then " +
+				"costs more than the copies.",
 		},
-		Remedies: slices.Concat(containerRemedies().describe(), dependencyRemedies().describe(), libraryAllocationRemedies().describe()),
-		needs:    []need{needStacks}, find: findGrowth,
+		Remedies: slices.Concat(containerRemedies().describe(), dependencyRemedies().describe(),
+			libraryAllocationRemedies().describe()),
+		needs: []need{needStacks}, find: findGrowth,
 		edits: []report.Edit{
 			report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
 			report.EditStringBuilder, report.EditReserve, report.EditRegrow,
@@ -55,7 +59,8 @@ func containerRemedies() remedies[container] {
 		advice: "Make it with its final capacity, double it when it is full, or reuse it with [:0].",
 		detail: func(c container) string {
 			return fmt.Sprintf("Its capacity reaches ≈%s, and append grows a large slice by only a quarter. "+
-				"Make it with that capacity, double it when it is full, or reuse it with [:0].", unit.Bytes(float64(c.end.capacity)))
+				"Make it with that capacity, double it when it is full, or reuse it with [:0].",
+				unit.Bytes(float64(c.end.capacity)))
 		},
 		edits: []report.Edit{report.EditRegrow}, next: container.step,
 	}, {
@@ -85,7 +90,8 @@ func containerRemedies() remedies[container] {
 		id: "presize-slice", when: "A slice grows from nothing.",
 		advice: "Make it with its final capacity, or keep the slice and cut it back with [:0].",
 		detail: func(c container) string {
-			return fmt.Sprintf("Make it %s with a capacity of %s, or keep the slice and cut it back with [:0].", c.where(), c.size())
+			return fmt.Sprintf("Make it %s with a capacity of %s, or keep the slice and cut it back with [:0].",
+				c.where(), c.size())
 		},
 		edits: []report.Edit{report.EditPresizeSlice, report.EditReserve, report.EditRegrow}, next: container.step,
 	}}
@@ -123,7 +129,8 @@ func dependencyRemedies() remedies[model.ContainerKind] {
 			". On your side, make fewer calls, or reuse the value that holds it."
 	}
 	return remedies[model.ContainerKind]{{
-		id: "presize-in-dependency", when: "A library grows a container of its own, and gotoll knows no option of that library's against it.",
+		id:     "presize-in-dependency",
+		when:   "A library grows a container of its own, and gotoll knows no option of that library's against it.",
 		advice: advice("container"), detail: advice,
 	}}
 }
@@ -158,7 +165,8 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 	// A slice or buffer that only ever has one size is made once, and not regrown. A large map's tables are all alike.
 	madeOnce := own && e.onlyCopies(line) || kind != model.ContainerMap && e.oneSizeShare(line, regrowth) > 0.95
 
-	// For a library's call, what it regrows is the best lead even if that is a small part, unless it has a known remedy.
+	// For a library's call, what it regrows is the best lead even if that is
+	// a small part, unless it has a known remedy.
 	_, known := libraryAllocationRemedies().choose(stack)
 	leastPart := 0.2
 	if own || known && kind != model.ContainerBuffer {

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"gotoll/internal/analyze/pacer"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/unit"
@@ -10,15 +11,18 @@ func heapGrowth() Rule {
 	return Rule{
 		ID: HeapGrowth, Fires: "the live heap keeps rising",
 		Help: Help{
-			Mechanism: "The collector frees only what nothing points to. A cache without a bound, a map whose entries are never deleted, " +
-				"or a small slice of a large array keeps memory live. The heap's goal is a multiple of what is live, so the process " +
-				"grows about twice as fast as the leak. The finding is at the line that allocated most of what was live at the end. " +
-				"The code that holds on to that memory may be elsewhere.",
-			Threshold: "The live heap, leaving spikes aside, rises through each quarter of the run, by 25% and 16 MiB in all. " +
-				"In a program that ends by itself the rise must be 32 MiB, and one line must have allocated half of what is live.",
+			Mechanism: "The collector frees only what nothing points to. A cache without a bound, a map whose " +
+				"entries are never deleted, or a small slice of a large array keeps memory live. The heap's goal is " +
+				"a multiple of what is live, so the process grows about twice as fast as the leak. The finding is at " +
+				"the line that allocated most of what was live at the end. The code that holds on to that memory may " +
+				"be elsewhere.",
+			Threshold: "The live heap, leaving spikes aside, rises through each quarter of the run, by 25% and 16 " +
+				"MiB in all. In a program that ends by itself the rise must be 32 MiB, and one line must have " +
+				"allocated half of what is live.",
 			Before: "cache[key] = value",
 			After:  "if len(cache) >= limit {\n\tclear(cache) // or evict the oldest\n}\ncache[key] = value",
-			Leave:  "When the program is loading data that it needs, or a bounded cache is still filling. Measure for longer to tell.",
+			Leave: "When the program is loading data that it needs, or a bounded cache is still filling. Measure " +
+				"for longer to tell.",
 		},
 		Remedies: heapGrowthRemedies().describe(),
 		needs:    []need{needSeveralCycles}, find: findHeapGrowth,
@@ -34,16 +38,11 @@ func heapGrowthRemedies() remedies[*evidence] {
 }
 
 func findHeapGrowth(e *evidence) []finding {
-	if len(e.Cycles) < 4 || e.Kind == model.Benchmark {
+	growth := pacer.GrowthOf(e.Capture)
+	if growth == nil || e.Kind == model.Benchmark {
 		return nil
 	}
-	seconds := float64(e.Cycles[len(e.Cycles)-1].Start-e.Cycles[0].Start) / 1e9
-	from, to, rising := liveRise(e.Cycles)
-	stale := seconds < e.total(metric.ProcessWall)/3 // collection ended long before the run did
-	if !rising || stale {
-		return nil
-	}
-	rise := to - from
+	rise := growth.To - growth.From
 	line := e.top(metric.AllocLiveBytes)
 	var held float64
 	if line != nil {
@@ -69,40 +68,12 @@ func findHeapGrowth(e *evidence) []finding {
 	f.stake = max(f.stake, e.memoryStake(2*rise)) // the goal is twice the live heap
 	f.takeTotals(e.metrics, metric.GCLiveMax)
 	f.Cost = unit.Bytes(rise) + " of memory, and rising"
+	seconds := 0.8 * float64(e.Cycles[len(e.Cycles)-1].Start-e.Cycles[0].Start) / 1e9 // the first fifth is left out
 	f.say("The live heap rose from %s to %s in %s, and was still rising.",
-		unit.Bytes(from), unit.Bytes(to), unit.Seconds((1-warmUp)*seconds))
+		unit.Bytes(growth.From), unit.Bytes(growth.To), unit.Seconds(seconds))
 	if f.At != nil {
 		f.say("This line allocated ≈%s of what is live.", unit.Bytes(held))
 	}
 	heapGrowthRemedies().advise(&f, e)
 	return []finding{f}
-}
-
-// warmUp is the part of a run in which its heap is expected to grow.
-const warmUp = 0.2
-
-// liveRise returns the live heap after the warm-up and at the end, and whether it rose much and all the way.
-func liveRise(cycles []model.Cycle) (from, to float64, rising bool) {
-	first, last := cycles[0], cycles[len(cycles)-1]
-	// after returns the cycles from a part of the way on.
-	after := func(part float64) []model.Cycle {
-		return filter(cycles, func(c model.Cycle) bool {
-			return float64(c.Start-first.Start) >= part*float64(last.Start-first.Start)
-		})
-	}
-	// floor returns the least that was live in those, which a spike does not raise.
-	floor := func(part float64) float64 {
-		least := last.Live
-		for _, c := range after(part) {
-			least = min(least, c.Live)
-		}
-		return float64(least)
-	}
-	from, to = floor(warmUp), float64(last.Live)
-	middle, late := floor(0.45), floor(0.75)
-	step := (to - from) / 12
-	much := to >= from*1.25 && to-from >= 16<<20
-	// A pure leak doubles the time between cycles, so the last quarter may hold only the last one.
-	stillRising := len(after(0.75)) < 3 || to-late > step
-	return from, to, much && middle >= from+step && late >= middle+step && stillRising
 }

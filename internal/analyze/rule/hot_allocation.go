@@ -13,16 +13,17 @@ func hotAllocation() Rule {
 	return Rule{
 		ID: HotAllocation, Fires: "a line allocates much, and no other rule knows better",
 		Help: Help{
-			Mechanism: "A value goes on the heap when the compiler cannot prove that it dies with its function, or does not know its " +
-				"size. Each such value costs a call to the allocator, which finds a slot and zeroes it. It costs again later, as " +
-				"the allocation rate sets how often the collector runs. The finding quotes the compiler's reason, or names the " +
-				"library's line that allocates.",
+			Mechanism: "A value goes on the heap when the compiler cannot prove that it dies with its function, or " +
+				"does not know its size. Each such value costs a call to the allocator, which finds a slot and " +
+				"zeroes it. It costs again later, as the allocation rate sets how often the collector runs. The " +
+				"finding quotes the compiler's reason, or names the library's line that allocates.",
 			Threshold: "The line's allocations, with their part of the GC, take 5% of the CPU. " +
 				"Without CPU samples, they must be 10% of all bytes allocated, and 32 MiB.",
 			Before: "for _, id := range ids {\n\tw.WriteString(fmt.Sprint(id))\n}",
-			After:  "var buf []byte\nfor _, id := range ids {\n\tbuf = strconv.AppendInt(buf[:0], id, 10)\n\tw.Write(buf)\n}",
-			Leave: "When the values are what the program is there to produce and must outlive the call, as a parser's tree does. " +
-				"Then try `gotoll tune`.",
+			After: "var buf []byte\nfor _, id := range ids {\n\tbuf = strconv.AppendInt(buf[:0], id, 10)\n" +
+				"\tw.Write(buf)\n}",
+			Leave: "When the values are what the program is there to produce and must outlive the call, as a " +
+				"parser's tree does. Then try `gotoll tune`.",
 		},
 		Remedies: slices.Concat(hugeObjectRemedies().describe(), allocationRemedies().describe(),
 			callRemedies().describe(), libraryAllocationRemedies().describe()),
@@ -70,7 +71,8 @@ func allocationRemedies() remedies[allocation] {
 	}, {
 		id: "avoid-conversion", when: "The line converts between a string and bytes or runes.",
 		applies: in("runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring"),
-		advice:  "The conversion copies. Keep the data in one form throughout, or convert only the part that must be kept.",
+		advice: "The conversion copies. Keep the data in one form throughout, or convert only the part that must be " +
+			"kept.",
 	}, {
 		id: "append-pieces", when: "The line joins strings with +.", applies: in("runtime.concatstring"),
 		advice: "Append the pieces to a []byte or strings.Builder that you keep, or write them out one by one.",
@@ -80,7 +82,8 @@ func allocationRemedies() remedies[allocation] {
 			logs := strings.Contains(a.escape.Callee, ".Debug") || strings.Contains(a.escape.Callee, ".Trace")
 			return logs && a.escape.Cause == model.CauseInterface
 		},
-		advice: "The arguments are copied even when the logger drops the message. Make the call only if its level is on.",
+		advice: "The arguments are copied even when the logger drops the message. Make the call only if its level is " +
+			"on.",
 	}, {
 		id: "avoid-boxing", when: "A value is put in an interface.",
 		applies: func(a allocation) bool { return a.in("runtime.convT") || a.escape.Cause == model.CauseInterface },
@@ -101,15 +104,18 @@ func allocationRemedies() remedies[allocation] {
 		applies: func(a allocation) bool {
 			return a.in("runtime.makeslice") || a.escape.Cause == model.CauseVariableSize || a.size >= 32<<10
 		},
-		advice: "Reuse the memory: take a buffer from the caller or a sync.Pool, or cut many small slices from one large one.",
+		advice: "Reuse the memory: take a buffer from the caller or a sync.Pool, or cut many small slices from one " +
+			"large one.",
 	}, {
 		id: "avoid-closure", when: "A function literal escapes.",
 		applies: func(a allocation) bool { return a.escape.Kind == model.EscapeClosure },
-		advice:  "The function literal and what it uses are allocated each time. Make it once, or pass the values as arguments.",
+		advice: "The function literal and what it uses are allocated each time. Make it once, or pass the values as " +
+			"arguments.",
 	}, {
 		id: "return-value", when: "The function returns a pointer to the value.",
 		applies: func(a allocation) bool { return a.escape.Cause == model.CauseReturned },
-		advice:  "Return the value and not a pointer to it, let the caller pass in the memory, or take many at once from one slice.",
+		advice: "Return the value and not a pointer to it, let the caller pass in the memory, or take many at once " +
+			"from one slice.",
 	}, {
 		id: "allocate-in-bulk", when: "The line allocates many objects for any other reason.",
 		advice: "Allocate many at once in a slice and hand out its elements, or reuse one value; " +
@@ -119,9 +125,11 @@ func allocationRemedies() remedies[allocation] {
 
 // callRemedies go by the name of a library's function, where the library has no remedy of its own.
 func callRemedies() remedies[string] {
-	const advice = "Call it less often, keep its result where the input repeats, or see if its package has a form that reuses memory."
+	const advice = "Call it less often, keep its result where the input repeats, or see if its package has a form " +
+		"that reuses memory."
 	return remedies[string]{{
-		id: "call-less", when: "A library's function allocates, and gotoll knows no option of that library's against it.",
+		id:     "call-less",
+		when:   "A library's function allocates, and gotoll knows no option of that library's against it.",
 		advice: advice,
 		detail: func(function string) string {
 			return "The allocations are inside " + shortName(function) + ". " + advice

@@ -12,10 +12,11 @@ func largeLocal() Rule {
 	return Rule{
 		ID: LargeLocal, Fires: "a local array or make is too big for the stack, or costs much to zero",
 		Help: Help{
-			Mechanism: "A value that does not escape still goes on the heap if it is too large: over 64 KiB for make, new and &T{}, and " +
-				"over 128 KiB for a declared variable (10 MiB before Go 1.24). Above 32 KiB an allocation also bypasses the " +
-				"processor's own cache of free slots, and takes the heap's lock. A large value that does fit on the stack is zeroed " +
-				"each time its line runs, however little of it is used. The finding gives your toolchain's limit.",
+			Mechanism: "A value that does not escape still goes on the heap if it is too large: over 64 KiB for " +
+				"make, new and &T{}, and over 128 KiB for a declared variable (10 MiB before Go 1.24). Above 32 KiB " +
+				"an allocation also bypasses the processor's own cache of free slots, and takes the heap's lock. A " +
+				"large value that does fit on the stack is zeroed each time its line runs, however little of it is " +
+				"used. The finding gives your toolchain's limit.",
 			Threshold: "Allocating the value takes 3% of the CPU, or zeroing it takes 6%.",
 			Before:    "func sum(r io.Reader) uint32 {\n\tbuf := make([]byte, 1<<20)\n\t…\n}",
 			After:     "func sum(r io.Reader, buf []byte) uint32 { // the caller keeps buf\n\t…\n}",
@@ -33,7 +34,8 @@ func localRemedies() remedies[model.Local] {
 		advice:  "Make it no larger than is used, or reuse one and clear only the part that was.",
 	}, {
 		id: "reuse-local", when: "The value is too large for the stack.",
-		advice: "Reuse one: take it from the caller or from a sync.Pool. If a small part is enough, make it no larger than that.",
+		advice: "Reuse one: take it from the caller or from a sync.Pool. If a small part is enough, make it no " +
+			"larger than that.",
 	}}
 }
 

@@ -29,16 +29,17 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 			"Range over SplitSeq or FieldsSeq, or use Cut: they make no slice.",
 			report.EditModernize),
 		inLibrary("size-append-target",
-			"strconv.Append fmt.Append time.Time.Append unicode/utf8.Append encoding/binary.Append encoding/binary.bigEndian.Append "+
-				"encoding/binary.littleEndian.Append",
-			"The call allocates because the slice that you pass is full. Make that with enough capacity, or start it from a local "+
-				"array."),
+			"strconv.Append fmt.Append time.Time.Append unicode/utf8.Append encoding/binary.Append "+
+				"encoding/binary.bigEndian.Append encoding/binary.littleEndian.Append",
+			"The call allocates because the slice that you pass is full. Make that with enough capacity, or start it "+
+				"from a local array."),
 		inLibrary("use-append-form", "strconv.Format strconv.Itoa strconv.Quote time.Time.Format",
 			"Use the Append form of the function, into a buffer that you keep."),
 		inLibrary("use-builder-string", "bytes.(*Buffer).String",
 			"String copies the buffer. Build in a strings.Builder, whose String does not, or use Bytes."),
 		inLibrary("fold-case", "strings.ToLower strings.ToUpper",
-			"To compare, use strings.EqualFold, which copies nothing; otherwise convert once, where the text is stored."),
+			"To compare, use strings.EqualFold, which copies nothing; otherwise convert once, where the text is "+
+				"stored."),
 		inLibrary("use-slices-sort", "sort.Slice",
 			"Use slices.Sort or slices.SortFunc, which need no reflection and do not allocate.",
 			report.EditModernize),
@@ -56,7 +57,8 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 		inLibrary("set-funcs-once", "text/template.(*Template).Funcs html/template.(*Template).Funcs",
 			"Funcs copies its whole map. Give a template its functions once, at start, and pass what varies as data."),
 		inLibrary("share-pools", "sync.(*Pool).pinSlow",
-			"Each pool makes a part for every P again after each GC cycle. Share a few long-lived pools in place of many."),
+			"Each pool makes a part for every P again after each GC cycle. Share a few long-lived pools in place of "+
+				"many."),
 		inLibrary("use-map-range", "reflect.Value.MapKeys",
 			"Iterate with MapRange, and read each key into one Value with SetIterKey."),
 		inLibrary("reuse-big-values", "math/big.",
@@ -66,8 +68,9 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 		inLibrary("reuse-timer", "time.After time.NewTimer",
 			"Keep one time.Timer, and Reset it."),
 		inLibrary("size-buffer", "io.ReadAll bytes.(*Buffer).ReadFrom",
-			"Size the buffer first. If you know the length, as from Content-Length or Stat, make a slice that long and fill it "+
-				"with io.ReadFull, or Grow a bytes.Buffer by that plus bytes.MinRead. If not, keep one buffer and Reset it."),
+			"Size the buffer first. If you know the length, as from Content-Length or Stat, make a slice that long "+
+				"and fill it with io.ReadFull, or Grow a bytes.Buffer by that plus bytes.MinRead. If not, keep one "+
+				"buffer and Reset it."),
 		inLibrary("use-copy-buffer", "io.Copy",
 			"Use io.CopyBuffer with a buffer that you keep: io.Copy makes 32 KiB for each call."),
 		inLibrary("reuse-bufio", "bufio.NewReader bufio.NewWriter",
@@ -80,7 +83,8 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 		inLibrary("decode-into-struct",
 			"encoding/json.(*decodeState).objectInterface encoding/json.(*decodeState).arrayInterface "+
 				"encoding/json.(*decodeState).valueInterface",
-			"Decode into a struct with only the fields that you need: any and map[string]any allocate for every key and value."),
+			"Decode into a struct with only the fields that you need: any and map[string]any allocate for every key "+
+				"and value."),
 		inLibrary("encode-struct", "encoding/json.mapEncoder",
 			"Encode a struct in place of a map, whose keys are copied and sorted on each call."),
 		inLibrary("encode-to-writer", "encoding/json.Marshal",
@@ -99,7 +103,8 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 			"Set the ReverseProxy's BufferPool."),
 		reuseConnections(),
 		inLibrary("grow-exactly", "strings.(*Builder).Grow bytes.(*Buffer).Grow",
-			"This is the result's one allocation. Ask for no more than it needs, or append to a buffer that the caller keeps."),
+			"This is the result's one allocation. Ask for no more than it needs, or append to a buffer that the "+
+				"caller keeps."),
 		inLibrary("grow-or-pool-buffer", "bytes.(*Buffer).grow strings.(*Builder).Write",
 			"If the buffer is yours, Grow it to the usual size first, or keep it in a sync.Pool and Reset it.",
 			report.EditPresizeBuffer),
@@ -112,8 +117,8 @@ func libraryGoroutineRemedies() remedies[model.Stack] {
 		inLibrary("use-stream-workers", "google.golang.org/grpc.(*Server).serveStreams",
 			"Pass grpc.NumStreamWorkers(n) to grpc.NewServer, so that long-lived workers keep their stacks."),
 		inLibrary("set-server-timeouts", "net/http.(*Server).Serve net/http.(*conn).serve net/http.(*connReader).Read",
-			"net/http starts a goroutine for each connection: have clients keep theirs alive, and set the Server's IdleTimeout and "+
-				"ReadHeaderTimeout."),
+			"net/http starts a goroutine for each connection: have clients keep theirs alive, and set the Server's "+
+				"IdleTimeout and ReadHeaderTimeout."),
 		reuseConnections(),
 		inLibrary("close-rows", "database/sql.(*Rows).initContextClose database/sql.(*DB).beginDC",
 			"Close every sql.Rows, and end every transaction."),
@@ -124,5 +129,6 @@ func libraryGoroutineRemedies() remedies[model.Stack] {
 
 func reuseConnections() remedy[model.Stack] {
 	return inLibrary("reuse-connections", "net/http.(*Transport).dialConn net/http.(*Transport).startDialConn",
-		"Share one http.Client, read each body to its end, and raise MaxIdleConnsPerHost, so that connections are reused.")
+		"Share one http.Client, read each body to its end, and raise MaxIdleConnsPerHost, so that connections are "+
+			"reused.")
 }

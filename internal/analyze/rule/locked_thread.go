@@ -6,20 +6,24 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-const schedulerMechanism = "The scheduler runs goroutines on threads, each of which needs one of GOMAXPROCS processors (Ps). "
+const schedulerMechanism = "The scheduler runs goroutines on threads, each of which needs one of GOMAXPROCS " +
+	"processors (Ps). "
 
 func lockedThread() Rule {
 	return Rule{
 		ID: LockedThread, Fires: "waking a goroutine that is locked to its thread costs much",
 		Help: Help{
-			Mechanism: schedulerMechanism + "Usually a thread switches to the next goroutine without the kernel's help. A goroutine that " +
-				"called runtime.LockOSThread, or is in a callback from C, can run only on its own thread. Each time it waits, that " +
-				"thread must give its P away and sleep, and later be woken and given a P again. Such a hand-off takes microseconds, " +
-				"against a few hundred nanoseconds for a plain switch.",
-			Threshold: "There are 1,000 hand-offs at one place, and they take 3% of the CPU or a tenth of the elapsed time.",
-			Before:    "runtime.LockOSThread()\nfor call := range calls { // one wake-up for each call\n\tcall()\n}",
-			After:     "runtime.LockOSThread()\nfor batch := range batches {\n\tfor _, call := range batch {\n\t\tcall()\n\t}\n}",
-			Leave:     "When a C library or the operating system needs the thread, and the calls cannot be batched.",
+			Mechanism: schedulerMechanism + "Usually a thread switches to the next goroutine without the kernel's " +
+				"help. A goroutine that called runtime.LockOSThread, or is in a callback from C, can run only on its " +
+				"own thread. Each time it waits, that thread must give its P away and sleep, and later be woken and " +
+				"given a P again. Such a hand-off takes microseconds, against a few hundred nanoseconds for a plain " +
+				"switch.",
+			Threshold: "There are 1,000 hand-offs at one place, and they take 3% of the CPU or a tenth of the " +
+				"elapsed time.",
+			Before: "runtime.LockOSThread()\nfor call := range calls { // one wake-up for each call\n\tcall()\n}",
+			After: "runtime.LockOSThread()\nfor batch := range batches {\n\tfor _, call := range batch {\n" +
+				"\t\tcall()\n\t}\n}",
+			Leave: "When a C library or the operating system needs the thread, and the calls cannot be batched.",
 		},
 		Remedies: handoffRemedies().describe(),
 		needs:    []need{needHandoffs}, find: findHandoffs,

@@ -12,15 +12,17 @@ func loopInvariant() Rule {
 	return Rule{
 		ID: LoopInvariant, Fires: "a loop repeats an allocating call whose result cannot change",
 		Help: Help{
-			Mechanism: "The compiler does not move calls out of loops, as it cannot know that they have no side effects. A call such as " +
-				"regexp.MustCompile or strings.ToLower is made again in each iteration, and allocates its result again. Moving the " +
-				"call saves its own work too, so the saving is often several times the toll. The same holds for a call on stored " +
-				"data that each request converts anew.",
+			Mechanism: "The compiler does not move calls out of loops, as it cannot know that they have no side " +
+				"effects. A call such as regexp.MustCompile or strings.ToLower is made again in each iteration, and " +
+				"allocates its result again. Moving the call saves its own work too, so the saving is often several " +
+				"times the toll. The same holds for a call on stored data that each request converts anew.",
 			Threshold: "The call's toll and its own work together take 6% of the CPU, and its toll alone takes 1%.",
-			Before:    "for _, line := range lines {\n\tif regexp.MustCompile(`^\\d+$`).MatchString(line) {\n\t\tn++\n\t}\n}",
+			Before: "for _, line := range lines {\n\tif regexp.MustCompile(`^\\d+$`).MatchString(line) {\n" +
+				"\t\tn++\n\t}\n}",
 			After: "var digits = regexp.MustCompile(`^\\d+$`)\n\n" +
 				"for _, line := range lines {\n\tif digits.MatchString(line) {\n\t\tn++\n\t}\n}",
-			Leave: "When the loop changes the result afterwards, or something that gotoll cannot see changes the argument.",
+			Leave: "When the loop changes the result afterwards, or something that gotoll cannot see changes the " +
+				"argument.",
 		},
 		Remedies: invariantRemedies().describe(),
 		needs:    []need{needStacks, needSource}, find: findInvariants,
@@ -74,7 +76,8 @@ func findInvariants(e *evidence) (found []finding) {
 		case call.Constant:
 			f.say("%s always gives the same result, yet allocates %s.", call.Text, e.amount(c))
 		case call.Invariant && loop != nil:
-			f.say("%s gives the same result on each trip of the loop at line %d, and allocates %s.", call.Text, loop.Line, e.amount(c))
+			f.say("%s gives the same result on each trip of the loop at line %d, and allocates %s.",
+				call.Text, loop.Line, e.amount(c))
 		default:
 			f.say("%s converts the stored %s again on each pass, and allocates %s.", call.Text, call.ElementOf, e.amount(c))
 		}

@@ -38,7 +38,8 @@ func needGoroutines(e *evidence) string {
 	if !e.metrics.Has(metric.GoroutineAlive) {
 		return "it needs goroutines: use `gotoll run` on the program's package, or add a goroutine dump"
 	}
-	return unless(e.subject.Unread.Missing == 0, "some goroutines' stacks could not be read: give the dump whole, as Go wrote it")
+	return unless(e.subject.Unread.Missing == 0,
+		"some goroutines' stacks could not be read: give the dump whole, as Go wrote it")
 }
 
 func needCPU(e *evidence) string {

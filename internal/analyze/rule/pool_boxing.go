@@ -11,8 +11,9 @@ func poolBoxing() Rule {
 	return Rule{
 		ID: PoolBoxing, Fires: "each Put to a pool allocates",
 		Help: Help{
-			Mechanism: "Put takes an interface, which holds one word. A pointer fits in it. A slice is three words, so its header is " +
-				"copied to the heap on every Put: the pool saves the array, and still allocates each time.",
+			Mechanism: "Put takes an interface, which holds one word. A pointer fits in it. A slice is three words, " +
+				"so its header is copied to the heap on every Put: the pool saves the array, and still allocates " +
+				"each time.",
 			Threshold: "Those copies take 3% of the CPU.",
 			Before:    "buf := pool.Get().([]byte)\n…\npool.Put(buf)",
 			After:     "p := pool.Get().(*[]byte)\nbuf := *p\n…\n*p = buf\npool.Put(p)",

@@ -10,19 +10,21 @@ import (
 	"gotoll/internal/core/unit"
 )
 
-const poolMechanism = "A sync.Pool keeps its items by processor (P): each P has one private slot and a list. Get looks in its own " +
-	"P's, then steals from the other Ps' lists, then tries the items left from before the last GC cycle, and only then calls New. " +
-	"Each cycle drops those older items, so an item that lies unused for two cycles is gone. "
+const poolMechanism = "A sync.Pool keeps its items by processor (P): each P has one private slot and a list. Get " +
+	"looks in its own P's, then steals from the other Ps' lists, then tries the items left from before the last GC " +
+	"cycle, and only then calls New. Each cycle drops those older items, so an item that lies unused for two cycles " +
+	"is gone. "
 
 func poolMisses() Rule {
 	return Rule{
 		ID: PoolMisses, Fires: "a pool rarely has an item to give",
 		Help: Help{
-			Mechanism: poolMechanism + "A pool therefore fails when it is used in bursts with collections between them, " +
-				"or when it is itself short-lived.",
+			Mechanism: poolMechanism + "A pool therefore fails when it is used in bursts with collections between " +
+				"them, or when it is itself short-lived.",
 			Threshold: "A fifth of the Gets miss, and what they allocate takes 3% of the CPU.",
-			Before:    "func encode(v any) {\n\tpool := sync.Pool{New: newBuffer} // a new, empty pool for each call\n\t…\n}",
-			After:     "var pool = sync.Pool{New: newBuffer}\n\nfunc encode(v any) {\n\t…\n}",
+			Before: "func encode(v any) {\n" +
+				"\tpool := sync.Pool{New: newBuffer} // a new, empty pool for each call\n\t…\n}",
+			After: "var pool = sync.Pool{New: newBuffer}\n\nfunc encode(v any) {\n\t…\n}",
 			Leave: "When the misses are the pool filling up at the start, or items are cheap to make. " +
 				"In the second case the pool itself may not be worth having.",
 		},
@@ -48,10 +50,12 @@ func missRemedies() remedies[missCause] {
 	}, {
 		id: "use-free-list", when: "The GC drops the pool's items between uses.",
 		applies: func(c missCause) bool { return c == droppedByGC },
-		advice:  "Keep the items in a buffered channel or a free list, which the GC does not empty; or collect less often.",
+		advice: "Keep the items in a buffered channel or a free list, which the GC does not empty; or collect less " +
+			"often.",
 	}, {
 		id: "put-back-sooner", when: "Too many of the pool's items are in use at once.",
-		advice: "Put each item back sooner, before the goroutine waits for anything, or bound how many goroutines hold one.",
+		advice: "Put each item back sooner, before the goroutine waits for anything, or bound how many goroutines " +
+			"hold one.",
 	}}
 }
 
@@ -83,12 +87,16 @@ func poolNoPut() Rule {
 	return Rule{
 		ID: PoolNoPut, Fires: "items are taken from a pool and not put back",
 		Help: Help{
-			Mechanism: poolMechanism + "A pool holds only what is Put. On a path that skips the Put, each Get searches all of those " +
-				"places and allocates anyway.",
-			Threshold: "A fifth of the Gets miss, missing Puts explain most of that, and what the misses allocate takes 3% of the CPU.",
-			Before:    "buf := pool.Get().(*bytes.Buffer)\nif err := render(buf); err != nil {\n\treturn err\n}\npool.Put(buf)",
-			After:     "buf := pool.Get().(*bytes.Buffer)\ndefer pool.Put(buf)\nif err := render(buf); err != nil {\n\treturn err\n}",
-			Leave:     "When the item is still in use after the call. Putting it back would then be a data race; drop the pool instead.",
+			Mechanism: poolMechanism + "A pool holds only what is Put. On a path that skips the Put, each Get " +
+				"searches all of those places and allocates anyway.",
+			Threshold: "A fifth of the Gets miss, missing Puts explain most of that, and what the misses allocate " +
+				"takes 3% of the CPU.",
+			Before: "buf := pool.Get().(*bytes.Buffer)\nif err := render(buf); err != nil {\n\treturn err\n}\n" +
+				"pool.Put(buf)",
+			After: "buf := pool.Get().(*bytes.Buffer)\ndefer pool.Put(buf)\nif err := render(buf); err != nil {\n" +
+				"\treturn err\n}",
+			Leave: "When the item is still in use after the call. Putting it back would then be a data race; " +
+				"drop the pool instead.",
 		},
 		Remedies: noPutRemedies().describe(),
 		needs:    []need{needPools, needCPU}, find: findMissingPuts,
@@ -102,7 +110,8 @@ func noPutRemedies() remedies[report.Caller] {
 		advice: "Call the library's Close, Release or Free on what it gives you, on every path.",
 	}, {
 		id: "put-back", when: "The Get is in your own code.",
-		advice: "Put the item back on every path, with a defer straight after the Get. If it must outlive the call, drop the pool.",
+		advice: "Put the item back on every path, with a defer straight after the Get. If it must outlive the call, " +
+			"drop the pool.",
 	}}
 }
 
@@ -168,7 +177,9 @@ func inDependency(call report.Caller) bool { return call.Yours != nil && *call.Y
 // pool's New or, for a pool without one, in the few lines that follow a Get.
 func madeFor(pool *report.Site) stackTest {
 	// A pool without New stands at its first use.
-	hasNew := !slices.ContainsFunc(pool.Misses, func(get report.Caller) bool { return get.At.Position() == pool.At.Position() })
+	hasNew := !slices.ContainsFunc(pool.Misses, func(get report.Caller) bool {
+		return get.At.Position() == pool.At.Position()
+	})
 	return func(s model.Stack) bool {
 		maker, _ := s.Caller()
 		for _, get := range pool.Misses {

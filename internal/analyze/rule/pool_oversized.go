@@ -17,12 +17,13 @@ func poolOversized() Rule {
 	return Rule{
 		ID: PoolOversized, Fires: "rare huge items stay in a pool",
 		Help: Help{
-			Mechanism: "A pool drops only items that lie unused for two GC cycles. A buffer that one huge request enlarged is then " +
-				"taken and put back by small requests, so it never lies unused. In time every buffer in the pool has the size of " +
-				"the largest request. As they are all live, the heap's goal is twice that. gotoll sees the capacity of each item, " +
-				"and not how much of it is used.",
-			Threshold: "The largest item has 1 MiB, and items that large are rarely made. Also, 20 Puts were of items a sixteenth as " +
-				"large; or the item was enlarged after New, and the process spends too little CPU for each Put to fill a quarter of it.",
+			Mechanism: "A pool drops only items that lie unused for two GC cycles. A buffer that one huge request " +
+				"enlarged is then taken and put back by small requests, so it never lies unused. In time every " +
+				"buffer in the pool has the size of the largest request. As they are all live, the heap's goal is " +
+				"twice that. gotoll sees the capacity of each item, and not how much of it is used.",
+			Threshold: "The largest item has 1 MiB, and items that large are rarely made. Also, 20 Puts were of " +
+				"items a sixteenth as large; or the item was enlarged after New, and the process spends too little " +
+				"CPU for each Put to fill a quarter of it.",
 			Before: "buf.Reset()\npool.Put(buf)",
 			After:  "if buf.Cap() <= 64<<10 {\n\tbuf.Reset()\n\tpool.Put(buf)\n}",
 			Leave:  "When large requests are common: dropping their buffers would allocate them again each time.",

@@ -11,14 +11,16 @@ func schedulerChurn() Rule {
 	return Rule{
 		ID: SchedulerChurn, Fires: "switches between goroutines cost much",
 		Help: Help{
-			Mechanism: schedulerMechanism + "Each time a goroutine starts, or wakes from waiting for a channel, a lock or a timer, it " +
-				"is queued, and an idle thread may be woken to look for it. That costs from a few hundred nanoseconds to " +
-				"microseconds. When the work between two switches is as short as that, the program mostly runs the scheduler. " +
-				"The finding is at the line where goroutines most often stop or start.",
-			Threshold: "The scheduler takes 15% of the CPU on behalf of your lines, in a process that keeps a third of a core busy.",
-			Before:    "for _, row := range rows {\n\tout <- row\n}",
-			After:     "for batch := range slices.Chunk(rows, 256) {\n\tout <- batch\n}",
-			Leave:     "When each item must be passed on at once, and latency matters more than CPU.",
+			Mechanism: schedulerMechanism + "Each time a goroutine starts, or wakes from waiting for a channel, a " +
+				"lock or a timer, it is queued, and an idle thread may be woken to look for it. That costs from a " +
+				"few hundred nanoseconds to microseconds. When the work between two switches is as short as that, " +
+				"the program mostly runs the scheduler. The finding is at the line where goroutines most often stop " +
+				"or start.",
+			Threshold: "The scheduler takes 15% of the CPU on behalf of your lines, in a process that keeps a third " +
+				"of a core busy.",
+			Before: "for _, row := range rows {\n\tout <- row\n}",
+			After:  "for batch := range slices.Chunk(rows, 256) {\n\tout <- batch\n}",
+			Leave:  "When each item must be passed on at once, and latency matters more than CPU.",
 		},
 		Remedies: churnRemedies().describe(),
 		needs:    []need{needCPU}, find: findChurn,
@@ -34,7 +36,8 @@ type churn struct {
 func churnRemedies() remedies[churn] {
 	waits := func(w wait) func(churn) bool { return func(c churn) bool { return c.wait == w } }
 	return remedies[churn]{{
-		id: "skip-channel", when: "A channel is used so often that it costs much, though goroutines seldom wait for it.",
+		id:      "skip-channel",
+		when:    "A channel is used so often that it costs much, though goroutines seldom wait for it.",
 		applies: func(c churn) bool { return c.rare && c.wait == onChannel },
 		advice:  "Pass batches in place of single items. Where one goroutine both sends and receives, use a slice.",
 	}, {
@@ -42,10 +45,12 @@ func churnRemedies() remedies[churn] {
 		advice: "Send batches in place of single items. A buffer helps too, if the channel has none.",
 	}, {
 		id: "split-lock", when: "Goroutines mostly wait on a lock.", applies: waits(onLock),
-		advice: "Hold the lock for less time, split it by key, or let each goroutine gather its own results and merge them once.",
+		advice: "Hold the lock for less time, split it by key, or let each goroutine gather its own results and " +
+			"merge them once.",
 	}, {
 		id: "sleep-less", when: "Goroutines mostly sleep for very short times.", applies: waits(sleeping),
-		advice: "Sleep less often and for longer. If the sleep is there to poll for something, wait for that on a channel or a sync.Cond.",
+		advice: "Sleep less often and for longer. If the sleep is there to poll for something, wait for that on a " +
+			"channel or a sync.Cond.",
 	}, {
 		id: "stop-polling", when: "Goroutines mostly call runtime.Gosched.", applies: waits(yielding),
 		advice: "Wait on a channel or a sync.Cond in place of polling, or yield far less often.",

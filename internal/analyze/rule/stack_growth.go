@@ -14,17 +14,18 @@ func stackGrowth() Rule {
 	return Rule{
 		ID: StackGrowth, Fires: "goroutines of one go statement keep regrowing their stacks",
 		Help: Help{
-			Mechanism: "A goroutine starts with a small stack: 2 KiB, or the average size that the last GC cycle saw. When a call does " +
-				"not fit, the runtime allocates a stack of twice the size, copies the old one, and walks every frame to adjust the " +
-				"pointers into it. The deeper the stack, the more the copy costs. The grown stack is freed when the goroutine ends, " +
-				"so the next goroutine pays again. The GC also halves a stack that is under a quarter full. Profilers blame " +
-				"whichever function overflowed the stack, but the cause is the go statement.",
+			Mechanism: "A goroutine starts with a small stack: 2 KiB, or the average size that the last GC cycle " +
+				"saw. When a call does not fit, the runtime allocates a stack of twice the size, copies the old one, " +
+				"and walks every frame to adjust the pointers into it. The deeper the stack, the more the copy " +
+				"costs. The grown stack is freed when the goroutine ends, so the next goroutine pays again. The GC " +
+				"also halves a stack that is under a quarter full. Profilers blame whichever function overflowed the " +
+				"stack, but the cause is the go statement.",
 			Threshold: "The stacks of one go statement are copied 100 times or more, and that takes 3% of the CPU.",
 			Before:    "for _, job := range jobs {\n\twg.Go(func() { handle(job) })\n}",
 			After: "for range runtime.GOMAXPROCS(0) {\n\twg.Go(func() {\n" +
 				"\t\tfor job := range queue {\n\t\t\thandle(job)\n\t\t}\n\t})\n}",
-			Leave: "When very many of these goroutines wait at once: a larger stack for each then costs more in memory " +
-				"than the copies cost in time.",
+			Leave: "When very many of these goroutines wait at once: a larger stack for each then costs more in " +
+				"memory than the copies cost in time.",
 		},
 		Remedies: slices.Concat(stackRemedies().describe(), libraryGoroutineRemedies().describe()),
 		needs:    []need{needCPU}, find: findStackGrowth,
@@ -50,8 +51,10 @@ func stackRemedies() remedies[regrownStacks] {
 		applies: func(s regrownStacks) bool { return s.oneGrowth },
 		advice:  "Keep a few workers alive and send them the work, so that their stacks are grown once.",
 	}, {
-		id: "grow-stack-once", when: "Each new goroutine's stack is copied several times, or it is not known how often.",
-		advice: "Keep a few workers alive, or grow the stack once at entry. `gotoll run` names the go statement and the size.",
+		id:   "grow-stack-once",
+		when: "Each new goroutine's stack is copied several times, or it is not known how often.",
+		advice: "Keep a few workers alive, or grow the stack once at entry. `gotoll run` names the go statement and " +
+			"the size.",
 		detail: func(s regrownStacks) string {
 			if s.bytes == 0 {
 				return ""
@@ -90,7 +93,8 @@ func (e *evidence) stackGrowthAt(g *report.Site, share float64) finding {
 	stackRemedies().advise(&f, stacks)
 	reach := unit.Bytes(float64(stacks.bytes))
 	if stacks.shrunk {
-		f.say("The GC shrinks these stacks while they are shallow, and they regrow to %s: %s.", reach, e.times(growths, "growth"))
+		f.say("The GC shrinks these stacks while they are shallow, and they regrow to %s: %s.",
+			reach, e.times(growths, "growth"))
 		return f
 	}
 	if call := e.deepCall(g); call != "" {

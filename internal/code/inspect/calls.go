@@ -69,6 +69,7 @@ func (l *line) repetition(fact *model.Call, cur flow.Cursor, operands []ast.Expr
 		fact.Invariant, fact.Doubt = true, change.Why
 		return
 	}
+	// It may convert stored data, if an element of that is the only operand that varies.
 	var element, data ast.Expr
 	for _, operand := range operands {
 		if l.FromConstants(operand) {

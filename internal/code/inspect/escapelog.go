@@ -63,35 +63,45 @@ type logRange struct{ Start struct{ Line, Character int } }
 
 func (r logRange) in(file string) spot { return spot{file, r.Start.Line, r.Start.Character} }
 
-// readEscapes reads the log that the compiler wrote below dir.
+// readEscapes reads the log that the compiler wrote below dir, which has a file for each source file.
 func readEscapes(dir string, pkg *Package) (records []escape, err error) {
 	err = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		data, err := os.ReadFile(name)
-		var file string
-		for text := range bytes.Lines(data) {
-			var line logLine
-			// A package and its test variant write the same files, so a line may be torn.
-			if file != "" && !bytes.Contains(text, []byte(" to heap")) || json.Unmarshal(text, &line) != nil {
-				continue
-			}
-			if line.File != "" {
-				file = pkg.baseName(line.File)
-			}
-			if file == "" {
-				break
-			}
-			if subject, ok := strings.CutSuffix(line.Message, " escapes to heap"); ok && strings.HasPrefix(line.Code, "escape") {
-				records = append(records, line.escape(subject, file, pkg))
-			}
-		}
+		records = append(records, parseEscapes(data, pkg)...)
 		return err
 	})
 	return records, err
 }
 
+// parseEscapes reads the log of one source file, which its first line names. It ignores that of another package's.
+func parseEscapes(log []byte, pkg *Package) (records []escape) {
+	var file string
+	for text := range bytes.Lines(log) {
+		if file != "" && !bytes.Contains(text, []byte(" to heap")) {
+			continue // most lines are about inlining and bounds checks, and decoding them is slow
+		}
+		var line logLine
+		if err := json.Unmarshal(text, &line); err != nil {
+			continue // a package and its test variant write the same files, so a line may be torn
+		}
+		if line.File != "" {
+			file = pkg.baseName(line.File)
+		}
+		if file == "" {
+			break
+		}
+		subject, escapes := strings.CutSuffix(line.Message, " escapes to heap")
+		if escapes && strings.HasPrefix(line.Code, "escape") {
+			records = append(records, line.escape(subject, file, pkg))
+		}
+	}
+	return records
+}
+
+// escape reads the path that the compiler gives for a subject in a file.
 func (line logLine) escape(subject, file string, pkg *Package) escape {
 	e := escape{Subject: subject, At: line.Range.in(file)}
 	for _, related := range line.RelatedInformation {

@@ -46,7 +46,10 @@ func Facts(ctx context.Context, cfg Config, lines []Line) (map[Line]model.Facts,
 			continue
 		}
 		if file, ok := pkg.File(at.File); ok {
-			l := &line{Package: pkg, path: at.File, number: at.Line, nodes: pkg.NodesOn(file, at.Line), limits: StackLimits(b.Go.Version)}
+			l := &line{
+				Package: pkg, path: at.File, number: at.Line,
+				nodes: pkg.NodesOn(file, at.Line), limits: StackLimits(b.Go.Version),
+			}
 			l.records, l.compiled = records[pkg]
 			facts[at] = l.facts()
 		}
@@ -90,14 +93,15 @@ func anchor(n ast.Node) token.Pos {
 // A line is a source line under inspection.
 type line struct {
 	*Package
-	path     string
+	path     string // absolute
 	number   int
-	nodes    []flow.Cursor
+	nodes    []flow.Cursor // those on the line, in order of evaluation
 	limits   Limits
-	records  []escape // of the whole package
-	compiled bool     // whether records could be had
+	records  []escape // the compiler's, for the whole package
+	compiled bool     // whether the compiler was asked, and answered
 }
 
+// facts gathers all that is known of the line.
 func (l *line) facts() model.Facts {
 	var f model.Facts
 	if len(l.nodes) == 0 {
@@ -116,7 +120,7 @@ func (l *line) facts() model.Facts {
 	for _, cur := range l.nodes {
 		if call, ok := l.call(cur); ok {
 			f.Calls = append(f.Calls, call)
-			if f.Loop == nil || call.Invariant {
+			if f.Loop == nil || call.Invariant { // the loop that repeats the call may start on this very line
 				f.Loop = l.loop(cur)
 			}
 		}
@@ -137,6 +141,7 @@ func (l *line) facts() model.Facts {
 	return f
 }
 
+// loop describes the innermost loop that repeats a node, or returns nil.
 func (l *line) loop(cur flow.Cursor) *model.Loop {
 	loop, ok := flow.Loop(cur)
 	if !ok {
@@ -149,6 +154,7 @@ func (l *line) loop(cur flow.Cursor) *model.Loop {
 	return fact
 }
 
+// growth describes a container that the line adds to.
 func (l *line) growth(g flow.Growth) model.Growth {
 	fact := model.Growth{Name: l.text(g.Container), Kind: g.Kind, Presized: l.Presized(g)}
 	if slice, ok := l.Underlying(g.Container).(*types.Slice); ok {
@@ -163,6 +169,7 @@ func (l *line) growth(g flow.Growth) model.Growth {
 	return fact
 }
 
+// poolUse describes the node at cur if it is a call of Get or Put on a sync.Pool.
 func (l *line) poolUse(cur flow.Cursor) (model.PoolUse, bool) {
 	call, ok := cur.Node().(*ast.CallExpr)
 	if !ok || l.PoolMethod(call) == "" {
@@ -197,6 +204,7 @@ func fitsInterface(t types.Type) bool {
 	return true
 }
 
+// text returns a node's source, short enough to quote in a finding.
 func (l *line) text(n ast.Node) string { return shorten(l.Text(n)) }
 
 func shorten(text string) string {

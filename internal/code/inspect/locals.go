@@ -17,44 +17,70 @@ func (l *line) local(cur flow.Cursor) (model.Local, bool) {
 	if _, inFunc := flow.Func(cur); !inFunc {
 		return model.Local{}, false
 	}
-	fact, pos := model.Local{StackLimit: l.limits.Implicit}, anchor(cur.Node())
+	var fact model.Local
+	pos := anchor(cur.Node()) // where the compiler would report that it escapes
 	switch n := cur.Node().(type) {
 	case *ast.Ident:
 		if v, ok := l.Info.Defs[n].(*types.Var); ok && flow.IsLocal(v) {
-			fact = model.Local{Name: n.Name, Kind: model.LocalVariable, Bytes: l.Size(v.Type()), StackLimit: l.limits.Declared}
+			fact = model.Local{Kind: model.LocalVariable, Bytes: l.Size(v.Type()), StackLimit: l.limits.Declared}
+			fact.Name = n.Name
 		}
 	case *ast.CompositeLit:
-		fact.Kind, fact.Bytes = model.LocalLiteral, l.Size(l.Info.TypeOf(n))
 		if addr, ok := cur.Parent().Node().(*ast.UnaryExpr); ok && addr.Op == token.AND {
+			fact = l.implicit(model.LocalLiteral, l.Size(l.Info.TypeOf(n)))
 			cur, pos = cur.Parent(), addr.OpPos
-		} else if slice, ok := l.Underlying(n).(*types.Slice); ok {
-			fact.Bytes = int64(len(n.Elts)) * l.Size(slice.Elem())
-		} else if id, ok := flow.Target(cur).(*ast.Ident); ok && l.Info.Defs[id] != nil {
-			return fact, false // counted as its variable
 		} else {
-			fact.StackLimit = l.limits.Declared
+			fact = l.literal(cur, n)
 		}
 	case *ast.CallExpr:
-		switch t := l.Underlying(n).(type) {
-		case *types.Pointer:
-			if l.Builtin(n) == "new" {
-				fact.Kind, fact.Bytes = model.LocalNew, l.Size(t.Elem())
-			}
-		case *types.Slice:
-			if l.Builtin(n) == "make" {
-				length, _ := l.Int(n.Args[len(n.Args)-1])
-				fact.Kind, fact.Bytes = model.LocalMake, length*l.Size(t.Elem())
-			}
-		}
+		fact = l.newOrMake(n)
 	}
 	if fact.Bytes < largeLocal {
-		return fact, false
+		return model.Local{}, false
 	}
-	if target := flow.Target(cur); target != nil && fact.Name == "" {
-		fact.Name = l.text(target)
-	} else if fact.Name == "" {
-		fact.Name = l.text(cur.Node())
+	if fact.Name == "" {
+		fact.Name = l.nameOf(cur)
 	}
 	fact.OnStack = l.compiled && !l.escaped(pos) && fact.Bytes <= fact.StackLimit
 	return fact, true
+}
+
+// implicit describes a value that no declaration names, for which the compiler has a lower limit.
+func (l *line) implicit(kind model.LocalKind, bytes int64) model.Local {
+	return model.Local{Kind: kind, Bytes: bytes, StackLimit: l.limits.Implicit}
+}
+
+// literal describes a composite literal whose address is not taken. It is zero for one that counts as its variable.
+func (l *line) literal(cur flow.Cursor, lit *ast.CompositeLit) model.Local {
+	if slice, ok := l.Underlying(lit).(*types.Slice); ok {
+		return l.implicit(model.LocalLiteral, int64(len(lit.Elts))*l.Size(slice.Elem()))
+	}
+	if l.declares(flow.Target(cur)) {
+		return model.Local{}
+	}
+	return model.Local{Kind: model.LocalLiteral, Bytes: l.Size(l.Info.TypeOf(lit)), StackLimit: l.limits.Declared}
+}
+
+// newOrMake describes a call of new, or of make for a slice. Its size is zero unless that is a constant.
+func (l *line) newOrMake(call *ast.CallExpr) model.Local {
+	switch t := l.Underlying(call).(type) {
+	case *types.Pointer:
+		if l.Builtin(call) == "new" {
+			return l.implicit(model.LocalNew, l.Size(t.Elem()))
+		}
+	case *types.Slice:
+		if l.Builtin(call) == "make" {
+			capacity, _ := l.Int(call.Args[len(call.Args)-1])
+			return l.implicit(model.LocalMake, capacity*l.Size(t.Elem()))
+		}
+	}
+	return model.Local{}
+}
+
+// nameOf returns what a value is assigned to, or else its own text.
+func (l *line) nameOf(cur flow.Cursor) string {
+	if target := flow.Target(cur); target != nil {
+		return l.text(target)
+	}
+	return l.text(cur.Node())
 }

@@ -32,7 +32,11 @@ type Report struct {
 
 // New returns a report without subjects.
 func New(command []string) *Report {
-	return &Report{Header: Header{Schema, "report"}, Command: append([]string{}, command...), Subjects: []*Subject{}, Budgets: []Check{}}
+	// Lists are never null in JSON.
+	return &Report{
+		Header:  Header{Schema, "report"},
+		Command: append([]string{}, command...), Subjects: []*Subject{}, Budgets: []Check{},
+	}
 }
 
 // A Subject is a process or one benchmark.

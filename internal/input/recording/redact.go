@@ -34,7 +34,8 @@ const (
 var (
 	secretFlag = regexp.MustCompile(`(?i)^--?[\w.-]*(?:` + secretWord + `)$`)
 
-	// namesSecret matches a name that is the secret's own, and aboutSecret one that only describes it or counts such things.
+	// namesSecret matches a name that is the secret's own, and aboutSecret one
+	// that only describes it or counts such things.
 	namesSecret = regexp.MustCompile(`(?i)(?:` + secretHeader + `)$`)
 	aboutSecret = regexp.MustCompile(`(?i)(?:file|path|dir|name|type|mode|format|tokeni[sz]er?)$`)
 	quantity    = regexp.MustCompile(`(?i)(?:^|[-_.])(?:max|min|num)`)
@@ -56,7 +57,8 @@ func isSecret(name, value string) bool {
 }
 
 var (
-	// urlUser matches the user of a URL. Without a password that is a secret over HTTP, where tokens are sent so, or if it is long.
+	// urlUser matches the user of a URL. Without a password that is a secret over
+	// HTTP, where tokens are sent so, or if it is long.
 	urlUser = regexp.MustCompile(`(?i)(://)(?:[^/@\s:]*:[^/@\s]*|[^/@\s]{16,})@|(https?://)[^/@\s]+@`)
 	// dsnUser matches user:password@ without a scheme, as MySQL's driver takes it.
 	dsnUser = regexp.MustCompile(`^((?:--?[\w.-]+=)?)[^/@\s:]*:[^/@\s]*@`)
