@@ -34,6 +34,7 @@ func TestAdviceGoesByTheTypedEscape(t *testing.T) {
 		flag     = escape("ok", model.EscapeValue, model.CauseInterface, 1)
 		returned = escape("&funcNode{}", model.EscapeNew, model.CauseReturned, 0)
 		closure  = escape("func literal", model.EscapeClosure, model.CauseOutlives, 0)
+		printed  = model.Escape{Subject: "i", Kind: model.EscapeInteger, Cause: model.CauseInterface, Callee: "fmt.Sprint"}
 		logged   = model.Escape{Subject: "x", Kind: model.EscapeValue, Cause: model.CauseInterface, Callee: "slog.Debug"}
 	)
 	for title, test := range map[string]struct {
@@ -48,6 +49,7 @@ func TestAdviceGoesByTheTypedEscape(t *testing.T) {
 		"no escape that fits":    {allocating("runtime.newobject", 48, count), "allocate-in-bulk", []string{"!int64"}},
 		"a returned pointer":     {allocating("runtime.newobject", 48, returned), "return-value", nil},
 		"a function literal":     {allocating("runtime.newobject", 48, closure), "avoid-closure", nil},
+		"an argument of Sprint":  {allocating("runtime.convT64", 16, printed), "use-strconv", nil},
 		"an argument of a log":   {allocating("runtime.convT", 48, logged), "guard-log-call", nil},
 		"many objects of 64 KiB": {allocating("runtime.newobject", 64<<10), "reuse-buffer", nil},
 	} {

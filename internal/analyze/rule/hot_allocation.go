@@ -192,5 +192,9 @@ func (e *evidence) adviseAllocation(f *finding, line *report.Site, c cost) {
 	same := e.costAt(line, func(s model.Stack) bool { return entry(s) == entry(stack) })
 	a := allocation{stack: stack, size: same.meanSize()}
 	a.escape, f.Why = a.explain(e.facts(line.At).Escapes)
-	allocationRemedies().advise(f, a)
+	// The arguments that a call such as fmt.Sprint boxes go away with that call's own remedy.
+	boxedFor := model.Stack{{Function: a.escape.Callee}}
+	if a.escape.Cause != model.CauseInterface || !libraryAllocationRemedies().advise(f, boxedFor) {
+		allocationRemedies().advise(f, a)
+	}
 }
