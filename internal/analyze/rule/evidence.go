@@ -70,26 +70,7 @@ func newEvidence(s *report.Subject, c *model.Capture, sources map[string]*model.
 		at := owner(t.Stack)
 		e.cpu[at] = append(e.cpu[at], sample{t.Stack, partOf(t.Stack), float64(t.Nanos) / nanos})
 	}
-	for position := range e.cpu {
-		e.excuseFreeBoxing(position)
-	}
 	return e
-}
-
-// excuseFreeBoxing makes own work of a line's time in putting values in interfaces, if that is never seen to
-// allocate. The runtime's convT functions count as allocation, but return at once for small integers and empty values.
-func (e *evidence) excuseFreeBoxing(position string) {
-	boxes, mallocs := under("runtime.convT"), under("runtime.malloc")
-	samples := e.cpu[position]
-	if slices.ContainsFunc(samples, func(s sample) bool { return boxes(s.Stack) && mallocs(s.Stack) }) ||
-		slices.ContainsFunc(e.allocs[position], func(a model.Alloc) bool { return boxes(a.Stack) }) {
-		return
-	}
-	for i, s := range samples {
-		if s.part == metric.TollAlloc && boxes(s.Stack) {
-			samples[i].part = metric.OwnCPU
-		}
-	}
 }
 
 // total returns one of the subject's metrics, or zero if it is not known.

@@ -142,3 +142,13 @@ func shortName(function string) string {
 	}
 	return name
 }
+
+// atEach returns the findings that a rule has for some sites.
+func atEach(sites []*report.Site, find func(*report.Site) (finding, bool)) (found []finding) {
+	for _, site := range sites {
+		if f, ok := find(site); ok {
+			found = append(found, f)
+		}
+	}
+	return found
+}

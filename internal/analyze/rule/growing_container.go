@@ -27,9 +27,8 @@ func growingContainer() Rule {
 			Leave: "When the final size is usually far below the only bound that you know: the spare room then " +
 				"costs more than the copies.",
 		},
-		Remedies: slices.Concat(containerRemedies().describe(), dependencyRemedies().describe(),
-			libraryAllocationRemedies().describe()),
-		needs: []need{needStacks}, find: findGrowth,
+		Remedies: slices.Concat(containerRemedies().describe(), dependencyRemedies().describe()),
+		needs:    []need{needStacks}, find: findGrowth,
 		edits: []report.Edit{
 			report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
 			report.EditStringBuilder, report.EditReserve, report.EditRegrow,
@@ -122,27 +121,17 @@ func (c container) size() string {
 	return "its usual final size"
 }
 
-// dependencyRemedies are for a container inside a library that has no remedy of its own.
-func dependencyRemedies() remedies[model.ContainerKind] {
-	advice := func(kind model.ContainerKind) string {
-		return "The edit is in that dependency: a capacity for the " + string(kind) +
-			". On your side, make fewer calls, or reuse the value that holds it."
-	}
-	return remedies[model.ContainerKind]{{
-		id:     "presize-in-dependency",
-		when:   "A library grows a container of its own, and gotoll knows no option of that library's against it.",
-		advice: advice("container"), detail: advice,
-	}}
+// dependencyRemedies are for a container inside a library.
+func dependencyRemedies() remedies[model.Stack] {
+	return append(libraryAllocationRemedies(), remedy[model.Stack]{
+		id:   "presize-in-dependency",
+		when: "A library grows a container of its own, and gotoll knows no option of that library's against it.",
+		advice: "The edit is in that dependency: a capacity for the container. " +
+			"On your side, make fewer calls, or reuse the value that holds it.",
+	})
 }
 
-func findGrowth(e *evidence) (found []finding) {
-	for _, line := range e.unexplained() {
-		if f, ok := e.growthAt(line); ok {
-			found = append(found, f)
-		}
-	}
-	return found
-}
+func findGrowth(e *evidence) []finding { return atEach(e.unexplained(), e.growthAt) }
 
 // growthAt returns the finding for the call site at which a line regrows most.
 func (e *evidence) growthAt(line *report.Site) (finding, bool) {
@@ -187,9 +176,7 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 	if part < 0.9 && e.hasCPU() {
 		f.say("All of the call's allocation takes ~%s of the CPU.", unit.Percent(whole.toll))
 	}
-	if !libraryAllocationRemedies().advise(&f, stack) {
-		dependencyRemedies().advise(&f, kind)
-	}
+	dependencyRemedies().advise(&f, stack)
 	f.next = step{kind: proveEdit} // the container is out of an edit's reach
 	return f, true
 }

@@ -71,19 +71,16 @@ func allocationRemedies() remedies[allocation] {
 	}, {
 		id: "avoid-conversion", when: "The line converts between a string and bytes or runes.",
 		applies: in("runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring"),
-		advice: "The conversion copies. Keep the data in one form throughout, or convert only the part that must be " +
-			"kept.",
+		advice:  "The conversion copies. Keep the data in one form throughout, or convert only the part that must be kept.",
 	}, {
 		id: "append-pieces", when: "The line joins strings with +.", applies: in("runtime.concatstring"),
 		advice: "Append the pieces to a []byte or strings.Builder that you keep, or write them out one by one.",
 	}, {
 		id: "guard-log-call", when: "Values are passed as interfaces to a Debug or Trace function.",
 		applies: func(a allocation) bool {
-			logs := strings.Contains(a.escape.Callee, ".Debug") || strings.Contains(a.escape.Callee, ".Trace")
-			return logs && a.escape.Cause == model.CauseInterface
+			return strings.Contains(a.escape.Callee, ".Debug") || strings.Contains(a.escape.Callee, ".Trace")
 		},
-		advice: "The arguments are copied even when the logger drops the message. Make the call only if its level is " +
-			"on.",
+		advice: "The arguments are copied even when the logger drops the message. Make the call only if its level is on.",
 	}, {
 		id: "avoid-boxing", when: "A value is put in an interface.",
 		applies: func(a allocation) bool { return a.in("runtime.convT") || a.escape.Cause == model.CauseInterface },
@@ -123,17 +120,13 @@ func allocationRemedies() remedies[allocation] {
 	}}
 }
 
-// callRemedies go by the name of a library's function, where the library has no remedy of its own.
-func callRemedies() remedies[string] {
-	const advice = "Call it less often, keep its result where the input repeats, or see if its package has a form " +
-		"that reuses memory."
-	return remedies[string]{{
-		id:     "call-less",
-		when:   "A library's function allocates, and gotoll knows no option of that library's against it.",
-		advice: advice,
-		detail: func(function string) string {
-			return "The allocations are inside " + shortName(function) + ". " + advice
-		},
+// callRemedies are for a library's function that has no remedy of its own.
+func callRemedies() remedies[model.Stack] {
+	return remedies[model.Stack]{{
+		id:   "call-less",
+		when: "A library's function allocates, and gotoll knows no option of that library's against it.",
+		advice: "Call it less often, keep its result where the input repeats, " +
+			"or see if its package has a form that reuses memory.",
 	}}
 }
 
@@ -181,7 +174,7 @@ func (e *evidence) adviseCall(f *finding, line *report.Site, c cost, function st
 		return string(r.id)
 	})
 	if share < 0.3 || !known.advise(f, stack) {
-		callRemedies().advise(f, function)
+		callRemedies().advise(f, stack)
 	}
 }
 
@@ -194,7 +187,7 @@ func (e *evidence) adviseAllocation(f *finding, line *report.Site, c cost) {
 	a.escape, f.Why = a.explain(e.facts(line.At).Escapes)
 	// The arguments that a call such as fmt.Sprint boxes go away with that call's own remedy.
 	boxedFor := model.Stack{{Function: a.escape.Callee}}
-	if a.escape.Cause != model.CauseInterface || !libraryAllocationRemedies().advise(f, boxedFor) {
+	if !libraryAllocationRemedies().advise(f, boxedFor) {
 		allocationRemedies().advise(f, a)
 	}
 }

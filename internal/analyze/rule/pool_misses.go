@@ -50,8 +50,7 @@ func missRemedies() remedies[missCause] {
 	}, {
 		id: "use-free-list", when: "The GC drops the pool's items between uses.",
 		applies: func(c missCause) bool { return c == droppedByGC },
-		advice: "Keep the items in a buffered channel or a free list, which the GC does not empty; or collect less " +
-			"often.",
+		advice:  "Keep the items in a buffered channel or a free list, which the GC does not empty; or collect less often.",
 	}, {
 		id: "put-back-sooner", when: "Too many of the pool's items are in use at once.",
 		advice: "Put each item back sooner, before the goroutine waits for anything, or bound how many goroutines " +

@@ -57,13 +57,8 @@ func oversizedRemedies() remedies[oversizedPut] {
 	}}
 }
 
-func findOversized(e *evidence) (found []finding) {
-	for _, pool := range e.subject.SitesOf(report.PoolSite) {
-		if f, ok := e.oversized(pool); ok {
-			found = append(found, f)
-		}
-	}
-	return found
+func findOversized(e *evidence) []finding {
+	return atEach(e.subject.SitesOf(report.PoolSite), e.oversized)
 }
 
 const (

@@ -218,11 +218,10 @@ func (l *line) cause(record escape) cause {
 // passed is the cause for a path that ends in a call.
 func (l *line) passed(call *ast.CallExpr, steps []step, where string) cause {
 	name := l.calleeName(call)
-	callee := strings.Trim(name, "`")
-	if l.entersAsInterface(call, steps) {
-		return cause{model.CauseInterface, "it is passed to " + name + " as an interface" + where, callee}
+	if !l.entersAsInterface(call, steps) {
+		return outlives("it is passed to " + name + where)
 	}
-	return cause{model.CausePassed, "it is passed to " + name + where, callee}
+	return cause{model.CauseInterface, "it is passed to " + name + " as an interface" + where, strings.Trim(name, "`")}
 }
 
 // assigned is the cause for a path that ends in an assignment.

@@ -129,7 +129,7 @@ type Escape struct {
 	Subject string      `json:"subject"` // the value, as the compiler spells it
 	Kind    EscapeKind  `json:"kind"`
 	Cause   EscapeCause `json:"cause"`
-	// Callee is the function that the value is passed to, if that is the cause: json.Marshal.
+	// Callee is the function that the value is passed to, for CauseInterface: json.Marshal.
 	Callee string `json:"callee,omitempty"`
 	// Bytes is the size of a value of kind EscapeInteger or EscapeValue, or zero if that is not known.
 	Bytes int64 `json:"bytes,omitempty"`
@@ -178,6 +178,5 @@ const (
 	CauseVariableSize EscapeCause = "variable-size" // its size is not a constant
 	CauseReturned     EscapeCause = "returned"
 	CauseInterface    EscapeCause = "interface" // it is passed to Callee as an interface
-	CausePassed       EscapeCause = "passed"    // it is passed to Callee as its own type
-	CauseOutlives     EscapeCause = "outlives"  // it is stored, sent or captured, or outlives the call in some other way
+	CauseOutlives     EscapeCause = "outlives"  // it is stored, sent, passed on or captured, or outlives the call in some other way
 )

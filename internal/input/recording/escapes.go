@@ -7,8 +7,8 @@ import (
 	"gotoll/internal/core/model"
 )
 
-// passedTo matches the reason of a value that is passed to a function.
-var passedTo = regexp.MustCompile("^it is passed to `?(.+?)`?( as an interface)? at (?:line |\\S+:)\\d+$")
+// passedTo matches the reason of a value that is passed to a function as an interface.
+var passedTo = regexp.MustCompile("^it is passed to `?(.+?)`? as an interface at (?:line |\\S+:)\\d+$")
 
 // typeEscapes gives a kind and a cause to the escapes that were recorded with
 // only a sentence. The wording that it reads is that of those recordings, so it is fixed.
@@ -38,10 +38,8 @@ func causeIn(sentence string) (cause model.EscapeCause, callee string) {
 		return model.CauseTooLarge, ""
 	case strings.HasPrefix(reason, "it is returned"):
 		return model.CauseReturned, ""
-	case call == nil:
-		return model.CauseOutlives, ""
-	case call[2] != "":
+	case call != nil:
 		return model.CauseInterface, call[1]
 	}
-	return model.CausePassed, call[1]
+	return model.CauseOutlives, ""
 }

@@ -16,7 +16,7 @@ func TestEscapesWithOnlyASentenceAreTyped(t *testing.T) {
 			Reason: "`make([]byte, n)` is allocated on the heap, unless tiny, because its size is not a constant"},
 		{Subject: "id", Kind: model.EscapeValue, Cause: model.CauseInterface, Callee: "slog.(*Logger).Debug",
 			Reason: "`id`" + heap + "it is passed to slog.(*Logger).Debug as an interface at line 4"},
-		{Subject: "func literal", Kind: model.EscapeClosure, Cause: model.CausePassed, Callee: "s.visit",
+		{Subject: "func literal", Kind: model.EscapeClosure, Cause: model.CauseOutlives,
 			Reason: "the function literal" + heap + "it is passed to `s.visit` at walk.go:12"},
 		// The user's own words decide nothing.
 		{Subject: `"it is returned" + s`, Kind: model.EscapeValue, Cause: model.CauseOutlives,
