@@ -66,7 +66,13 @@ func (c *Code) RiskOf(n ast.Node, at Cursor) (risk Risk) {
 			unless(n.Tok == token.ASSIGN || n.Tok == token.DEFINE || n.Tok == token.ADD_ASSIGN)
 		case *ast.CallExpr:
 			purity := c.PurityOf(n)
-			unless(purity.Pure && (!purity.Panics || c.argumentsAreValid(n)) || c.Builtin(n) == "append" || c.IsEmpty(n))
+			g, writes := c.textWrite(n)
+			writes = writes && g.Container == c.Receiver(n)
+			if writes && Is[*types.Pointer](c.Underlying(g.Container)) {
+				through(g.Container)
+			}
+			valid := purity.Pure && (!purity.Panics || c.argumentsAreValid(n))
+			unless(valid || writes || c.Builtin(n) == "append" || c.IsEmpty(n))
 		default:
 			unless(Is[*ast.IncDecStmt](n))
 		}

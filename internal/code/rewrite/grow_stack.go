@@ -16,11 +16,8 @@ import (
 	"gotoll/internal/code/safety"
 )
 
-// Stack sizes in bytes. Below the least, a stack doubles at most once anyway.
-const (
-	leastStack = 8 << 10
-	mostStack  = 1 << 20
-)
+// leastStack is a size in bytes below which a stack doubles at most once anyway.
+const leastStack = 8 << 10
 
 // growStack has a goroutine call a function with a large frame before anything
 // else. runtime.newstack then doubles the stack until that frame fits, and
@@ -32,11 +29,14 @@ const (
 //	                    }(conn)
 func growStack(s *site) []*draft {
 	d := s.draft()
-	if s.req.Bytes <= leastStack/2 || s.req.Bytes > mostStack {
-		d.refuse("growing a stack at entry suits sizes from 8 KiB to 1 MiB, not %d bytes", s.req.Bytes)
-		return []*draft{d}
+	if s.req.Bytes <= leastStack/2 {
+		return []*draft{d.refuse("growing a stack at entry suits sizes from 8 KiB, not %d bytes", s.req.Bytes)}
 	}
 	size := int64(1) << bits.Len64(uint64(s.req.Bytes-1))
+	d.claim(safety.Entered{Bytes: size})
+	if !d.Holds(d.claims...) {
+		return []*draft{d} // the claim says why not
+	}
 	d.describe("grow the goroutine's stack to %d KiB once, at entry", size>>10)
 	for _, cur := range slices.Backward(s.nodes) {
 		if stmt, ok := cur.Node().(*ast.GoStmt); ok {
@@ -161,7 +161,6 @@ func (d *draft) growAroundValue(task ast.Expr, at flow.Cursor, size int64) *draf
 // to the package unless an earlier edit has.
 func (d *draft) growCall(size int64, from token.Pos) string {
 	name := fmt.Sprintf("growStack%dK%s", size>>10, d.fileSuffix())
-	d.claim(safety.Entered{Bytes: size})
 	earlier, ok := d.Lookup(name, from).(*types.Func)
 	if !ok || earlier.Pkg() != d.Types || !d.fileHas(earlier.Pos(), stackGrower(name, size)) {
 		name = d.freshGlobal(name, from)

@@ -35,15 +35,14 @@ func (p *presizing) buffer() *draft {
 		}
 	}
 	// Separators are worth counting, unless a write that may be skipped is unsafe to count.
-	trip := p.writesPerTrip(true)
-	grown := safety.Grown{Growth: p.Growth, Loop: p.loop, Writes: trip.writes}
-	grown.Clips = p.BufferClips(grown)
-	if certain := p.writesPerTrip(false); !p.Holds(grown) && len(certain.writes) > 0 {
-		trip, grown.Writes = certain, certain.writes
-		grown.Clips = p.BufferClips(grown)
+	grown := func(trip tripWrites) safety.Clipped {
+		return p.Clip(safety.Grown{Growth: p.Growth, Loop: p.loop, Writes: trip.writes})
 	}
-	p.claim(grown)
-	p.clip(p.Container, grown.Clips)
+	trip := p.writesPerTrip(true)
+	if certain := p.writesPerTrip(false); len(certain.writes) > 0 && !p.Holds(grown(trip)) {
+		trip = certain
+	}
+	p.clip(p.Container, grown(trip))
 	p.readBound(p.loop)
 
 	switch {

@@ -72,18 +72,17 @@ func (d *draft) makeSlice(container ast.Expr, stmt flow.Cursor, capacity any) st
 
 // claimRoom claims another capacity for a local slice, and writes the clips that this needs.
 func (d *draft) claimRoom(room safety.Room) {
-	room.Clips = d.Clips(room)
-	d.claims = slices.Insert(d.claims, 0, safety.Claim(room)) // its violations explain the most
-	d.clip(room.Growth.Container, room.Clips)
+	d.clip(room.Growth.Container, d.Clip(room))
 	// Each proof assumes that no other edit chooses the slice's capacity.
 	if def, ok := d.StartsEmpty(room.Growth); ok {
 		d.declare("the capacity of "+d.Text(room.Growth.Container), def)
 	}
 }
 
-// clip takes spare capacity away from a container, or from the values that come from it.
-func (d *draft) clip(container ast.Expr, clips []safety.Clip) {
-	for _, clip := range clips {
+// clip makes a claim, and takes spare capacity away from its container, or from the values that come from it.
+func (d *draft) clip(container ast.Expr, claim safety.Clipped) {
+	d.claims = slices.Insert(d.claims, 0, safety.Claim(claim)) // its violations explain the most
+	for _, clip := range claim.Clips {
 		at, value := cmp.Or(clip.Value, clip.Before, clip.After), container
 		if at == clip.Value {
 			value = at.Node().(ast.Expr)

@@ -53,8 +53,7 @@ func (d *draft) regrow(g flow.Growth) *draft {
 
 	// A slice that the function makes can be clipped as it leaves. Any other keeps its room.
 	room := safety.Room{Growth: g, Made: stmt}
-	room.Clips = d.Clips(room)
-	if !d.Holds(room) {
+	if !d.Holds(d.Clip(room)) {
 		d.claim(safety.StoredFirst{Growth: g, Empty: isSmall}, safety.KeptRoom{Growth: g})
 		return d
 	}

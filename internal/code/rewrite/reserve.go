@@ -35,7 +35,7 @@ func reserve(s *site) (drafts []*draft) {
 		case g.Kind == model.ContainerSlice:
 			d.reserveSlice(g, def)
 		default:
-			d.claim(safety.Grown{Growth: g})
+			d.clip(g.Container, d.Clip(safety.Grown{Growth: g}))
 			d.after(flow.Statement(def), fmt.Sprintf("%s.Grow(%d)", v.Name(), s.req.Bytes))
 			d.describe("start %s with room for %d bytes, %s", v.Name(), s.req.Bytes, asMeasured)
 		}

@@ -103,14 +103,6 @@ func kinds() []kind {
 	}
 }
 
-// Kinds lists the kinds of edit that the package can write.
-func Kinds() (names []report.Edit) {
-	for _, k := range kinds() {
-		names = append(names, k.name)
-	}
-	return names
-}
-
 // Suggest returns the candidates for a request, given the package that holds
 // its file. If there are none, the error is a [Refusal], in words for the user.
 func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {

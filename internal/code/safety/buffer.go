@@ -1,7 +1,6 @@
 package safety
 
 import (
-	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -21,24 +20,13 @@ type Grown struct {
 	// If the size is that of some writes in a loop, these are the loop and the writes.
 	Loop   flow.Cursor
 	Writes []flow.Cursor
-	Clips  []Clip // see [Prover.BufferClips]
-}
-
-// BufferClips returns the places where a buffer's bytes need clipping for the claim to hold.
-func (p *Prover) BufferClips(c Grown) []Clip {
-	clips, _ := c.analyse(p)
-	return clips
-}
-
-func (c Grown) prove(p *Prover) *Violation {
-	needed, violation := c.analyse(p)
-	return cmp.Or(violation, p.clipped(c.Growth, needed, c.Clips))
 }
 
 func (c Grown) analyse(p *Prover) (clips []Clip, _ *Violation) {
 	container, v := c.Growth.Container, p.Var(c.Growth.Container)
 	def, ok := p.Definition(v, c.Growth.At)
-	if !ok || v.Kind() != types.LocalVar || !p.isNewBuffer(def) {
+	// A variable in a for statement's header is copied for each trip.
+	if !ok || v.Kind() != types.LocalVar || !flow.InList(flow.Statement(def)) || !p.isNewBuffer(def) {
 		return nil, NoNewSharing.violated("%s is not made empty in this function", p.Text(container))
 	}
 	shows := func(use flow.Cursor) *Violation {

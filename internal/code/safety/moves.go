@@ -272,7 +272,7 @@ func (c Conditional) prove(p *Prover) *Violation {
 type Entered struct{ Bytes int64 }
 
 func (c Entered) prove(*Prover) *Violation {
-	if c.Bytes > mostUnproved {
+	if c.Bytes > 1<<20 {
 		return NoNewWork.violated("a stack of %d bytes is too large to give to every goroutine", c.Bytes)
 	}
 	return nil

@@ -26,7 +26,6 @@ type Room struct {
 	// If the capacity is just what a loop appends, these are the loop and the elements of each trip.
 	Loop    flow.Cursor
 	PerTrip int64
-	Clips   []Clip // see [Prover.Clips]
 }
 
 // A Clip is a place where an edit takes a container's spare capacity away. One field is set.
@@ -36,22 +35,30 @@ type Clip struct {
 	After  flow.Cursor // a statement, after which it is
 }
 
-// Clips returns the places where a slice needs clipping for the claim to hold.
-func (p *Prover) Clips(c Room) []Clip {
-	clips, _ := c.analyse(p)
-	return clips
+// A Resizing is a claim that holds if spare capacity is clipped in the right places: a [Room] or a [Grown].
+type Resizing interface {
+	// analyse returns those places, or why clips would not be enough.
+	analyse(*Prover) ([]Clip, *Violation)
 }
 
-func (c Room) prove(p *Prover) *Violation {
+// Clipped claims a resizing together with the clips that the edit writes.
+type Clipped struct {
+	Resizing
+	Clips []Clip
+}
+
+// Clip returns a resizing with the clips that it needs.
+func (p *Prover) Clip(r Resizing) Clipped {
+	clips, _ := r.analyse(p)
+	return Clipped{r, clips}
+}
+
+func (c Clipped) prove(p *Prover) *Violation {
 	needed, violation := c.analyse(p)
-	return cmp.Or(violation, p.clipped(c.Growth, needed, c.Clips))
-}
-
-func (p *Prover) clipped(g flow.Growth, needed, made []Clip) *Violation {
-	if !slices.Equal(needed, made) {
-		return NoNewSharing.violated("spare capacity of %s would leave the function", p.Text(g.Container))
+	if violation == nil && !slices.Equal(needed, c.Clips) {
+		return NoNewSharing.violated("spare capacity would leave the function")
 	}
-	return nil
+	return violation
 }
 
 // An occurrence is a mention of a local container, or of a struct that holds it.
@@ -119,7 +126,6 @@ func (p *Prover) StartsEmpty(g flow.Growth) (flow.Cursor, bool) {
 	return def, ok && !slices.ContainsFunc(lit.Elts, sets)
 }
 
-// analyse returns the clips that the slice needs, or why clips would not be enough.
 func (c Room) analyse(p *Prover) ([]Clip, *Violation) {
 	container, v := c.Growth.Container, p.Base(c.Growth.Container)
 	def, ok := p.StartsEmpty(c.Growth)

@@ -4,8 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"gotoll/internal/code/flow"
 	"gotoll/internal/core/model"
 )
@@ -174,27 +172,8 @@ func (c Summed) prove(p *Prover) *Violation {
 		return nil
 	}
 	// The strings may all be one, so the sum is no measure of what the program holds.
-	if !p.onlyWrites(flow.Body(c.Loop)) {
+	if p.RiskOf(flow.Body(c.Loop).Node(), c.Loop) != flow.NoRisk {
 		return NoNewWork.violated("the loop may panic long before it has written everything")
 	}
 	return nil
-}
-
-// onlyWrites reports whether a statement cannot fail, given that writes to buffers do not.
-func (p *Prover) onlyWrites(stmt flow.Cursor) bool {
-	switch n := stmt.Node().(type) {
-	case *ast.BlockStmt, *ast.IfStmt:
-		for child := range stmt.Children() {
-			if !p.onlyWrites(child) {
-				return false
-			}
-		}
-		return true
-	case *ast.ExprStmt:
-		call := stmt.ChildAt(edge.ExprStmt_X, -1)
-		if g, ok := p.GrowthAt(call); ok && p.Receiver(n.X.(*ast.CallExpr)) == g.Container {
-			return p.RiskOf(n.X.(*ast.CallExpr).Args[0], stmt) == flow.NoRisk
-		}
-	}
-	return p.RiskOf(stmt.Node(), stmt) == flow.NoRisk
 }

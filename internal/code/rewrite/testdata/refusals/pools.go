@@ -59,7 +59,7 @@ func dropping(g *guarded, b []byte, n int) {
 
 func goroutines(wg *sync.WaitGroup, tasks []func(), ch chan int) {
 	go use()        // refuse grow-stack 4096: suits sizes
-	go use()        // refuse grow-stack 4194304: suits sizes
+	go use()        // refuse grow-stack 4194304: too large
 	go close(ch)    // refuse grow-stack 32768: built-in
 	wg.Go(tasks[0]) // refuse grow-stack 32768: another value
 	use()           // refuse grow-stack 32768: starts no goroutine
