@@ -33,8 +33,8 @@ var cases = []struct {
 	{"profile: samples that just parse", 1, repeated("\x0a\x02\x08\x01", "\x12\x02\x08\x01", 5*mb)},
 	{"profile: inlined calls", 1, built("cpu", 100_000, 1, 10_000, 1, 1)},
 	{"profile: long names", 1, built("cpu", 15_000, 1, 1, 15_000, 1200)},
-	{"profile: CPU, at the limits", 1, built("cpu", 245_000, 16, 1, 99_000, 1)},
-	{"profile: heap, at the limits", 1, built("alloc_space", 245_000, 16, 1, 99_000, 1)},
+	{"profile: CPU, at the limits", 1, built("cpu", 240_000, 16, 1, 99_000, 1)},
+	{"profile: heap, at the limits", 1, built("alloc_space", 240_000, 16, 1, 99_000, 1)},
 	{"profile: goroutines, at the limits", 1, built("goroutine", 150_000, 25, 1, 99_000, 1)},
 	{"profile: many files", 300, built("cpu", 5000, 30, 1, 1000, 1)},
 

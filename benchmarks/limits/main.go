@@ -1,6 +1,6 @@
 // Limits gives `gotoll report` inputs that are made to cost as much as their
 // size allows, on both sides of each limit. It prints the CPU time and the peak
-// memory of each, and fails if one crashes, takes over 1 GiB, or is refused
+// memory of each, and fails if one crashes, hangs, takes over 1 GiB, or is refused
 // after more than 5 s of CPU.
 //
 //	go run ./benchmarks/limits [-run REGEXP] [-format text]
@@ -9,6 +9,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"log"
@@ -17,6 +18,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"gotoll/benchmarks/internal/harness"
 )
@@ -77,7 +79,9 @@ func measure(name, folder string, command ...string) bool {
 		command = append(command, entry.Name())
 	}
 	var stderr bytes.Buffer
-	cmd := exec.Command(command[0], command[1:]...)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr = folder, &stderr
 	err = cmd.Run()
 	state := cmd.ProcessState

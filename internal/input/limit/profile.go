@@ -73,9 +73,9 @@ func parsedSize(data []byte) (size int64, err error) {
 		sampleField, stringField = 2, 6 // of profile.proto's Profile
 		labelField               = 3    // of its Sample
 
-		perField = 200 // the largest struct, and a pointer to it
-		perByte  = 16  // a byte may be a location's ID, which is kept as a number and as a pointer
-		perLabel = 600 // a sample's labels are kept in maps
+		perField  = 200 // the largest struct, and a pointer to it
+		perNumber = 16  // one may be a location's ID, which is kept as a number and as a pointer
+		perLabel  = 600 // a sample's labels are kept in maps
 	)
 	for len(data) > 0 && size <= maxParsedBytes {
 		var field protowire.Number
@@ -88,7 +88,7 @@ func parsedSize(data []byte) (size int64, err error) {
 			size += perField + int64(len(content))
 			continue
 		}
-		size += perField + perByte*int64(len(content))
+		size += perField + perNumber*countVarints(content)
 		for field == sampleField && len(content) > 0 {
 			var inner protowire.Number
 			inner, _, content, err = cutField(content)
@@ -101,6 +101,16 @@ func parsedSize(data []byte) (size int64, err error) {
 		}
 	}
 	return size, nil
+}
+
+// countVarints counts the bytes that can end a number.
+func countVarints(data []byte) (n int64) {
+	for _, b := range data {
+		if b < 0x80 {
+			n++
+		}
+	}
+	return n
 }
 
 // cutField takes the first field off a message. Only a string, a message or a packed list has content.
