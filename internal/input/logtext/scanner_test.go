@@ -178,3 +178,16 @@ func FuzzScanner(f *testing.F) {
 		}
 	})
 }
+
+func TestLookingBackIsLinearInTheFile(t *testing.T) {
+	const lines = 20_000
+	s, reread := NewScanner(strings.NewReader(strings.Repeat("a line of text\n", lines))), 0
+	for s.Scan() {
+		for range s.Earlier() {
+			reread++
+		}
+	}
+	if reread == 0 || reread > 6*lines {
+		t.Errorf("%d lines were read again, in a file of %d", reread, lines)
+	}
+}
