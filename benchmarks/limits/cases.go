@@ -17,7 +17,7 @@ type writer func(w io.Writer, file int)
 
 const (
 	mb       = 1 << 20
-	cycle    = "gc %d @%[1]d.000s 1%%: 0.10+20+0.10 ms clock, 0.20+4.0/16/0+0.20 ms cpu, 4->4->1 MB, 4 MB goal, 2 P"
+	cycle    = "gc %[1]d @%[1]d.000s 1%%: 0.10+20+0.10 ms clock, 0.20+4.0/16/0+0.20 ms cpu, 4->4->1 MB, 4 MB goal, 2 P"
 	stack    = "goroutine %d [select]:\nmain.f()\n\t/app/main.go:%[1]d +0x1\ncreated by main.main\n\t/app/main.go:%[1]d +0x1\n\n"
 	oldTrace = "go 1.21 trace\x00\x00\x00"
 	newTrace = "go 1.26 trace\x00\x00\x00"
@@ -43,7 +43,7 @@ var cases = []struct {
 	{"line: flattened, unclosed headers", 1, repeated("goroutine 1 [a]: a.go:1 ", "goroutine 1 [ a() ", 31*mb)},
 	{"line: false cycles", 1, repeated("", "gc 1 ", 31*mb)},
 	{"line: cycles", 1, numbered(cycle+" ", 280_000)},
-	{"line: carriage returns", 1, repeated("gc ", "\r", 31*mb)},
+	{"line: carriage returns", 1, wrapped("gc ", "\r", 31*mb, "x")},
 	{"line: markup", 1, repeated("gc ", `<a \\^[[1&#`, 31*mb)},
 	{"line: JSON messages", 1, wrapped(`{"log":["gc "`, `,""`, 31*mb, "]}")},
 	{"line: JSON with a long key", 1, wrapped(`{"gc `+strings.Repeat("k", mb)+`":[""`, `,""`, 30*mb, "]}")},
@@ -57,7 +57,8 @@ var cases = []struct {
 	{"text: three zstd windows", 1, zstandard(zstandard(zstandard(repeated("", "y\n", 600*mb))))},
 	{"text: cut cycles of many sources", 1, numbered("app%dx | gc %[1]d @1.000s 1%%: 0.10+20\n", 300_000)},
 
-	{"log: many processes", 1, numbered("app%[1]dx | "+strings.Replace(cycle, "%d", "2", 1)+"\n", 20_000)},
+	{"log: cut cycles of many sources", 1, numbered("app%dx | gc %[1]d @1.000s 1%%: 0.10+20\n"+cycle+"\n", 100_000)},
+	{"log: many processes", 1, numbered("app%[1]dx | "+strings.Replace(cycle, "%[1]d", "2", 1)+"\n", 20_000)},
 	{"log: many files", 4900, func(w io.Writer, file int) { numbered(fmt.Sprint("app", file, "x | ", cycle, "\n"), 100)(w, 0) }},
 	{"dump: different stacks", 1, numbered(stack, 2_000_000)},
 	{"dump: different stacks, at the limits", 1, numbered(stack, 49_000)},

@@ -124,7 +124,11 @@ func whyUnusable(log gclog.FileSummary, cutOff bool, opening []byte) string {
 	case cutOff:
 		return "is cut off before its first GC line; copy it again"
 	case log.Damaged > 0:
-		return "has " + unit.Counted(float64(log.Damaged), "line") + " of gctrace, none of them whole as the runtime prints it; " +
+		lines := unit.Counted(float64(log.Damaged), "line")
+		if log.Damaged > 100 {
+			lines = "many lines" // gclog stops counting in a file that gives nothing
+		}
+		return "has " + lines + " of gctrace, none of them whole as the runtime prints it; " +
 			"copy the lines from `gc N @` to the final `P`, without a pager or a spreadsheet between"
 	case len(bytes.TrimSpace(opening)) == 0:
 		return "is empty. A profile stays so until the program stops it; a log goes to standard error, so " + howToTrace

@@ -122,13 +122,10 @@ type Reader struct{ pacerLines pacerLines }
 
 // Line reads a line, and returns the cycle that it completes, if any.
 func (r *Reader) Line(line string) (model.Cycle, bool) {
-	var m match
-	var rec record
-	text := []byte(line)
-	if f := groupAt(append(text, ' ')); f == nil || !f.match(&m, text) || !m.possible() {
+	rec, _, ok := parseBare([]byte(line))
+	if !ok {
 		return model.Cycle{}, false
 	}
-	rec.set(&m, text)
 	switch rec.kind {
 	case pacerLine:
 		r.pacerLines = pacerLines{"": {rec}}

@@ -194,12 +194,10 @@ var fields = [fieldCount]struct {
 
 // explain says what each field of a record's text means.
 func explain(text []byte) (list []model.Field) {
-	var m match
-	var r record
-	if f := groupAt(text); f == nil || !f.match(&m, text) {
+	r, m, ok := parseBare(text)
+	if !ok {
 		return nil
 	}
-	r.set(&m, text)
 	add := func(text, meaning string) { list = append(list, model.Field{Text: text, Meaning: meaning}) }
 	for i, t := range m.format.tokens {
 		f := fields[t.field]

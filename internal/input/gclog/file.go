@@ -14,10 +14,11 @@ type File struct {
 	scanner *logtext.Scanner
 	summary FileSummary
 
-	match     match           // the latest; it is kept here as it is large
-	fragments []*fragment     // lines whose rest is awaited, oldest first
-	overflow  *overflowReader // nil unless a stack overflow's traceback is being read
-	batch     []record
+	match      match           // the latest; it is kept here as it is large
+	fragments  []*fragment     // lines whose rest is awaited, oldest first
+	offersLeft int64           // of lines to fragments
+	overflow   *overflowReader // nil unless a stack overflow's traceback is being read
+	batch      []record
 
 	newestFirst bool
 	position    int64 // of the last record
@@ -38,6 +39,9 @@ type cycleID struct{ number, start float64 }
 func (f *File) Line(line logtext.Line) (taken bool) {
 	if f.overflow != nil && !f.overflow.line(line) {
 		f.overflow = nil
+	}
+	if f.Found() {
+		f.offersLeft += offersPerLine
 	}
 	first := -1
 	if !f.continueFragments(line) {
@@ -90,7 +94,8 @@ func (f *File) search(line logtext.Line) (first int) {
 				first = at
 			}
 			at += f.take(line, at) - 1
-		case tries < maxFragmentTries && (begun == nil || !begun.certain && at < longestLine):
+		case tries == maxFragmentTries, f.isOverBudget() && !f.Found():
+		case begun == nil, !begun.certain && at < longestLine:
 			tries++
 			next := newFragment(group, line, at)
 			if next != nil && (next.certain || begun == nil && !f.isInSentence(line, at)) {

@@ -45,7 +45,7 @@ func New(o Options) *Log {
 // Open starts a file. The caller passes each of the scanner's lines to the File, and closes it before it opens the next.
 func (l *Log) Open(name string, scanner *logtext.Scanner) *File {
 	l.grouper.startFile(name)
-	return &File{log: l, scanner: scanner, summary: FileSummary{name: name}}
+	return &File{log: l, scanner: scanner, offersLeft: freeOffers, summary: FileSummary{name: name}}
 }
 
 // Note adds a caveat about the file that was closed last.

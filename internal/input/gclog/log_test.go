@@ -17,6 +17,7 @@ import (
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/input/logtext"
 )
 
 const (
@@ -302,5 +303,20 @@ func TestReaderAgreesWithLog(t *testing.T) {
 		if diff := cmp.Diff(mustRead(t, Options{}, 1, file{name, sample(t, name)})[0].Cycles, got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
+	}
+}
+
+func TestReassemblyTakesBoundedWork(t *testing.T) {
+	var text strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&text, "app%dx | gc 7 @1.000s 1%%: 0.10+20\n", i)
+	}
+	s := logtext.NewScanner(strings.NewReader(text.String()))
+	f := New(Options{}).Open("cut.log", s)
+	for s.Scan() {
+		f.Line(s.Line())
+	}
+	if !f.isOverBudget() || f.offersLeft < -1 || len(f.fragments) > 0 || f.Close().Damaged == 0 {
+		t.Errorf("%d offers are left, and %d fragments wait", f.offersLeft, len(f.fragments))
 	}
 }

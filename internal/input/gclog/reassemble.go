@@ -6,8 +6,15 @@ import (
 	"gotoll/internal/input/logtext"
 )
 
-// maxFragments is how many lines of a file may await their rest at once.
-const maxFragments = 64
+// Bounds on the work of reassembly. Offering a line to a fragment costs many times as much as matching it.
+const (
+	maxFragments  = 64      // lines of a file that may await their rest at once
+	freeOffers    = 200_000 // for any file
+	offersPerLine = 8       // that each line earns, once the file is known to be a log
+)
+
+// isOverBudget reports whether reassembly has used up its offers.
+func (f *File) isOverBudget() bool { return f.offersLeft <= 0 }
 
 // beginFragment starts to look for the rest of a line.
 func (f *File) beginFragment(fr *fragment) {
@@ -49,12 +56,13 @@ func (f *File) expireOlder(fr *fragment) {
 func (f *File) completeFromAbove(fr fragment) bool {
 	fr.candidates = slices.DeleteFunc(slices.Clone(fr.candidates), candidate.isFolded)
 	for line := range f.scanner.Earlier() {
+		f.offersLeft--
 		whole, ended := fr.offer(line)
 		if whole != nil {
 			f.addReassembled(&fr, whole, above)
 			return true
 		}
-		if ended || fr.expired() {
+		if ended || fr.expired() || f.isOverBudget() {
 			break
 		}
 	}
@@ -64,10 +72,11 @@ func (f *File) completeFromAbove(fr fragment) bool {
 // continueFragments offers a line to the fragments, newest first, and reports whether it completed one.
 func (f *File) continueFragments(line logtext.Line) bool {
 	for i, fr := range slices.Backward(f.fragments) {
-		if fr.expired() {
+		if fr.expired() || f.isOverBudget() {
 			f.abandon(i)
 			continue
 		}
+		f.offersLeft--
 		whole, ended := fr.offer(line)
 		switch {
 		case whole != nil:

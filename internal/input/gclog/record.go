@@ -53,6 +53,18 @@ func (r *record) set(m *match, text []byte) (end int) {
 	return end
 }
 
+// parseBare reads a line that is whole and has no prefix.
+func parseBare(text []byte) (r record, m match, ok bool) {
+	if len(text) == 0 {
+		return r, m, false
+	}
+	if group := groupAt(text); group == nil || !group.match(&m, text) || !m.possible() {
+		return r, m, false
+	}
+	r.set(&m, text)
+	return r, m, true
+}
+
 // Bounds that no process reaches, and that keep every sum within an int64.
 const (
 	maxMillis = 1e7

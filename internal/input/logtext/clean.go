@@ -47,10 +47,12 @@ func clean(text []byte) []byte {
 	if bytes.ContainsAny(text, `\#`) {
 		text = escape.ReplaceAllFunc(text, unescape)
 	}
-	if bytes.ContainsAny(text, "\x1b^") {
+	const longestShown = 4 << 20 // a longer line is from no terminal or web page, and would take seconds to search
+	shown := len(text) <= longestShown
+	if shown && bytes.ContainsAny(text, "\x1b^") {
 		text = terminalCode.ReplaceAll(text, nil)
 	}
-	if bytes.IndexByte(text, '<') >= 0 {
+	if shown && bytes.IndexByte(text, '<') >= 0 {
 		text = otherTag.ReplaceAll(lineTag.ReplaceAll(text, []byte("\n")), nil)
 	}
 	s := strings.TrimLeft(string(text), "\x00") // a log that was truncated in place starts with these

@@ -29,6 +29,9 @@ func fromJSON(raw []byte) ([]message, bool) {
 // A jsonWalk visits the strings of valid JSON. It builds no tree, as a line may be a whole export.
 type jsonWalk struct {
 	messages []message
+	lastKey  string // the elements of an array all have one
+	role     role   // of that key
+
 	// Of the record being read:
 	first    int    // its first message
 	firstKey string // the key of that message
@@ -95,16 +98,19 @@ const (
 
 // field takes one string of the record being read.
 func (w *jsonWalk) field(key string, value []byte) {
-	switch role := roleOf(key); {
+	if key != w.lastKey {
+		w.lastKey, w.role = key, roleOf(key)
+	}
+	switch {
 	case key == "stream":
 		w.stream = string(value)
 	case key == "logtag" || key == "_p": // Fluent Bit keeps the container runtime's tag
 		w.partial = string(value) == "P"
-	case role == sourceField:
+	case w.role == sourceField:
 		if len(w.sources) < maxSources {
 			w.sources = append(w.sources, string(value))
 		}
-	case role == messageField, bytes.Count(value, []byte(" ")) >= 3: // under a name not known here, it is told by its words
+	case w.role == messageField, bytes.Count(value, []byte(" ")) >= 3: // under a name not known here, it is told by its words
 		for _, m := range w.messages[w.first:min(len(w.messages), w.first+8)] {
 			if bytes.Equal(bytes.TrimSpace(m.Text), bytes.TrimSpace(value)) && key != w.firstKey {
 				return // a shipper's copy of the original
