@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -70,14 +69,16 @@ func TestLivePages(t *testing.T) {
 	fmt.Fprint(run.input, "\n\n\n")
 	run.await(`(?s)GC cycles</dt><dd>3<.*runtime\.GC\(\)`, true)
 
-	attach := watch(t, serving(t, "attach", "--seconds", "4", strings.TrimSpace(address)))
-	attach.await(`execution trace of|CPU profile of`, true)
-	attach.await(`goroutine dump`, false)
+	attach := watch(t, serving(t, "attach", "--seconds", "300", "--trace-seconds", "1", strings.TrimSpace(address)))
+	attach.await(`(execution trace|CPU profile) \(\d`, true)
+	attach.cmd.Process.Signal(os.Interrupt)
+	attach.await(`(?s)There is no report.*stopped by signal`, false)
+	attach.cmd.Wait()
 
 	fmt.Fprint(run.input, "\n\n")
 	run.input.Close()
 	run.await(`GC cycles</dt><dd>5<`, false)
-	if err := errors.Join(attach.cmd.Wait(), run.cmd.Wait()); err != nil {
+	if err := run.cmd.Wait(); err != nil {
 		t.Errorf("gotoll should end by itself: %v", err)
 	}
 }
