@@ -27,8 +27,6 @@ type servedPage struct {
 	address string
 	out     *output
 	server  *live.Server
-	// finished says that the server has its last page.
-	finished bool
 }
 
 func (p *servedPage) declare(flags *flag.FlagSet, usage string) {
@@ -64,7 +62,7 @@ func (p *servedPage) around(command action) action {
 		if p.server == nil {
 			return status, err
 		}
-		if err != nil && !p.finished {
+		if err != nil {
 			err = errors.Join(err, p.show(layout.Failed(err)))
 		}
 		p.server.Close()
@@ -107,14 +105,13 @@ func (p *servedPage) finish(r *report.Report, rec *model.Recording) error {
 	return p.show(p.arrange(r, rec))
 }
 
-// show makes a document the server's last page.
+// show makes a document the server's last page, unless it has one.
 func (p *servedPage) show(d *layout.Document) error {
 	page, err := pageOf(d, html.Options{})
 	if err != nil {
 		return err
 	}
 	p.server.Finish(page)
-	p.finished = true
 	return nil
 }
 

@@ -43,14 +43,15 @@ func Write(w io.Writer, d *layout.Document, o Options) error {
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"kind":    func(b layout.Block) string { return reflect.TypeOf(b).Name() },
-		"clean":   layout.Clean,
-		"percent": percent,
-		"upwards": func(y float64) string { return percent(1 - y) },
-		"between": func(from, to float64) string { return percent(to - from) },
-		"odd":     func(i int) bool { return i%2 == 1 },
-		"lines":   codeLines,
-		"pack":    pack,
+		"kind":      func(b layout.Block) string { return reflect.TypeOf(b).Name() },
+		"clean":     layout.Clean,
+		"percent":   percent,
+		"upwards":   func(y float64) string { return percent(1 - y) },
+		"between":   func(from, to float64) string { return percent(to - from) },
+		"odd":       func(i int) bool { return i%2 == 1 },
+		"lines":     strings.Lines,
+		"diffClass": diffClass,
+		"pack":      pack,
 	}
 }
 
@@ -62,20 +63,7 @@ func percent(v float64) string {
 	return strconv.FormatFloat(min(max(v, 0), 1)*100, 'f', 2, 64) + "%"
 }
 
-// A codeLine is a line of a Code block, with the CSS class that colours it in a diff.
-type codeLine struct{ Class, Text string }
-
-func codeLines(c layout.Code) (lines []codeLine) {
-	for line := range strings.Lines(c.Text) {
-		l := codeLine{Text: line}
-		if c.Language == "diff" {
-			l.Class = diffClass(line)
-		}
-		lines = append(lines, l)
-	}
-	return lines
-}
-
+// diffClass names the CSS class that colours a line of a diff.
 func diffClass(line string) string {
 	for _, heading := range []string{"--- ", "+++ ", "@@", "diff "} {
 		if strings.HasPrefix(line, heading) {

@@ -14,14 +14,9 @@ import (
 // Timelines is a block of charts on one axis of time, with the GC cycles that the reader can pick from.
 // Only a page draws it.
 type Timelines struct {
+	*report.Pictures
 	Charts []Chart
-	Cycles []model.Cycle
-	Lanes  []model.Lanes
-	// WholeMiB says that the cycles' sizes were cut to whole MiB.
-	WholeMiB bool
-	// Partial says that the process had earlier cycles, which are only in the totals.
-	Partial bool
-	Note    Prose
+	Note   Prose
 }
 
 // A Chart is a track with its title, unit and key.
@@ -71,7 +66,7 @@ var chartKinds = []struct {
 // timelines returns the charts that there is data for, and then says how to get the others.
 func (s subject) timelines() (blocks []Block) {
 	p := s.Pictures
-	t := Timelines{Cycles: p.Cycles, Lanes: p.Lanes, WholeMiB: p.WholeMiB, Partial: p.Partial}
+	t := Timelines{Pictures: p}
 	var missing missingPictures
 	for _, kind := range chartKinds {
 		track := p.Tracks[kind.name]

@@ -100,13 +100,14 @@ func (s *Server) Follow(draw func() []byte) {
 	s.draw = draw
 }
 
-// Finish sets the final page. Call it once at most.
+// Finish sets the final page. Only its first call counts.
 func (s *Server) Finish(page []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.page = page
-	s.final = true
-	close(s.finished)
+	if !s.final {
+		s.page, s.final = page, true
+		close(s.finished)
+	}
 }
 
 // Close stops the server, once a browser that was watching has had time to fetch the final page.

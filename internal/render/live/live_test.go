@@ -61,6 +61,7 @@ func TestItDrawsOnlyWhenAskedAndThenRests(t *testing.T) {
 		}
 	}
 	s.Finish([]byte("final"))
+	s.Finish([]byte("a later error"))
 	if got := ask(s, "GET", "/?wait", "localhost").Body.String(); got != "final" {
 		t.Errorf("got %q", got)
 	}
