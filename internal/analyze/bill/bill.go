@@ -43,7 +43,7 @@ func Subject(c *model.Capture) *report.Subject {
 		subject: &report.Subject{
 			Name: c.Name, Kind: c.Kind, Package: c.Package, GoVersion: c.GoVersion,
 			GOGC: c.GOGC, GOMEMLIMIT: c.GOMEMLIMIT, GOMAXPROCS: c.GOMAXPROCS, Inputs: c.Inputs,
-			Metrics: metric.Set{}, Sites: []*report.Site{}, Findings: []report.Finding{}, Skipped: []report.Skipped{},
+			Metrics: metric.Set{}, Findings: []report.Finding{}, Skipped: []report.Skipped{},
 			Crash: report.NewCrash(c.Crash), Unread: c.Unread,
 			Cycles: c.Cycles, Series: c.Series,
 		},
@@ -68,7 +68,7 @@ func Subject(c *model.Capture) *report.Subject {
 	b.dropUnseen()
 	b.markLowerBounds()
 	b.subject.Caveats = caveats(c, b.subject.Metrics)
-	slices.SortFunc(b.subject.Sites, compareSites)
+	b.subject.Sites = sortedSites(b.subject)
 	return b.subject
 }
 

@@ -1,8 +1,8 @@
 package bill
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -10,30 +10,15 @@ import (
 
 // markLowerBounds marks the totals that are known to lack some events.
 func (b *biller) markLowerBounds() {
-	var names []metric.Name
-	if lacksLastAllocations(b.Capture) {
-		names = append(names, metric.AllocBytes, metric.AllocObjects)
-	}
-	if b.End != nil && b.End.LostEvents > 0 {
-		// The allocation totals are in the tables' header, which always has room.
-		names = append(names,
-			metric.GCCycles, metric.GCForced, metric.GCLimited, metric.GCPauseTotal, metric.GCPauseMax, metric.GCCPU,
-			metric.GCAssistTime, metric.GCLiveMax, metric.GCHeapMax,
-			metric.StackGrowths, metric.StackShrinks, metric.StackCopied, metric.StackSizeMax,
-			metric.GoroutineCreated, metric.GoroutinePeak, metric.GoroutineAlive, metric.GoroutineBytes,
-			metric.SchedSwitches, metric.PoolItemMax)
-		names = slices.AppendSeq(names, maps.Keys(poolCounts(model.Pool{})))
-		for _, kind := range model.EventKinds() {
-			if kind.BilledWith != "" {
-				names = append(names, kind.Metrics()...)
-			}
+	for name, v := range b.subject.Metrics {
+		switch group, _, _ := strings.Cut(string(name), "."); {
+		case v.Basis != metric.Counted:
+		case group == "alloc": // these are in the tables' header, which always has room
+			v.AtLeast = v.AtLeast || lacksLastAllocations(b.Capture)
+		case !slices.Contains([]string{"process", "load", "bench", "cpu"}, group): // the rest is in the tables
+			v.AtLeast = v.AtLeast || b.End != nil && b.End.LostEvents > 0
 		}
-	}
-	for _, name := range names {
-		if v, known := b.subject.Metrics[name]; known {
-			v.AtLeast = true
-			b.subject.Metrics[name] = v
-		}
+		b.subject.Metrics[name] = v
 	}
 }
 

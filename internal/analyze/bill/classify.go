@@ -110,39 +110,22 @@ func (c *classifier) part(stack model.Stack) metric.Name {
 // a container. The compiler turns append(s, make([]T, n)...) into growslice and then a direct call
 // of memclrNoHeapPointers, so that work is not under the allocator, though it goes when the growth does.
 func fillsGrowth(stack model.Stack) bool {
-	var zeroes, copies bool
-	for _, f := range stack {
-		switch name := withoutTypeArguments(f.Function); {
-		case strings.HasPrefix(name, "runtime.memclr"):
-			zeroes = true
-		case name == "runtime.memmove":
-			copies = true
-		case f.InRuntime(): // such as reflect.growslice, whose caller tells
-		case f.Yours:
-			return false
-		case name == "io.ReadAll":
-			return zeroes || copies
-		case name == "slices.Insert":
-			return zeroes // it also copies to shift elements
-		case name == "bytes.(*Buffer).grow":
-			return false // it copies only to reuse the room that it has, and leaves the rest to growSlice
-		default:
-			return (zeroes || copies) && growthName.MatchString(name)
-		}
+	if len(stack) == 0 {
+		return false
 	}
-	return false
+	caller, _ := stack.Caller()
+	zeroes, copies := strings.HasPrefix(stack[0].Function, "runtime.memclr"), stack[0].Function == "runtime.memmove"
+	switch {
+	case caller.Yours || !zeroes && !copies:
+		return false
+	case strings.HasPrefix(caller.Function, "slices.Insert["), caller.Function == "bytes.(*Buffer).grow":
+		return zeroes // they copy to shift elements within the room that they have
+	}
+	return growthName.MatchString(caller.Function)
 }
 
-// growthName matches functions such as bytes.growSlice, strings.(*Builder).grow and slices.Grow.
-var growthName = regexp.MustCompile(`\.[gG]row([A-Z]\w*)?$`)
-
-// withoutTypeArguments returns "slices.Grow" for "slices.Grow[...]".
-func withoutTypeArguments(function string) string {
-	if name, _, generic := strings.Cut(function, "["); generic && strings.HasSuffix(function, "]") {
-		return name
-	}
-	return function
-}
+// growthName matches functions such as bytes.growSlice, strings.(*Builder).grow and slices.Grow[...].
+var growthName = regexp.MustCompile(`^io\.ReadAll$|\.[gG]row([A-Z]\w*)?(\[.*\])?$`)
 
 // worksForCaller reports whether a frame is of the code that the toll is paid to.
 func worksForCaller(f model.Frame) bool { return f.InRuntime() || f.InPool() || inlinedHelper(f) }

@@ -8,37 +8,42 @@ import (
 	"gotoll/internal/core/report"
 )
 
-// compareSites groups sites by kind and puts the most expensive first.
-func compareSites(a, b *report.Site) int {
-	kinds := []report.SiteKind{report.LineSite, report.AllocSite, report.GoroutineSite, report.PoolSite, report.HandoffSite}
-	if a.Kind != b.Kind {
-		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
-	}
-	for _, name := range rankedBy(a.Kind) {
-		if c := cmp.Compare(b.Values[name], a.Values[name]); c != 0 {
-			return c
-		}
-	}
-	return cmp.Or(compareLocations(&a.At, &b.At), compareLocations(a.Owner(), b.Owner()), cmp.Compare(a.Name, b.Name))
+// siteOrder lists the kinds of site in the order of a report, each with the metrics that rank its sites.
+var siteOrder = []struct {
+	kind report.SiteKind
+	by   []metric.Name // the weightiest first
+}{
+	{report.LineSite, []metric.Name{
+		metric.TollTotal, metric.AllocBytes, metric.StackCopied, metric.SchedHandoffs, metric.PoolMisses, metric.OwnCPU,
+	}},
+	{report.AllocSite, []metric.Name{metric.AllocBytes, metric.AllocLiveBytes}},
+	{report.GoroutineSite, []metric.Name{
+		metric.StackCopied, metric.GoroutineBytes, metric.GoroutinePeak, metric.GoroutineAlive, metric.GoroutineCreated,
+	}},
+	{report.PoolSite, []metric.Name{metric.PoolMisses, metric.PoolGets}},
+	{report.HandoffSite, []metric.Name{metric.SchedHandoffs}},
 }
 
-// rankedBy returns the metrics that order the sites of a kind, the weightiest first.
-func rankedBy(kind report.SiteKind) []metric.Name {
-	switch kind {
-	case report.LineSite:
-		return []metric.Name{
-			metric.TollTotal, metric.AllocBytes, metric.StackCopied, metric.SchedHandoffs, metric.PoolMisses, metric.OwnCPU,
+// sortedSites returns a subject's sites grouped by kind, the most expensive first.
+func sortedSites(subject *report.Subject) []*report.Site {
+	sorted := []*report.Site{}
+	for _, order := range siteOrder {
+		sites := subject.SitesOf(order.kind)
+		costs := make(map[*report.Site][]float64, len(sites))
+		for _, s := range sites {
+			for _, name := range order.by {
+				costs[s] = append(costs[s], s.Values[name])
+			}
 		}
-	case report.AllocSite:
-		return []metric.Name{metric.AllocBytes, metric.AllocLiveBytes}
-	case report.GoroutineSite:
-		return []metric.Name{
-			metric.StackCopied, metric.GoroutineBytes, metric.GoroutinePeak, metric.GoroutineAlive, metric.GoroutineCreated,
-		}
-	case report.PoolSite:
-		return []metric.Name{metric.PoolMisses, metric.PoolGets}
+		slices.SortFunc(sites, func(a, b *report.Site) int {
+			if c := slices.Compare(costs[b], costs[a]); c != 0 {
+				return c
+			}
+			return cmp.Or(compareLocations(&a.At, &b.At), compareLocations(a.Owner(), b.Owner()), cmp.Compare(a.Name, b.Name))
+		})
+		sorted = append(sorted, sites...)
 	}
-	return []metric.Name{metric.SchedHandoffs}
+	return sorted
 }
 
 func compareLocations(a, b *report.Location) int {

@@ -1,8 +1,8 @@
 package charts
 
 import (
-	queue "container/heap"
 	"slices"
+	"sort"
 
 	"gotoll/internal/analyze/bill"
 	"gotoll/internal/core/metric"
@@ -81,7 +81,6 @@ type node struct {
 	paths   []*path // those through it, until they are divided among its callees
 	caller  *node
 	callees []*node // widest first
-	serial  int     // in order of making, to settle ties
 }
 
 func (n *node) add(p *path) {
@@ -92,36 +91,40 @@ func (n *node) add(p *path) {
 // grow gives a root its limit widest descendants. Taking the widest first means that no time
 // or memory goes to the rest. It returns the value under which calls were left out, or zero.
 func (n *node) grow(limit int) (least float64) {
-	var waiting widestFirst
-	made := 0
-	for taken := 0; ; taken++ {
-		callees := map[step]*node{}
-		var found []*node
-		for _, p := range n.paths {
-			s, ok := p.next()
-			if !ok {
-				continue
-			}
+	var waiting []*node // the calls whose callers are in the tree, widest first
+	for room := limit; ; room-- {
+		waiting = n.divide(waiting, room+1)
+		if len(waiting) == 0 {
+			return 0
+		}
+		if room == 0 {
+			return n.value
+		}
+		n, waiting = waiting[0], waiting[1:]
+		n.caller.callees = append(n.caller.callees, n)
+	}
+}
+
+// divide passes a node's paths on to its callees. It adds those to a sorted list, of which it keeps the widest few.
+func (n *node) divide(waiting []*node, keep int) []*node {
+	callees := map[step]*node{}
+	var found []*node
+	for _, p := range n.paths {
+		if s, ok := p.next(); ok {
 			if callees[s] == nil {
-				made++
-				callees[s] = &node{step: s, caller: n, serial: made}
+				callees[s] = &node{step: s, caller: n}
 				found = append(found, callees[s])
 			}
 			callees[s].add(p)
 		}
-		n.paths = nil
-		for _, callee := range found {
-			queue.Push(&waiting, callee)
-		}
-		if len(waiting) == 0 {
-			return 0
-		}
-		if taken == limit {
-			return n.value
-		}
-		n = queue.Pop(&waiting).(*node)
-		n.caller.callees = append(n.caller.callees, n)
 	}
+	n.paths = nil
+	for _, callee := range found {
+		at := sort.Search(len(waiting), func(i int) bool { return waiting[i].value < callee.value })
+		waiting = slices.Insert(waiting, at, callee)
+		waiting = waiting[:min(len(waiting), keep)]
+	}
+	return waiting
 }
 
 // list appends a node and its descendants in preorder.
@@ -131,21 +134,4 @@ func (n *node) list(calls []report.Call, depth int) []report.Call {
 		calls = callee.list(calls, depth+1)
 	}
 	return calls
-}
-
-// widestFirst is a heap of the nodes whose callers are in the tree.
-type widestFirst []*node
-
-func (h widestFirst) Len() int      { return len(h) }
-func (h widestFirst) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *widestFirst) Push(n any)   { *h = append(*h, n.(*node)) }
-
-func (h widestFirst) Less(i, j int) bool {
-	return h[i].value > h[j].value || h[i].value == h[j].value && h[i].serial < h[j].serial
-}
-
-func (h *widestFirst) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
