@@ -28,10 +28,7 @@ func hotAllocation() Rule {
 		Remedies: slices.Concat(hugeObjectRemedies().describe(), allocationRemedies().describe(),
 			callRemedies().describe(), libraryAllocationRemedies().describe()),
 		needs: []need{needStacks}, find: findHotAllocations,
-		edits: []report.Edit{
-			report.EditHoist, report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
-			report.EditStringBuilder, report.EditStrconv, report.EditModernize,
-		},
+		edits: report.AllocationEdits(),
 	}
 }
 

@@ -87,20 +87,7 @@ type kind struct {
 }
 
 func kinds() []kind {
-	return []kind{
-		{name: report.EditHoist, write: hoist},
-		{name: report.EditPresizeSlice, write: presizeSlice},
-		{name: report.EditPresizeMap, write: presizeMap},
-		{name: report.EditPresizeBuffer, write: presizeBuffer},
-		{name: report.EditStringBuilder, write: stringBuilder},
-		{name: report.EditReserve, write: reserve, lastResort: true},
-		{name: report.EditRegrow, write: regrow, lastResort: true},
-		{name: report.EditStrconv, write: useStrconv},
-		{name: report.EditModernize, write: modernizeLine},
-		{name: report.EditPoolPointer, write: poolPointer},
-		{name: report.EditPoolCap, write: poolCap},
-		{name: report.EditGrowStack, write: growStack},
-	}
+	return slices.Concat(escapeKinds(), valueKinds(), bufferKinds(), textKinds(), runtimeKinds())
 }
 
 // Suggest returns the candidates for a request, given the package that holds

@@ -18,4 +18,23 @@ const (
 	EditPoolPointer   Edit = "pool-pointer"   // pool a pointer in place of a slice
 	EditPoolCap       Edit = "pool-cap"       // keep large items out of a pool
 	EditGrowStack     Edit = "grow-stack"     // grow a goroutine's stack once, at its start
+	EditColdEscape    Edit = "cold-escape"    // copy a value in the rare branch that makes it escape
+	EditClosure       Edit = "closure"        // let a function literal capture less
+	EditStackBuffer   Edit = "stack-buffer"   // keep a slice that dies in the call on the stack
+	EditScratchBuffer Edit = "scratch-buffer" // reuse one buffer in place of one for each use
+	EditConversion    Edit = "conversion"     // drop, share or hoist a conversion between string and bytes
+	EditAppendForm    Edit = "append-form"    // write or append a value in place of making a string of it
+	EditGrow          Edit = "grow"           // give a container room for a size that is at hand
+	EditByValue       Edit = "by-value"       // hold a value in place of a pointer to it
+	EditSlab          Edit = "slab"           // allocate many objects of one type at once
+	EditHeapFloor     Edit = "heap-floor"     // let a small heap grow further before it is collected
 )
+
+// AllocationEdits returns the edits that are worth trying at any line that allocates.
+func AllocationEdits() []Edit {
+	return []Edit{
+		EditHoist, EditPresizeSlice, EditPresizeMap, EditPresizeBuffer, EditStringBuilder, EditStrconv, EditModernize,
+		EditColdEscape, EditClosure, EditStackBuffer, EditScratchBuffer, EditConversion, EditAppendForm, EditGrow,
+		EditByValue, EditSlab,
+	}
+}

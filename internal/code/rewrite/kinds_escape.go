@@ -1,0 +1,5 @@
+package rewrite
+
+func escapeKinds() []kind {
+	return []kind{}
+}

@@ -1,0 +1,5 @@
+package rewrite
+
+func valueKinds() []kind {
+	return []kind{}
+}
