@@ -20,7 +20,8 @@ import (
 	"gotoll/internal/core/report"
 )
 
-var slow = flag.Bool("slow", false, "also run the tests that compile the standard library again, or take long or much memory")
+var slow = flag.Bool("slow", os.Getenv("GOTOLL_SLOW_TESTS") != "",
+	"also run the tests that compile the standard library again, or take long or much memory")
 
 func needSlow(t *testing.T) {
 	if !*slow {

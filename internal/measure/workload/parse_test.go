@@ -28,7 +28,7 @@ func TestParse(t *testing.T) {
 	} {
 		words := strings.Fields(line)
 		own := flag.NewFlagSet(words[0], flag.ContinueOnError)
-		out := own.String("out", "", "")
+		out := own.String("out", "", "where to write")
 		w, err := Parse(words[0], words[1:], own)
 		got := fmt.Sprintf("%v %v %v %q", w.Flags, w.Target, w.Args, *out)
 		if err != nil {
