@@ -121,6 +121,7 @@ func loadInputs(files []string, o detect.Options, notes io.Writer) (*model.Recor
 
 // loadFiles reads some files as one recording. It also returns the way to the source of the files' frames.
 func loadFiles(files []string, o detect.Options) (*model.Recording, pipeline.Source, error) {
+	limitMemoryForInput()
 	o.Workspace = currentWorkspace()
 	rec, found, err := detect.Load(files, o)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 // room within 1 GiB for the garbage of making a report.
 const defaultLimit = 640 << 20
 
-// limitVar names the environment variable that replaces defaultLimit.
-const limitVar = "GOTOLL_READ_BYTES"
+// LimitVar names the environment variable that replaces defaultLimit.
+const LimitVar = "GOTOLL_READ_BYTES"
 
 // What things cost in bytes of memory, with what the analyses and renderers then make of them.
 const (
@@ -49,13 +49,13 @@ func newBudget(limit int64) *budget { return &budget{limit: limit, memory: limit
 
 // userBudget returns the budget for a recording that may come from anywhere.
 func userBudget() (*budget, error) {
-	text := os.Getenv(limitVar)
+	text := os.Getenv(LimitVar)
 	if text == "" {
 		return newBudget(defaultLimit), nil
 	}
 	limit, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || limit < 1<<20 {
-		return nil, fmt.Errorf("%s=%s: give a number of bytes from 1048576 up", limitVar, text)
+		return nil, fmt.Errorf("%s=%s: give a number of bytes from 1048576 up", LimitVar, text)
 	}
 	return newBudget(limit), nil
 }
@@ -91,7 +91,7 @@ func (b *budget) spend(bytes int64) error {
 func (b *budget) explain(member string, err error) error {
 	if errors.Is(err, errMemory) || errors.Is(err, errWork) {
 		return fmt.Errorf("the recording is too large at %q (%w; the limit is %d MiB); if you trust it, raise %s from %d",
-			member, err, b.limit>>20, limitVar, b.limit)
+			member, err, b.limit>>20, LimitVar, b.limit)
 	}
 	return fmt.Errorf("the recording is damaged at %q (%w); copy or record it again", member, err)
 }

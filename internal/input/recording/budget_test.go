@@ -118,7 +118,7 @@ func TestEveryMemberIsCapped(t *testing.T) {
 		files := maps.Clone(whole)
 		maps.Copy(files, changed)
 		_, err := readUnpacked(files, limit)
-		if err == nil || !strings.Contains(err.Error(), "too large") || !strings.Contains(err.Error(), limitVar) {
+		if err == nil || !strings.Contains(err.Error(), "too large") || !strings.Contains(err.Error(), LimitVar) {
 			t.Errorf("%s: got %v, want a refusal that says how to raise the limit", name, err)
 		}
 		if _, err := readUnpacked(files, 100*limit); err != nil {

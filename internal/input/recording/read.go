@@ -166,7 +166,7 @@ func (r *reader) profiles(captures []stored, shorten bool) error {
 		if d.shortened {
 			c.Limit("The recording's call stacks take over %d MiB, so their outer calls are left out of flame graphs, "+
 				"profiles and the lists of large frames. Totals and lines are complete. Raise %s to see every call.",
-				r.budget.limit>>20, limitVar)
+				r.budget.limit>>20, LimitVar)
 		}
 	}
 	return nil
