@@ -118,6 +118,29 @@ func TestKnownLiveHeap(t *testing.T) {
 	})
 }
 
+func TestKnownTypes(t *testing.T) {
+	m := runKnown(t, "types")
+	for mark, want := range map[string]string{
+		"scan": "*main.node", "noscan": "*main.plain", "header": "[]main.node", "boxed": "main.plain",
+		"bytes": "[]byte", "large": "[]*main.node", "appended": "[]*main.node", "string": "string",
+	} {
+		if got := m.site(report.AllocSite, mark).Name; got != want {
+			t.Errorf("@%s allocates %q, want %q", mark, got, want)
+		}
+	}
+}
+
+func TestKnownLifetimes(t *testing.T) {
+	m := runKnown(t, "lifetimes")
+	for mark, short := range map[string]float64{"short": 100, "long": 0, "mixed": 50} {
+		line := m.site(report.LineSite, mark)
+		expect(t, line.Values, report.Values{metric.AllocShortLived: short, metric.AllocLongLived: 100 - short})
+		if got := line.Lifetime(); string(got) != mark {
+			t.Errorf("@%s has the lifetime %q", mark, got)
+		}
+	}
+}
+
 func TestKnownSamplingTurnedOff(t *testing.T) {
 	m := runKnown(t, "unprofiled")
 	// 780 samples are within a fifth but for one time in millions.

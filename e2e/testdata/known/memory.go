@@ -171,3 +171,48 @@ func growBuffer() {
 		b.Grow(8 << 20) // @buffer
 	}
 }
+
+type plain struct{ a, b, c int }
+
+var text = []byte("a text that is too long to be tiny")
+
+// types allocates through each of the allocator's paths.
+func types() {
+	sampleAll()
+	for i := range 100 {
+		sink = &node{}                    // @scan
+		sink = &plain{a: i}               // @noscan
+		sink = new([40]node)              // @header
+		sink = plain{a: i}                // @boxed
+		unprofiledSink = make([]byte, 99) // @bytes
+		kept = make([]*node, 5000+i)      // @large
+		kept = append(kept[:0:0], nil)    // @appended
+		word = string(text)               // @string
+	}
+}
+
+var (
+	kept []*node
+	word string
+)
+
+// lifetimes keeps all of one line's objects for some cycles, none of another's, and half of a third's.
+func lifetimes() {
+	sampleAll()
+	kept = make([]*node, 0, 150)
+	for i := range 100 {
+		kept = append(kept, &node{}) // @long
+		sink = &node{}               // @short
+		some := &node{}              // @mixed
+		if i%2 == 0 {
+			kept = append(kept, some)
+		}
+	}
+	sink = nil
+	for range 3 {
+		runtime.GC()
+	}
+	clear(kept[:75]) // some of the long-lived are freed late, and the others never
+	runtime.GC()
+	runtime.GC()
+}

@@ -12,6 +12,11 @@ import (
 func (b *biller) addAllocs() {
 	var liveBytes, liveObjects float64
 	variance := map[*report.Site]float64{} // of alloc.bytes
+	type typedSite struct {
+		site *report.Site
+		name string
+	}
+	byType := map[typedSite]int64{} // bytes
 	for _, a := range b.Allocs {
 		liveBytes += float64(a.LiveBytes)
 		liveObjects += float64(a.LiveObjects)
@@ -19,12 +24,22 @@ func (b *biller) addAllocs() {
 		if !ok {
 			continue
 		}
-		for _, s := range []*report.Site{b.site(report.AllocSite, at, a.Stack, 0), b.payer(a.Sample)} {
+		site := b.site(report.AllocSite, at, a.Stack, 0)
+		typed := typedSite{site, a.TypeName()}
+		byType[typed] += a.Bytes
+		if byType[typed] > byType[typedSite{site, site.Name}] {
+			site.Name = typed.name
+		}
+		for _, s := range []*report.Site{site, b.payer(a.Sample)} {
 			add(metric.AllocBytes, float64(a.Bytes), metric.Sampled, s)
 			add(metric.AllocObjects, float64(a.Objects), metric.Sampled, s)
 			if b.HasLive {
 				add(metric.AllocLiveBytes, float64(a.LiveBytes), metric.Sampled, s)
 				add(metric.AllocLiveObjects, float64(a.LiveObjects), metric.Sampled, s)
+			}
+			if a.ShortLived+a.LongLived > 0 {
+				add(metric.AllocShortLived, float64(a.ShortLived), metric.Sampled, s)
+				add(metric.AllocLongLived, float64(a.LongLived), metric.Sampled, s)
 			}
 			if v := a.Variance(); s != nil && v > 0 {
 				variance[s] += v

@@ -24,6 +24,7 @@ const (
 	TollOther        Name = "toll.other"
 	OwnCPU           Name = "own.cpu"
 	OwnShare         Name = "own.share"
+	OwnCPUBelow      Name = "own.cpu_below"
 	ProbeCPU         Name = "probe.cpu"
 	CPUSamples       Name = "cpu.samples"
 
@@ -46,6 +47,8 @@ const (
 	AllocObjects     Name = "alloc.objects"
 	AllocLiveBytes   Name = "alloc.live_bytes"
 	AllocLiveObjects Name = "alloc.live_objects"
+	AllocShortLived  Name = "alloc.short_lived"
+	AllocLongLived   Name = "alloc.long_lived"
 
 	StackGrowths      Name = "stack.growths"
 	StackShrinks      Name = "stack.shrinks"
@@ -105,6 +108,7 @@ var runtimeDefinitions = []Definition{
 	{TollScheduler, Seconds, "Starting, parking, waking and switching goroutines and threads; channels, select and timers."},
 	{TollOther, Seconds, "The rest of the runtime's own work, such as signals, tracebacks and profiles."},
 	{OwnCPU, Seconds, "CPU spent on the program's own work, in its code and the libraries that it calls."},
+	{OwnCPUBelow, Seconds, "A function's own.cpu with that of all that it calls."},
 	{OwnShare, Ratio, "own.cpu as a share of process.cpu."},
 	{ProbeCPU, Seconds, "CPU spent in gotoll's probes and heap sampling, and in the tracer if a trace was read. It is neither toll nor own work."},
 	{CPUSamples, Count, "CPU samples taken. The margins of the toll follow from it."},
@@ -128,6 +132,8 @@ var runtimeDefinitions = []Definition{
 	{AllocObjects, Count, "Heap objects allocated. Counted for a subject, sampled for a site."},
 	{AllocLiveBytes, Bytes, "Heap memory that the last fully swept cycle found live."},
 	{AllocLiveObjects, Count, "Heap objects that the last fully swept cycle found live."},
+	{AllocShortLived, Count, "Samples of a site's objects that were freed within two GC cycles."},
+	{AllocLongLived, Count, "Samples of a site's objects that outlived two GC cycles."},
 
 	{StackGrowths, Count, "Times that a goroutine's stack was copied to a larger one."},
 	{StackShrinks, Count, "Times that the GC copied a stack to a smaller one."},

@@ -61,6 +61,8 @@ type View struct {
 type Tally struct {
 	Sample
 	Count, Bytes, Nanos int64
+	// ShortLived and LongLived count those of an allocation's samples whose fate is known: see Alloc.
+	ShortLived, LongLived int64
 	// A and B are the two numbers by which the hook tells events at one stack apart.
 	A, B int64
 	// Text returns the string that A or B stands for, if the hook got that number from tollText.

@@ -38,30 +38,44 @@ type Alloc struct {
 	Objects, Bytes         int64
 	LiveObjects, LiveBytes int64
 	Pointers               int64 // 1 if the objects are known to hold pointers, which the GC must follow
+	// Type is that of the objects, or of their elements if they are arrays behind slices, as the runtime
+	// spells it: syntax.Lit. Only the probes know it, and not for strings or for appends without pointers.
+	Type string
+	// ShortLived counts the samples that were freed within two GC cycles, and LongLived those that
+	// outlived two. The fate of the others is not known.
+	ShortLived, LongLived int64
 }
 
 func (a *Alloc) row() Row {
-	return a.rowOf([]Column{count("pointers").at(&a.Pointers)},
+	r := a.rowOf([]Column{count("pointers").at(&a.Pointers)},
 		count("samples").at(&a.Samples),
+		count("short_lived_samples").at(&a.ShortLived), count("long_lived_samples").at(&a.LongLived),
 		count("inuse_objects").at(&a.LiveObjects).as(metric.AllocLiveObjects),
 		size("inuse_space").at(&a.LiveBytes).as(metric.AllocLiveBytes),
 		count("alloc_objects").at(&a.Objects).as(metric.AllocObjects),
 		size("alloc_space").at(&a.Bytes).as(metric.AllocBytes))
+	r.Name = &a.Type
+	return r
 }
 
-// AllocOf estimates the allocations that a tally of samples stands for. A is the objects' size. B is
-// twice the sampling rate, plus one if they hold pointers. The runtime samples at exponentially
-// spaced bytes (see its nextSample), so it picks an object with probability 1 - exp(-size/rate).
+// AllocOf estimates the allocations that a tally of samples stands for. A is the objects' size. The low
+// half of B is twice the sampling rate, plus one if they hold pointers; the high half is the text of their
+// type. The runtime samples at exponentially spaced bytes (see its nextSample), so it picks an object
+// with probability 1 - exp(-size/rate).
 func AllocOf(t Tally) Alloc {
-	size, rate := float64(t.A), float64(t.B>>1)
+	size, rate := float64(t.A), float64(uint32(t.B)>>1)
 	objects := float64(t.Count)
 	if rate > 1 && size > 0 {
 		objects /= -math.Expm1(-size / rate)
 	}
-	return Alloc{
-		Sample: t.Sample, Samples: t.Count, Pointers: t.B & 1,
+	a := Alloc{
+		Sample: t.Sample, Samples: t.Count, Pointers: t.B & 1, ShortLived: t.ShortLived, LongLived: t.LongLived,
 		Objects: int64(math.Round(objects)), Bytes: int64(math.Round(objects * size)),
 	}
+	if text := t.B >> 32; text != 0 {
+		a.Type = t.Text(text)
+	}
+	return a
 }
 
 // Variance returns that of Bytes. Each sample stands for Bytes/Samples, and was picked with chance Samples/Objects.

@@ -140,7 +140,8 @@ type Values map[metric.Name]float64
 
 // A Site is a place in the code with what it cost.
 type Site struct {
-	Kind  SiteKind  `json:"kind"`
+	Kind SiteKind `json:"kind"`
+	// Name is a pool's variable, a function's name, or the type that an alloc site allocates most.
 	Name  string    `json:"name"`
 	At    Location  `json:"at"`
 	Yours *Location `json:"yours,omitempty"`

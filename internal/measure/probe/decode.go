@@ -69,17 +69,20 @@ type draft struct {
 	gc      model.GCTotals
 	limited int64
 	peak    tollPeak
-	events  map[uint64]*tollEventTally // these three by their owner's ref
+	events  map[uint64]*eventSum // these three by their owner's ref
 	sites   map[uint64]*model.GoSite
 	pools   map[uint64]*tollPoolTally
 }
+
+// An eventSum adds up the tallies of one event.
+type eventSum struct{ count, bytes, nanos, shortLived, longLived uint64 }
 
 // capture sums the tallies of some windows. The gauge is that of goroutines at their end.
 func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 	end := &model.End{LostEvents: int64(d.header.lost), LostStacks: int64(d.header.blind)}
 	c := &draft{
 		Capture: &model.Capture{Info: d.info(), End: end},
-		events:  map[uint64]*tollEventTally{}, sites: map[uint64]*model.GoSite{}, pools: map[uint64]*tollPoolTally{},
+		events:  map[uint64]*eventSum{}, sites: map[uint64]*model.GoSite{}, pools: map[uint64]*tollPoolTally{},
 	}
 	for _, w := range windows {
 		for _, tally := range d.tallies[w] {
@@ -143,6 +146,8 @@ func (d *Decoder) addTally(c *draft, tally entry) {
 		sum.count += t.count
 		sum.bytes += t.bytes
 		sum.nanos += t.nanos
+		sum.shortLived += t.freedSoon
+		sum.longLived += t.longLivedAt(d.header.swept)
 	case owner.kind == tollKindSite:
 		t, _ := view[tollSiteTally](tally.value)
 		s := d.site(c, owner.ref)

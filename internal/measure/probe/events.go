@@ -51,12 +51,13 @@ func (d *Decoder) event(e entry) (kind model.EventKind, t model.Tally, pcs []uin
 }
 
 // addEvent adds the sum of an event's tallies to the list of its kind.
-func (d *Decoder) addEvent(c *draft, e entry, sum *tollEventTally) {
+func (d *Decoder) addEvent(c *draft, e entry, sum *eventSum) {
 	kind, t, pcs := d.event(e)
 	if kind.Hook == "" {
 		return
 	}
 	t.Count, t.Bytes, t.Nanos = int64(sum.count), int64(sum.bytes), int64(sum.nanos)
+	t.ShortLived, t.LongLived = int64(sum.shortLived), int64(sum.longLived)
 	kind.List(c.Capture).AddTally(t)
 	if t.Go != 0 {
 		d.site(c, uint64(t.Go))
@@ -102,7 +103,7 @@ func (d *Decoder) addLive(c *model.Capture) {
 		t.Count = live[e.ref]
 		a := model.AllocOf(t)
 		c.Allocs = append(c.Allocs, model.Alloc{
-			Sample: a.Sample, Pointers: a.Pointers, LiveObjects: a.Objects, LiveBytes: a.Bytes,
+			Sample: a.Sample, Type: a.Type, Pointers: a.Pointers, LiveObjects: a.Objects, LiveBytes: a.Bytes,
 		})
 	}
 }
@@ -120,4 +121,17 @@ func (t *tollEventTally) liveAt(cycle uint64) int64 {
 		n += int64(uint32(t.recentFrees))
 	}
 	return n
+}
+
+// longLivedAt returns the samples that are known to have outlived two cycles, once the given one is swept.
+// It leaves out those that were allocated since the cycle before that, so it may be too low by a few.
+func (t *tollEventTally) longLivedAt(cycle uint64) uint64 {
+	var undecided uint64
+	for _, recent := range t.recentAllocs {
+		if recent>>32+1 >= cycle {
+			undecided += uint64(uint32(recent))
+		}
+	}
+	late := t.freed - t.freedSoon
+	return uint64(max(int64(late)+max(int64(t.count-t.freed-undecided), 0), 0))
 }

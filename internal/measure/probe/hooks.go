@@ -72,9 +72,12 @@ func probes() []probe {
 		hooks: []hook{
 			atStart("runtime/malloc.go", "profilealloc", "if tollSampledAlone(mp, x) { return }"),
 			after(mcache, "allocmcache", "c.nextSample =", "tollStartSampling(c)"),
-			field(mheap, "specialprofile", "toll tollRef"),
-			after(mheap, "setprofilebucket", "s.b = b", "s.toll = tollSampledAlloc(p, b)"),
-			before(mheap, "freeSpecial", "mProf_Free(", "tollFreed(sp.toll)"),
+			field(mcache, "mcache", "tollType uintptr"),
+			noteType("runtime/malloc.go"),
+			newer(noteType("runtime/malloc_generated.go")), // the allocators for each size, since Go 1.26
+			field(mheap, "specialprofile", "toll tollRef; tollBorn uint32"),
+			after(mheap, "setprofilebucket", "s.b = b", "s.toll, s.tollBorn = tollSampledAlloc(p, b), memstats.numgc"),
+			before(mheap, "freeSpecial", "mProf_Free(", "tollFreed(sp.toll, sp.tollBorn)"),
 			// Go 1.24's own test for the last sweeper never holds, so this makes its own.
 			inside("runtime/mgcsweep.go", "end", "if a.state.CompareAndSwap(state, state-1)",
 				"if state-1 == sweepDrainedMask { toll.swept = uint64(memstats.numgc) }"),
@@ -142,4 +145,10 @@ func probes() []probe {
 			after(bench, "processBench", "r := b.doBench()", "if !b.failed { b.toll.report(benchName, r) }"),
 		},
 	}}
+}
+
+// noteType returns the hook that tells the allocation probe the type of an object that is to be sampled.
+func noteType(file string) hook {
+	return optional("some allocations have no type",
+		wherever("typ *_type", before(file, "the allocator", "profilealloc(", "tollNoteType(typ)")))
 }

@@ -122,6 +122,7 @@ type tollEventTally struct {
 	// For allocations. Recent ones are also counted by GC cycle (cycle<<32 | count),
 	// so that the reader can leave out what the collector has not yet judged.
 	freed        uint64
+	freedSoon    uint64 // those of them that were short-lived
 	recentAllocs [2]uint64
 	recentFrees  uint64
 }

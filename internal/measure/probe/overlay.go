@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"go/version"
 	"path"
+	"slices"
 	"strings"
 
 	"gotoll/internal/core/model"
@@ -92,7 +93,8 @@ func (b *patcher) add(p probe) error {
 		f, e, err := b.place(h)
 		switch {
 		case err == nil:
-			edits[f] = append(edits[f], e)
+			edits[f] = append(edits[f], e...)
+		case h.newer && f == nil:
 		case h.without == "":
 			return err
 		default:
@@ -100,6 +102,7 @@ func (b *patcher) add(p probe) error {
 				h.decl, b.GoVersion, h.without, model.ProbedReleases))
 		}
 	}
+	notes = slices.Compact(notes)
 	for f, more := range edits {
 		f.edits = append(f.edits, more...)
 	}
@@ -115,7 +118,7 @@ func (b *patcher) addFiles(names []string) {
 }
 
 // place finds where a hook, or else its fallback, goes.
-func (b *patcher) place(h hook) (f *sourceFile, e edit, err error) {
+func (b *patcher) place(h hook) (f *sourceFile, e []edit, err error) {
 	f, err = b.source(h.file)
 	if err == nil {
 		e, err = f.locate(h)

@@ -19,6 +19,10 @@ type hook struct {
 	match func(f *sourceFile, n ast.Node) (edit, bool)
 	// The anchor must be found exactly `of` times, and the one at index is used.
 	index, of int
+	// parameter, unless it is empty, takes the place of decl, index and of. The hook then goes in at
+	// every anchor in the functions that declare this parameter, and there must be one.
+	parameter string
+	newer     bool // only some releases have the file, and the others do not need the hook
 	// without, unless it is empty, lets the probe go in without this hook, and says what follows.
 	without  string
 	fallback *hook // to try if this one has no place
@@ -93,6 +97,17 @@ func nth(n, of int, h hook) hook {
 	return h
 }
 
+// wherever puts a hook in all the functions of its file that have a parameter, as it is declared.
+func wherever(parameter string, h hook) hook {
+	h.parameter = parameter
+	return h
+}
+
+func newer(h hook) hook {
+	h.newer = true
+	return h
+}
+
 func optional(without string, h hook) hook {
 	h.without = without
 	return h
@@ -137,20 +152,39 @@ func parseSource(name string, text []byte) (*sourceFile, error) {
 
 func (f *sourceFile) offset(p token.Pos) int { return int(p) - f.base }
 
-// locate returns a hook's edit, or says why it has no certain place.
-func (f *sourceFile) locate(h hook) (edit, error) {
+// scope returns the declarations in which a hook looks for its anchor.
+func (f *sourceFile) scope(h hook) (found []ast.Node) {
+	if h.parameter == "" {
+		return f.decls[h.decl]
+	}
+	for _, decls := range f.decls {
+		for _, decl := range decls {
+			d, ok := decl.(*ast.FuncDecl)
+			if ok && bytes.Contains(f.text[f.offset(d.Pos()):f.offset(d.Body.Pos())], []byte(h.parameter)) {
+				found = append(found, d)
+			}
+		}
+	}
+	return found
+}
+
+// locate returns a hook's edits, or says why it has no certain place.
+func (f *sourceFile) locate(h hook) ([]edit, error) {
 	var found []edit
-	for _, decl := range f.decls[h.decl] {
+	for _, decl := range f.scope(h) {
 		for n := range ast.Preorder(decl) {
 			if e, ok := h.match(f, n); ok {
 				found = append(found, e)
 			}
 		}
 	}
-	if len(found) != h.of {
-		return edit{}, fmt.Errorf("%s in %s has %q %d times, not %d", h.decl, h.file, h.anchor, len(found), h.of)
+	if h.parameter != "" && len(found) > 0 {
+		return found, nil
 	}
-	return found[h.index], nil
+	if len(found) != h.of {
+		return nil, fmt.Errorf("%s in %s has %q %d times, not %d", h.decl, h.file, h.anchor, len(found), h.of)
+	}
+	return found[h.index : h.index+1], nil
 }
 
 // patched returns the file with its edits made. Those at one place keep their order.

@@ -12,6 +12,10 @@ import (
 // tollAllocRate is the runtime's default, in bytes between samples.
 const tollAllocRate = 512 << 10
 
+// tollShortLife is the most GC cycles that a short-lived object takes to be freed. It is not one, as
+// an object that is allocated during marking survives that cycle, however soon it dies.
+const tollShortLife = 2
+
 // tollUnlisted is the bucket of the samples that are only ours. No profile lists it.
 var tollUnlisted *bucket
 
@@ -46,18 +50,44 @@ func tollSampledAlone(mp *m, object unsafe.Pointer) bool {
 	return true
 }
 
+// tollNoteType keeps the type of the object that this P is about to sample. It may be nil.
+//
+//go:noinline
+func tollNoteType(typ *_type) {
+	if c := getMCache(getg().m); c != nil {
+		c.tollType = uintptr(unsafe.Pointer(typ))
+	}
+}
+
+// tollTakeType returns the name of the noted type, or zero. A type that reflect made has none: its
+// name is behind a lock, may be freed, and may hold the program's data.
+func tollTakeType() tollRef {
+	const longest = 200 // bytes; a struct without a name is spelled out with all its fields
+	c := getMCache(getg().m)
+	if c == nil {
+		return 0
+	}
+	typ := c.tollType
+	c.tollType = 0
+	if typ < firstmoduledata.types || typ >= firstmoduledata.etypes {
+		return 0
+	}
+	name := toRType((*_type)(unsafe.Pointer(typ))).string()
+	return tollText(name[:min(len(name), longest)])
+}
+
 // tollSampledAlloc counts a sampled object and returns the tally to tell when
 // it is freed. It runs on the system stack.
 func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	if !tollOn {
 		return 0
 	}
-	span, rate := spanOfUnchecked(uintptr(object)), uint64(MemProfileRate)
+	span, rate := spanOfUnchecked(uintptr(object)), uint64(min(MemProfileRate, 1<<31-1))
 	if b.size == 0 { // only an unlisted bucket has no size
 		rate = tollAllocRate
 	}
-	pointers := tollFlag(!span.spanclass.noscan())
-	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), rate<<1|pointers)
+	sort := uint64(tollTakeType())<<32 | uint64(uint32(rate<<1)) | tollFlag(!span.spanclass.noscan())
+	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), sort)
 	if tally == nil {
 		return 0
 	}
@@ -65,12 +95,15 @@ func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	return tally.ref()
 }
 
-// tollFreed counts that the sweeper has freed a sampled object.
-func tollFreed(tally tollRef) {
+// tollFreed counts that the sweeper has freed an object that was sampled when born cycles had finished.
+func tollFreed(tally tollRef, born uint32) {
 	if tally != 0 {
 		t := tollAt(tally).events()
 		atomic.Xadd64(&t.freed, 1)
 		tollCountRecent(&t.recentFrees)
+		if memstats.numgc-born <= tollShortLife {
+			atomic.Xadd64(&t.freedSoon, 1)
+		}
 	}
 }
 
