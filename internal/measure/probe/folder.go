@@ -26,15 +26,16 @@ type Folder struct {
 	made     int
 }
 
-// NewFolder prepares an empty directory. Each process gets capacity bytes, and
-// logs its first stackLog moves of stacks.
-func NewFolder(dir string, capacity int64, stackLog int) (*Folder, error) {
+// NewFolder prepares an empty directory. Each process gets capacity bytes, and logs its first
+// stackLog moves of stacks. Unless allocRate is zero, it samples its heap once in so many bytes.
+func NewFolder(dir string, capacity int64, stackLog, allocRate int) (*Folder, error) {
 	control, err := os.Create(filepath.Join(dir, "control"))
 	if err != nil {
 		return nil, err
 	}
 	f := &Folder{dir: dir, capacity: capacity, control: control}
-	_, err = control.Write(bytesOf(&tollControl{capacity: uint64(capacity), logLimit: uint64(stackLog)}))
+	settings := tollControl{capacity: uint64(capacity), logLimit: uint64(stackLog), allocRate: uint64(allocRate)}
+	_, err = control.Write(bytesOf(&settings))
 	if err == nil {
 		err = f.makeFiles(spareFiles)
 	}

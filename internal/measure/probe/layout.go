@@ -20,9 +20,10 @@ const (
 // tollControl is the file named "control" in that folder. Process n maps the
 // file named n.
 type tollControl struct {
-	claimed  uint64 // processes that have asked for a file
-	capacity uint64 // bytes in each file
-	logLimit uint64 // moves of stacks to log one by one, in each window
+	claimed   uint64 // processes that have asked for a file
+	capacity  uint64 // bytes in each file
+	logLimit  uint64 // moves of stacks to log one by one, in each window
+	allocRate uint64 // bytes between samples of the heap, in place of the runtime's default; zero for that
 }
 
 // A tollRef is an offset into the file in 8-byte words. Zero is none.
@@ -67,6 +68,7 @@ type tollFixed struct {
 
 	beforeMeasured               tollAllocs // what the supervisor read as it opened its window
 	logLimit                     uint64     // as in tollControl
+	allocRate                    uint64     // bytes between samples of the heap, while the program takes none
 	state, pid, race             uint64
 	text, textEnd                uint64 // where the code was loaded
 	marker, version, build, name tollRef

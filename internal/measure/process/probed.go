@@ -66,7 +66,7 @@ func watchProbes(r *Run, binary origin.Binary, keep func(*model.Capture) error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	folder, err := probe.NewFolder(dir, capacity, r.program.StackLog)
+	folder, err := probe.NewFolder(dir, capacity, r.program.StackLog, r.program.AllocRate)
 	if err != nil {
 		os.RemoveAll(dir)
 		return nil, nil, fmt.Errorf("no room for the probes' counters (%w); free some space or set TMPDIR", err)

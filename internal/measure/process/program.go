@@ -29,6 +29,9 @@ type Program struct {
 	TrailDir string
 	// StackLog is how many moves of stacks to list one by one.
 	StackLog int
+	// AllocRate, unless it is zero, is the mean bytes between samples of the heap. More samples find smaller
+	// sites, and slow the program. One that sets runtime.MemProfileRate above zero keeps its own rate.
+	AllocRate int
 }
 
 // Streams are a program's standard streams. An *os.File is handed over as it is.

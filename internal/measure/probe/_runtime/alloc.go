@@ -9,9 +9,6 @@ import (
 	"unsafe"
 )
 
-// tollAllocRate is the runtime's default, in bytes between samples.
-const tollAllocRate = 512 << 10
-
 // tollShortLife is the most GC cycles that a short-lived object takes to be freed. It is not one, as
 // an object that is allocated during marking survives that cycle, however soon it dies.
 const tollShortLife = 2
@@ -27,7 +24,7 @@ func tollStartSampling(c *mcache) {
 	}
 	c.memProfRate = MemProfileRate
 	if MemProfileRate == 0 {
-		c.nextSample = int64(fastexprand(tollAllocRate))
+		c.nextSample = int64(fastexprand(int(toll.allocRate)))
 	}
 }
 
@@ -84,7 +81,7 @@ func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	}
 	span, rate := spanOfUnchecked(uintptr(object)), uint64(min(MemProfileRate, 1<<31-1))
 	if b.size == 0 { // only an unlisted bucket has no size
-		rate = tollAllocRate
+		rate = toll.allocRate
 	}
 	sort := uint64(tollTakeType())<<32 | uint64(uint32(rate<<1)) | tollFlag(!span.spanclass.noscan())
 	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), sort)

@@ -9,6 +9,9 @@ import (
 	"unsafe"
 )
 
+// tollDefaultRate is the runtime's MemProfileRate, unless the program sets another.
+const tollDefaultRate = 512 << 10
+
 var (
 	tollPath        [1024]byte
 	tollTotalsCache uint64
@@ -59,7 +62,13 @@ func tollInit() {
 
 	toll.window = tollOutside
 	toll.used = uint64(alignUp(unsafe.Sizeof(*toll), tollPage))
-	toll.logLimit = control.logLimit
+	toll.logLimit, toll.allocRate = control.logLimit, tollDefaultRate
+	if control.allocRate != 0 {
+		toll.allocRate = control.allocRate
+		if MemProfileRate == tollDefaultRate {
+			MemProfileRate = int(control.allocRate)
+		}
+	}
 	toll.pid, toll.race = tollPID(), tollFlag(raceenabled)
 	toll.text, toll.textEnd = uint64(firstmoduledata.text), uint64(firstmoduledata.etext)
 	toll.marker, toll.version, toll.build = tollText(tollMarker), tollText(buildVersion), tollText(modinfo)
