@@ -139,15 +139,20 @@ func findHotAllocations(e *evidence) (found []finding) {
 		}
 		f := e.explain(line.At)
 		e.costs(&f, c)
-		if direct(stack) {
-			e.adviseAllocation(&f, line, c)
-		} else {
-			e.adviseCall(&f, line, c, callee(stack))
-		}
-		hugeObjectRemedies().advise(&f, c)
+		e.adviseLine(&f, line, c)
 		found = append(found, f)
 	}
 	return found
+}
+
+// adviseLine gives a finding the summary and the remedy for a line's heaviest allocation.
+func (e *evidence) adviseLine(f *finding, line *report.Site, c cost) {
+	if stack, _ := e.heaviest(line, anyStack, callee); direct(stack) {
+		e.adviseAllocation(f, line, c)
+	} else {
+		e.adviseCall(f, line, c, callee(stack))
+	}
+	hugeObjectRemedies().advise(f, c)
 }
 
 // adviseCall is for a line whose allocations are mostly inside one function of a library.

@@ -22,4 +22,3 @@ var loadDefinitions = []Definition{
 	{LoadMax, Seconds, "The time of the slowest request."},
 	{LoadRequestsPerGC, Count, "Requests for each GC cycle."},
 }
-

@@ -129,14 +129,28 @@ type Escape struct {
 	Subject string      `json:"subject"` // the value, as the compiler spells it
 	Kind    EscapeKind  `json:"kind"`
 	Cause   EscapeCause `json:"cause"`
-	// Callee is the function that the value is passed to, for CauseInterface: json.Marshal.
+	// Callee is the function that the value is passed to, for CauseInterface, CausePassed and
+	// CauseDynamicCall: json.Marshal.
 	Callee string `json:"callee,omitempty"`
+	// Leak is where it finally escapes, if it is passed to a function of the user's that lets it.
+	Leak Leak `json:"leak,omitzero"`
 	// Bytes is the size of a value of kind EscapeInteger or EscapeValue, or zero if that is not known.
 	Bytes int64 `json:"bytes,omitempty"`
 	// Inlined is the function called on this line whose body holds the subject.
 	Inlined string `json:"inlined,omitempty"`
 	// Reason says all of that for people: a sentence that names the subject, without a full stop.
 	Reason string `json:"reason"`
+}
+
+// A Leak is the line at which a function lets its parameter escape, at the end of a chain of calls.
+// Every caller's argument is on the heap for the sake of that line, whether it runs or not.
+type Leak struct {
+	At        Frame       `json:"at"`
+	Parameter string      `json:"parameter"` // as that function names it
+	Cause     EscapeCause `json:"cause"`
+	Callee    string      `json:"callee,omitempty"` // as in an Escape
+	// Cold says that the line is in a branch that ends in an error or a panic, and that no other line leaks the value.
+	Cold bool `json:"cold,omitempty"`
 }
 
 // EscapeKind is the sort of expression whose value goes to the heap.
@@ -177,6 +191,11 @@ const (
 	CauseTooLarge     EscapeCause = "too-large"     // for the stack
 	CauseVariableSize EscapeCause = "variable-size" // its size is not a constant
 	CauseReturned     EscapeCause = "returned"
-	CauseInterface    EscapeCause = "interface" // it is passed to Callee as an interface
-	CauseOutlives     EscapeCause = "outlives"  // it is stored, sent, passed on or captured, or outlives the call in some other way
+	CauseInterface    EscapeCause = "interface"    // it is passed to Callee as an interface
+	CausePassed       EscapeCause = "passed"       // to Callee, which lets it escape
+	CauseDynamicCall  EscapeCause = "dynamic-call" // to Callee, an interface's method or a function value
+	CauseStored       EscapeCause = "stored"       // in a field, an element or a global, or sent on a channel
+	CauseMapKey       EscapeCause = "map-key"      // it is stored as the key of a map
+	CauseCaptured     EscapeCause = "captured"     // by a function literal that escapes
+	CauseOutlives     EscapeCause = "outlives"     // in any other way, or in one that is not known
 )

@@ -49,4 +49,3 @@ func (i *Info) Limit(format string, args ...any) {
 func (i *Info) From(kinds ...InputKind) bool {
 	return slices.ContainsFunc(i.Inputs, func(in Input) bool { return slices.Contains(kinds, in.Kind) })
 }
-

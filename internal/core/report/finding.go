@@ -15,6 +15,10 @@ type Finding struct {
 	At   *Location `json:"at,omitempty"`
 	// Cause is the library's line at which the cost lies, if that is not At.
 	Cause *Location `json:"cause,omitempty"`
+	// ChangeAt is the line to edit, where that is not At.
+	ChangeAt *Location `json:"change_at,omitempty"`
+	// Lines are those whose cost the finding adds up, if there are several: at most 20, the most expensive first.
+	Lines []Location `json:"lines,omitempty"`
 
 	Cost    string `json:"cost"`
 	Summary string `json:"summary"`
