@@ -7,6 +7,8 @@ import (
 	"log"
 	"net/http"
 	"sync"
+
+	"gotoll/benchmarks/internal/harness"
 )
 
 const grpcCalls, grpcCallers = 16_000, 16
@@ -28,7 +30,7 @@ func callGRPC(address string) {
 		callers.Go(func() {
 			for range grpcCalls / grpcCallers {
 				answer, err := client.Post("http://"+address+"/grpc.testing.TestService/UnaryCall", "application/grpc", bytes.NewReader(frame))
-				check(err)
+				harness.Check(err)
 				if size, _ := io.Copy(io.Discard, answer.Body); size < 1024 || answer.Trailer.Get("Grpc-Status") != "0" {
 					log.Fatalf("an answer of %d bytes, with %v %v", size, answer.Header, answer.Trailer)
 				}

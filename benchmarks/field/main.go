@@ -43,12 +43,12 @@ func main() {
 		*keep = dir
 	}
 	self, err := os.Executable()
-	check(err)
+	harness.Check(err)
 	*keep, err = filepath.Abs(*keep)
-	check(err)
+	harness.Check(err)
 	os.Setenv("FIELD", self)
 	os.Setenv("IN", filepath.Join(*keep, "inputs"))
-	os.Setenv("GOROOT", output(".", "go", "env", "GOROOT"))
+	os.Setenv("GOROOT", harness.Output(".", "go", "env", "GOROOT"))
 	writeInput("afresh", "#!/bin/sh\nrm -f \"$IN/output.db\"\nexec \"$@\"") // for programs that write a database
 
 	for _, p := range programs {

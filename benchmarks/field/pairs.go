@@ -36,9 +36,9 @@ func (p program) gain() string {
 	}
 	return p.compare(false, func(w workload.Workload, dir string) workload.Workload {
 		if fixes.Diff != "" {
-			check(os.WriteFile(p.file(".patch"), []byte(fixes.Diff), 0o666))
+			harness.Check(os.WriteFile(p.file(".patch"), []byte(fixes.Diff), 0o666))
 			patch, err := prove.Patch(context.Background(), w, p.file(".patch"), dir)
-			check(err)
+			harness.Check(err)
 			w = patch.Apply(w).Workload
 		}
 		if tuned {
@@ -53,16 +53,16 @@ func (p program) compare(probed bool, vary func(w workload.Workload, dir string)
 	flags := flag.NewFlagSet("run", flag.PanicOnError)
 	load := loadtest.Flags(flags)
 	w, err := workload.Parse(workload.Run, p.workload(), flags)
-	check(err)
+	harness.Check(err)
 	w.Load, err = load()
-	check(err)
+	harness.Check(err)
 	dir, err := os.MkdirTemp("", "field")
-	check(err)
+	harness.Check(err)
 	defer os.RemoveAll(dir)
 	var builds [2]*repeat.Trial
 	for i, w := range []workload.Workload{w, vary(w, dir)} {
 		builds[i], err = repeat.Build(context.Background(), w, probed && i == 1, dir, io.Discard)
-		check(err)
+		harness.Check(err)
 	}
 
 	var cpu, memory []float64
@@ -72,7 +72,7 @@ func (p program) compare(probed bool, vary func(w workload.Workload, dir string)
 		var used [2]metric.Set
 		for _, i := range rand.Perm(2) {
 			o, err := builds[i].Run(context.Background(), repeat.Work{Limit: time.Minute})
-			check(err)
+			harness.Check(err)
 			if o.Failure != nil {
 				return "failed: " + o.Failure.Error()
 			}
@@ -103,6 +103,6 @@ func (p program) written() string {
 		return ""
 	}
 	content, err := os.ReadFile(os.ExpandEnv(p.makes))
-	check(err)
+	harness.Check(err)
 	return fmt.Sprint(sha256.Sum256(content))
 }

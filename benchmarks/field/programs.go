@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,12 +34,14 @@ var programs = []program{{
 	test: words("-short ./gofmt"),
 }, {
 	name: "esbuild", makes: "$IN/js/swagger-ui-bundle.js.map", module: "github.com/evanw/esbuild@v0.28.2",
-	prepare: func() { os.Setenv("SWAGGER", filepath.Join(download("github.com/swaggo/files/v2@v2.0.2"), "dist")) },
-	run:     words("./cmd/esbuild --minify --sourcemap --log-level=error --outdir=$IN/js $SWAGGER/swagger-ui-bundle.js $SWAGGER/swagger-ui-es-bundle.js"),
-	test:    words("./internal/js_parser ./internal/css_parser"),
+	prepare: func() {
+		os.Setenv("SWAGGER", filepath.Join(harness.Download("github.com/swaggo/files/v2@v2.0.2"), "dist"))
+	},
+	run:  words("./cmd/esbuild --minify --sourcemap --log-level=error --outdir=$IN/js $SWAGGER/swagger-ui-bundle.js $SWAGGER/swagger-ui-es-bundle.js"),
+	test: words("./internal/js_parser ./internal/css_parser"),
 }, {
 	name: "gojq", module: "github.com/itchyny/gojq@v0.12.20",
-	prepare: func() { writeInput("packages.json", output(".", "go", "list", "-json", "std", "cmd")) },
+	prepare: func() { writeInput("packages.json", harness.Output(".", "go", "list", "-json", "std", "cmd")) },
 	run:     []string{"./cmd/gojq", "-s", `[.. | strings | split("/")[]] | group_by(.) | map({key: .[0], value: length}) | from_entries`, "$IN/packages.json"},
 	test:    words(". ./cli"),
 }, {
@@ -64,18 +64,6 @@ var programs = []program{{
 
 func words(command string) []string { return strings.Fields(command) }
 
-func output(dir string, command ...string) string {
-	out, _ := harness.Run(dir, command...)
-	return strings.TrimSpace(string(out))
-}
-
-// download returns a module's folder in the module cache.
-func download(module string) string {
-	var downloaded struct{ Dir string }
-	check(json.Unmarshal([]byte(output(os.TempDir(), "go", "mod", "download", "-json", module)), &downloaded))
-	return downloaded.Dir
-}
-
 // folder returns the program's module. One from the proxy is copied, to be the main module as it is for its authors.
 func (p program) folder() string {
 	if p.module == "" {
@@ -83,7 +71,7 @@ func (p program) folder() string {
 	}
 	dir := filepath.Join(*keep, p.name)
 	if !exists(dir) {
-		check(os.CopyFS(dir, os.DirFS(download(p.module))))
+		harness.CopyModule(p.module, dir)
 	}
 	return dir
 }
@@ -93,21 +81,15 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 func writeInput(name, text string) {
 	path := filepath.Join(os.Getenv("IN"), name)
-	check(os.MkdirAll(filepath.Dir(path), 0o777))
-	check(os.WriteFile(path, []byte(text+"\n"), 0o777))
+	harness.Check(os.MkdirAll(filepath.Dir(path), 0o777))
+	harness.Check(os.WriteFile(path, []byte(text+"\n"), 0o777))
 }
 
 func listCompilerInput() {
-	writeInput("importcfg", output(".", "go", "list", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", "go/types"))
-	writeInput("files", output(".", "go", "list", "-f", "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}", "go/types"))
+	writeInput("importcfg", harness.Output(".", "go", "list", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", "go/types"))
+	writeInput("files", harness.Output(".", "go", "list", "-f", "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}", "go/types"))
 }
 
 func fillDatabase() {

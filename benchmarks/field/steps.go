@@ -84,12 +84,12 @@ func (p program) wait() string {
 		if i%2 == 0 {
 			facts, _ := filepath.Glob(filepath.Join(os.Getenv("GOTOLL_CACHE"), "facts-*"))
 			for _, path := range facts {
-				check(os.Remove(path))
+				harness.Check(os.Remove(path))
 			}
 		}
 		harness.Run(".", slices.Concat([]string{gotoll, "run", "-exec", os.ExpandEnv("$IN/timed")}, args)...)
 		info, err := os.Stat(ended)
-		check(err)
+		harness.Check(err)
 		seconds[i%2] = append(seconds[i%2], time.Since(info.ModTime()).Seconds())
 	}
 	return fmt.Sprintf("seconds to the report: inspecting %.2f, again %.2f", seconds[0], seconds[1])

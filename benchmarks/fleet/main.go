@@ -42,12 +42,12 @@ func main() {
 	path := flag.String("prometheus", "prometheus", "the server's `executable`")
 	flag.Parse()
 	prometheus, err := promtest.Find(*path)
-	check(err)
+	harness.Check(err)
 	dir, gotoll := harness.Start()
 	defer os.RemoveAll(dir)
 	if *keep != "" {
 		dir = *keep
-		check(os.MkdirAll(dir, 0o777))
+		harness.Check(os.MkdirAll(dir, 0o777))
 	}
 
 	var series []promtest.Series
@@ -68,10 +68,10 @@ func main() {
 		allocation += in.Allocation * (1 << 20)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "data")); err != nil {
-		check(promtest.Backfill(dir, series, end, time.Hour, step))
+		harness.Check(promtest.Backfill(dir, series, end, time.Hour, step))
 	}
 	address, stop, err := prometheus.Start(dir, "")
-	check(err)
+	harness.Check(err)
 	defer stop()
 	target, _ := url.Parse(address)
 	var queries atomic.Int64
@@ -87,7 +87,7 @@ func main() {
 		command := []string{gotoll, "fleet", "--format=json", "--at", end.Format(time.RFC3339), counter.URL}
 		out, _ := harness.Run(".", append(command, args...)...)
 		seconds = time.Since(began).Seconds()
-		check(json.Unmarshal(out, &f))
+		harness.Check(json.Unmarshal(out, &f))
 		return f, seconds
 	}
 	fmt.Printf("%d instances, %d series, a sample each %v for an hour\n", *instances, len(series), step)
@@ -117,15 +117,9 @@ func fetchWhole(address string) float64 {
 	for _, s := range (promtest.Instance{GCCores: 1}).Series() {
 		query := url.Values{"query": {s.Name + "[1h]"}, "time": {end.Format(time.RFC3339)}}
 		reply, err := http.PostForm(address+"/api/v1/query", query)
-		check(err)
+		harness.Check(err)
 		io.Copy(io.Discard, reply.Body)
 		reply.Body.Close()
 	}
 	return time.Since(began).Seconds()
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/pprof/profile"
 	"github.com/klauspost/compress/zstd"
+
+	"gotoll/benchmarks/internal/harness"
 )
 
 // A writer writes the content of a case's file, given the file's number.
@@ -120,7 +122,7 @@ func built(sampleType string, samples, depth, inlined, locations, nameBytes int)
 			}
 			p.Sample = append(p.Sample, s)
 		}
-		check(p.Write(w))
+		harness.Check(p.Write(w))
 	}
 }
 
@@ -128,15 +130,15 @@ func gzipped(write writer) writer {
 	return func(w io.Writer, file int) {
 		z, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
 		write(z, file)
-		check(z.Close())
+		harness.Check(z.Close())
 	}
 }
 
 func zstandard(write writer) writer {
 	return func(w io.Writer, file int) {
 		z, err := zstd.NewWriter(w, zstd.WithWindowSize(128*mb), zstd.WithEncoderConcurrency(1))
-		check(err)
+		harness.Check(err)
 		write(z, file)
-		check(z.Close())
+		harness.Check(z.Close())
 	}
 }

@@ -34,20 +34,20 @@ func main() {
 	}
 	dir, gotoll := harness.Start()
 	self, err := os.Executable()
-	check(err)
+	harness.Check(err)
 	failures := 0
 	for _, c := range cases {
 		if !regexp.MustCompile(*only).MatchString(c.name) {
 			continue
 		}
 		folder := filepath.Join(dir, "case")
-		check(os.Mkdir(folder, 0o755))
+		harness.Check(os.Mkdir(folder, 0o755))
 		// A child's peak memory starts from its parent's, so this process makes no input itself.
 		harness.Run(folder, self, "-write", c.name)
 		if !measure(c.name, folder, gotoll, "report", "--format", *format) {
 			failures++
 		}
-		check(os.RemoveAll(folder))
+		harness.Check(os.RemoveAll(folder))
 	}
 	os.RemoveAll(dir)
 	if failures > 0 {
@@ -62,11 +62,11 @@ func writeCase(name string) {
 		}
 		for i := range c.files {
 			f, err := os.Create(fmt.Sprint("f", i))
-			check(err)
+			harness.Check(err)
 			w := bufio.NewWriter(f)
 			c.write(w, i)
-			check(w.Flush())
-			check(f.Close())
+			harness.Check(w.Flush())
+			harness.Check(f.Close())
 		}
 	}
 }
@@ -74,7 +74,7 @@ func writeCase(name string) {
 // measure runs a command on the files in a folder, and reports whether it kept the promise.
 func measure(name, folder string, command ...string) bool {
 	entries, err := os.ReadDir(folder)
-	check(err)
+	harness.Check(err)
 	for _, entry := range entries {
 		command = append(command, entry.Name())
 	}
@@ -95,10 +95,4 @@ func measure(name, folder string, command ...string) bool {
 	}
 	fmt.Printf("%-4s %-36s %5.1f s %5d MiB  %.80s\n", verdict, name, cpu, peak>>20, message)
 	return ok
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

@@ -38,7 +38,7 @@ func main() {
 		*file = filepath.Join(dir, "app.log")
 	}
 	if _, err := os.Stat(*file); err != nil {
-		check(writeLog(*file, *megabytes*1e6, *every, *docker))
+		harness.Check(writeLog(*file, *megabytes*1e6, *every, *docker))
 	}
 
 	os.Setenv("LC_ALL", "C") // grep at its fastest
@@ -60,7 +60,7 @@ func main() {
 			wall[i], cpu[i] = append(wall[i], time.Since(start).Seconds()), append(cpu[i], (state.UserTime()+state.SystemTime()).Seconds())
 			if i == 0 {
 				var r report.Report
-				check(json.Unmarshal(out, &r))
+				harness.Check(json.Unmarshal(out, &r))
 				out, peak = fmt.Appendf(nil, "%.0f", r.Subjects[0].Metrics.Of(metric.GCCycles)), max(peak, harness.PeakBytes(state))
 			}
 			counts[strings.TrimSpace(string(out))] = true
@@ -71,7 +71,7 @@ func main() {
 		log.Fatalf("the counts differ: %s", cycles)
 	}
 	info, err := os.Stat(*file)
-	check(err)
+	harness.Check(err)
 	fmt.Printf("A log of %.0f MB with %s cycles\n", float64(info.Size())/1e6, cycles[0])
 	fmt.Printf("gotoll report: %s s, peak %d MiB\n", harness.Median(wall[0]), peak>>20)
 	for i, pattern := range patterns {
@@ -131,10 +131,4 @@ func cycleLine(r *rand.Rand, n int) string {
 	pause, mark, live := 10+r.IntN(40), 20+r.IntN(30), 200+r.IntN(20)
 	return fmt.Sprintf("gc %d @%.3fs 3%%: 0.%d+%d+0.020 ms clock, 0.%d+%.1f/%d/%d+0.040 ms cpu, %d->%d->%d MB, %d MB goal, 2 MB stacks, 1 MB globals, 2 P\n",
 		n, float64(n)*0.25+r.Float64()*0.1, pause, mark, 2*pause, 1+r.Float64()*8, mark/2, 10+r.IntN(10), 2*live-20, 2*live-r.IntN(20), live, 2*live)
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,17 +29,17 @@ func main() {
 	flag.Parse()
 	switch *role {
 	case "writer":
-		check(writeTrace(*file, *megabytes*1e6))
+		harness.Check(writeTrace(*file, *megabytes*1e6))
 		return
 	case "reader":
-		check(readTrace(*file))
+		harness.Check(readTrace(*file))
 		return
 	}
 
 	dir, gotoll := harness.Start()
 	defer os.RemoveAll(dir)
 	self, err := os.Executable()
-	check(err)
+	harness.Check(err)
 	if *file == "" {
 		*file = filepath.Join(dir, "trace.out")
 	}
@@ -49,7 +48,7 @@ func main() {
 		harness.Run(".", self, "-as=writer", "-file", *file, "-mb", fmt.Sprint(*megabytes))
 	}
 	info, err := os.Stat(*file)
-	check(err)
+	harness.Check(err)
 	fmt.Printf("A trace of %.0f MB\n", float64(info.Size())/1e6)
 
 	var bare, ours, peer runs
@@ -113,10 +112,4 @@ func readTrace(file string) error {
 		return nil
 	}
 	return err
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

@@ -35,7 +35,7 @@ func main() {
 	defer os.RemoveAll(dir)
 	if *keep != "" {
 		dir = *keep
-		check(os.MkdirAll(dir, 0o777))
+		harness.Check(os.MkdirAll(dir, 0o777))
 	}
 	for _, name := range []string{"GOGC", "GOMEMLIMIT", "GODEBUG"} {
 		os.Unsetenv(name)
@@ -48,10 +48,4 @@ func main() {
 	scorePredictions(sweeps)
 	scoreAdvice(sweeps)
 	scoreCycleCost(sweeps)
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

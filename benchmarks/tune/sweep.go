@@ -55,14 +55,14 @@ func (s *sweep) input(i int, ending string) string {
 // capture loads an input as gotoll tune does.
 func (s *sweep) capture(i int, ending string) *model.Capture {
 	rec, _, err := detect.Load([]string{s.input(i, ending)}, detect.Options{})
-	check(err)
+	harness.Check(err)
 	return rec.Captures[0]
 }
 
 func modelOf(c *model.Capture) *pacer.Model {
 	ranWith, _ := pacer.SettingOf(c)
 	m, err := pacer.New(c, ranWith)
-	check(err)
+	harness.Check(err)
 	return m
 }
 
@@ -71,7 +71,7 @@ func sweepOf(name, dir, gotoll string, rounds int) *sweep {
 	s := &sweep{Name: name, Again: &series{Setting: byDefault}, dir: dir}
 	file := filepath.Join(dir, name+".json")
 	if kept, err := os.ReadFile(file); err == nil {
-		check(json.Unmarshal(kept, s))
+		harness.Check(json.Unmarshal(kept, s))
 		return s
 	}
 	out, _ := harness.Run(".", "go", "env", "GOROOT")
@@ -86,7 +86,7 @@ func sweepOf(name, dir, gotoll string, rounds int) *sweep {
 	for i, factor := range budgetFactors {
 		harness.Run(".", gotoll, "run", "--record", s.input(i, ".toll"), plain+"-probed", goroot)
 		usual, log := runOnce(plain, goroot, byDefault)
-		check(os.WriteFile(s.input(i, ".log"), log, 0o666))
+		harness.Check(os.WriteFile(s.input(i, ".log"), log, 0o666))
 
 		a := advice{Budget: int64(factor * usual.RSS)}
 		s.Grid = append(s.Grid, &series{Setting: pacer.Setting{Percent: pacer.Off, Limit: a.Budget * 9 / 10 / mib * mib}})
@@ -104,8 +104,8 @@ func sweepOf(name, dir, gotoll string, rounds int) *sweep {
 		}
 	}
 	data, err := json.Marshal(s)
-	check(err)
-	check(os.WriteFile(file, data, 0o666))
+	harness.Check(err)
+	harness.Check(os.WriteFile(file, data, 0o666))
 	return s
 }
 
@@ -117,9 +117,9 @@ func runOnce(program, goroot string, s pacer.Setting) (r run, log []byte) {
 	cmd := exec.Command(program, goroot)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "GODEBUG=gctrace=1", "GOGC="+s.GOGC(), "GOMEMLIMIT="+s.GOMEMLIMIT()), &stderr
 	out, err := cmd.Output()
-	check(err)
+	harness.Check(err)
 	_, err = fmt.Sscan(string(out), &r.Cycles, &r.RSS)
-	check(err)
+	harness.Check(err)
 	r.RSS, r.CPU = r.RSS*1024, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	for _, match := range gcTimes.FindAllStringSubmatch(stderr.String(), -1) {
 		for _, text := range match[1:] {
