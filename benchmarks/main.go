@@ -19,12 +19,12 @@ var figures = []struct {
 	commands []string
 }{
 	{"method", []string{"run ./benchmarks/overhead -rounds 40"}},
-	{"field", []string{"run ./benchmarks/field", "run ./benchmarks/soak"}},
+	{"field", []string{"run ./benchmarks/savings", "run ./benchmarks/history", "run ./benchmarks/field", "run ./benchmarks/soak"}},
 	{"prove", []string{"run ./benchmarks/proof"}},
 	{"tune", []string{"run ./benchmarks/tune"}},
 	{"fleet", []string{"run ./benchmarks/fleet"}},
 	{"logs", []string{"run ./benchmarks/log", "run ./benchmarks/log -every 1", "run ./benchmarks/log -docker", "run ./benchmarks/log -mb 10000"}},
-	{"inputs", []string{"run ./benchmarks/trace -pairs 5", "run ./benchmarks/trace -mb 900 -pairs 1 -tool=false"}},
+	{"inputs", []string{"run ./benchmarks/trace -pairs 5", "run ./benchmarks/limits"}},
 	{"page", []string{"run ./benchmarks/live", "test ./browsertest -browsers chromium -run ^$ -bench Large -benchtime 1x -count 7"}},
 	{"lab", []string{"run ./benchmarks/lab"}},
 }
