@@ -68,4 +68,12 @@ func (b *build) settleFlags() error {
 	return nil
 }
 
+// readFile returns a file as the build sees it, even once the build is closed.
+func (b *build) readFile(path string) ([]byte, error) {
+	if content, ok := b.Overlay[path]; ok {
+		return content, nil
+	}
+	return b.overlay.ReadFile(path)
+}
+
 func (b *build) close() { os.RemoveAll(b.scratch) }

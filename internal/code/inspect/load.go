@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +16,8 @@ import (
 	"gotoll/internal/code/flow"
 )
 
-// Package is a package with its syntax and types.
+// Package is a package with its syntax and types. It learns more on demand, so
+// the packages of one load are for one goroutine at a time.
 type Package struct {
 	*flow.Code
 	// Meta is what go list says of it, completed so that analyzers can run.
@@ -26,6 +28,9 @@ type Package struct {
 
 	files    map[string]flow.Cursor // by the path that stack traces give
 	patterns []string               // name the package to the go command
+	program  *program
+	failure  error                // of type checking
+	derived  map[reflect.Type]any // see [Derived]
 }
 
 // File returns the syntax of a file of the package.
@@ -52,14 +57,18 @@ func (b *build) load(ctx context.Context, files []string) (map[string]*Package, 
 	found, errs := b.locate(ctx, files)
 
 	pkgs := distinct(found)
-	failures := make([]error, len(pkgs))
+	shared := &program{ctx, b, map[string]*Package{}}
 	var wg sync.WaitGroup
-	for i, pkg := range pkgs {
-		wg.Go(func() { failures[i] = b.typeCheck(pkg) })
+	for _, pkg := range pkgs {
+		pkg.program, shared.packages[pkg.Meta.PkgPath] = shared, pkg
+		wg.Go(func() { pkg.failure = b.typeCheck(pkg) })
 	}
 	wg.Wait()
+	for _, pkg := range pkgs {
+		errs = append(errs, pkg.failure)
+	}
 	maps.DeleteFunc(found, func(_ string, pkg *Package) bool { return pkg.Code == nil })
-	return found, errors.Join(append(errs, failures...)...)
+	return found, errors.Join(errs...)
 }
 
 func isTest(path string) bool { return strings.HasSuffix(path, "_test.go") }

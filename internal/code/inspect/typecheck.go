@@ -32,7 +32,7 @@ func (b *build) typeCheck(pkg *Package) error {
 	fset := token.NewFileSet()
 	pkg.Sources = map[string][]byte{}
 	for _, path := range meta.CompiledGoFiles {
-		src, err := b.overlay.ReadFile(path)
+		src, err := b.readFile(path)
 		if err != nil {
 			return fail(err)
 		}

@@ -23,13 +23,24 @@ type draft struct {
 	claims  []safety.Claim
 	refusal error
 
-	// These are for the site's own file; see [FileEdit].
-	imports []string
-	helpers []string
+	imports []newImport
+	helpers []string // for the site's own file; see [FileEdit]
 	names   []string
+	parts   []*draft // see [draft.in]
 }
 
+// A newImport is an import path that a file needs.
+type newImport struct{ file, path string }
+
 func (s *site) draft() *draft { return &draft{site: s} }
+
+// in returns a draft for the part of d that is written at another site, with that package's
+// positions and claims. The edit needs all its parts, and has the description of d.
+func (d *draft) in(there *site) *draft {
+	part := there.draft()
+	d.parts = append(d.parts, part)
+	return part
+}
 
 // claim states what the draft does. The claims are proved by finish.
 func (d *draft) claim(claims ...safety.Claim) { d.claims = append(d.claims, claims...) }
@@ -137,44 +148,74 @@ func (d *draft) cut(stmt ast.Node) (above, beside string) {
 // finish proves the draft's claims and turns it into a candidate, or returns
 // why it cannot. Every edit comes through here.
 func (d *draft) finish(kind report.Edit) (Candidate, error) {
-	switch {
-	case d.refusal != nil:
-		return Candidate{}, d.refusal
-	case len(d.claims) == 0:
-		return Candidate{}, errors.New("the edit does not say what it does, so it cannot be proved")
-	case d.losesComment():
-		return Candidate{}, errors.New("the edit would lose a comment")
-	}
-	for _, edit := range d.fix.TextEdits {
-		d.claim(safety.Written{Code: string(edit.NewText), Pos: edit.Pos})
-	}
-	for _, helper := range d.helpers {
-		d.claim(safety.Written{Code: helper, Pos: d.file.Node().Pos()})
-	}
-	if err := d.Prove(d.claims...); err != nil {
-		return Candidate{}, err
-	}
-
 	c := Candidate{Kind: kind, Description: d.fix.Message}
-	for _, edit := range d.fix.TextEdits {
-		if err := d.editable(edit.Pos); err != nil {
+	parts := append([]*draft{d}, d.parts...)
+	for _, part := range parts {
+		if err := part.prove(); err != nil {
 			return Candidate{}, err
 		}
-		path := d.path(edit.Pos)
+		part.addTo(&c)
+	}
+	if len(c.Files) == 0 || !slices.ContainsFunc(parts, func(part *draft) bool { return len(part.claims) > 0 }) {
+		return Candidate{}, errors.New("the edit does not say what it does, so it cannot be proved")
+	}
+	for _, part := range parts {
+		c.Files[0].Names = append(c.Files[0].Names, part.names...)
+	}
+	return c, nil
+}
+
+// prove checks what the draft does to its own package.
+func (d *draft) prove() error {
+	for _, edit := range d.fix.TextEdits {
+		if err := d.editable(edit.Pos); err != nil {
+			return err
+		}
+	}
+	switch {
+	case d.refusal != nil:
+		return d.refusal
+	case d.losesComment():
+		return errors.New("the edit would lose a comment")
+	}
+	claims := slices.Clone(d.claims)
+	for _, edit := range d.fix.TextEdits {
+		claims = append(claims, safety.Written{Code: string(edit.NewText), Pos: edit.Pos})
+	}
+	for _, helper := range d.helpers {
+		claims = append(claims, safety.Written{Code: helper, Pos: d.file.Node().Pos()})
+	}
+	return d.Prove(claims...)
+}
+
+// addTo adds the draft's text to a candidate.
+func (d *draft) addTo(c *Candidate) {
+	file := func(path string) *FileEdit {
 		i := slices.IndexFunc(c.Files, func(f FileEdit) bool { return f.Path == path })
 		if i < 0 {
 			i = len(c.Files)
 			c.Files = append(c.Files, FileEdit{Path: path, Hash: Hash(d.Sources[path])})
 		}
-		f := &c.Files[i]
+		return &c.Files[i]
+	}
+	for _, edit := range d.fix.TextEdits {
+		f := file(d.path(edit.Pos))
 		end := max(edit.Pos, edit.End) // an insertion may leave End unset
 		f.Edits = append(f.Edits, TextEdit{d.offset(edit.Pos), d.offset(end), string(edit.NewText)})
 		f.Unused = append(f.Unused, d.importsNamedIn(edit.Pos, end)...)
-		if path == d.path(d.file.Node().Pos()) {
-			f.Imports, f.Helpers, f.Names = d.imports, d.helpers, d.names
+	}
+	// Only files that were checked by prove get more, so helpers need an edit in the site's file.
+	for i := range c.Files {
+		f := &c.Files[i]
+		for _, imp := range d.imports {
+			if imp.file == f.Path {
+				f.Imports = append(f.Imports, imp.path)
+			}
+		}
+		if f.Path == d.path(d.file.Node().Pos()) {
+			f.Helpers = append(f.Helpers, d.helpers...)
 		}
 	}
-	return c, nil
 }
 
 func (d *draft) losesComment() bool {

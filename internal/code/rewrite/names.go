@@ -20,7 +20,7 @@ import (
 func (d *draft) qualifier(importPath string, pos token.Pos) string {
 	means := d.packageName(importPath, pos)
 	if means.Object == nil {
-		d.imports = append(d.imports, importPath)
+		d.imports = append(d.imports, newImport{d.path(pos), importPath})
 	}
 	d.claim(means)
 	return means.Name

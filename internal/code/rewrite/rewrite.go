@@ -27,6 +27,8 @@ type Request struct {
 	// Bytes is what was measured: the size that stacks reach, the capacity that
 	// a container grows to, or the largest item that a pool should keep. 0 is unknown.
 	Bytes int64
+	// Lifetimes has a row for each line of the package at which objects were sampled.
+	Lifetimes []Lifetime
 }
 
 // Candidate is one edit, to be tried by itself or with others.
@@ -92,6 +94,7 @@ func kinds() []kind {
 
 // Suggest returns the candidates for a request, given the package that holds
 // its file. If there are none, the error is a [Refusal], in words for the user.
+// A candidate may change other packages of the module, but never a test.
 func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 	s, err := newSite(pkg, req)
 	if err != nil {
@@ -113,6 +116,9 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 		}
 	}
 	if len(candidates) == 0 {
+		if len(refusal) == 0 && s.editable(s.file.Node().Pos()) != nil {
+			refusal = Refusal{s.editable(s.file.Node().Pos())}
+		}
 		return nil, refusal
 	}
 	return candidates, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,12 +22,11 @@ type site struct {
 	req   Request
 	file  flow.Cursor
 	nodes []flow.Cursor // on the line, inner ones first
+
+	foreign bool // it is outside the user's modules, so it may be read but not edited
 }
 
 func newSite(pkg *inspect.Package, req Request) (*site, error) {
-	if strings.HasSuffix(req.File, "_test.go") {
-		return nil, errors.New("the line is in a test, and a faster test proves nothing of the code")
-	}
 	if pkg == nil {
 		return nil, fmt.Errorf("%s could not be loaded", filepath.Base(req.File))
 	}
@@ -34,16 +34,47 @@ func newSite(pkg *inspect.Package, req Request) (*site, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s is not in package %s", filepath.Base(req.File), pkg.Types.Path())
 	}
-	s := &site{safety.NewProver(pkg), req, file, pkg.NodesOn(file, req.Line)}
-	return s, s.editable(file.Node().Pos())
+	s := &site{Prover: inspect.Derived(pkg, safety.NewProver), req: req, file: file, nodes: pkg.NodesOn(file, req.Line)}
+	if s.path(file.Node().Pos()) != filepath.Clean(req.File) {
+		return nil, errCgo
+	}
+	return s, nil
+}
+
+var errCgo = errors.New("the file uses cgo")
+
+// declaration returns the identifier that declares obj, and the site of its
+// line, which may be in another package; see [inspect.Package.Declaration].
+func (s *site) declaration(obj types.Object) (*site, flow.Cursor, error) {
+	pkg, id, err := s.Declaration(obj)
+	if err != nil {
+		return nil, flow.Cursor{}, err
+	}
+	return s.at(pkg, id), id, nil
+}
+
+// at returns the site of a node in s's package or in one that it imports.
+func (s *site) at(pkg *inspect.Package, cur flow.Cursor) *site {
+	there := &site{Prover: inspect.Derived(pkg, safety.NewProver), req: s.req, file: flow.Decl(cur).Parent()}
+	there.req.File, there.req.Line = there.path(cur.Node().Pos()), pkg.Line(cur.Node().Pos())
+	there.nodes = pkg.NodesOn(there.file, there.req.Line)
+	there.foreign = s.foreign
+	if pkg != s.Package {
+		there.foreign = pkg.Meta.Module == nil || !pkg.Meta.Module.Main
+	}
+	return there
 }
 
 // editable says why the file that holds pos must be left alone, if it must.
 func (s *site) editable(pos token.Pos) error {
-	if !slices.Contains(s.Meta.GoFiles, s.path(pos)) {
-		return errors.New("the file uses cgo")
-	}
-	if ast.IsGenerated(s.Syntax(pos)) {
+	switch {
+	case s.foreign:
+		return fmt.Errorf("%s is not in your module", s.Meta.PkgPath)
+	case strings.HasSuffix(s.path(pos), "_test.go"):
+		return errors.New("the line is in a test, and a faster test proves nothing of the code")
+	case !slices.Contains(s.Meta.GoFiles, s.path(pos)):
+		return errCgo
+	case ast.IsGenerated(s.Syntax(pos)):
 		return fmt.Errorf("%s is generated", filepath.Base(s.path(pos)))
 	}
 	return nil
