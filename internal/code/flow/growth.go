@@ -63,7 +63,7 @@ func (c *Code) Appended(assign *ast.AssignStmt) []ast.Expr {
 	if len(assign.Lhs) != 1 {
 		return nil
 	}
-	terms := c.terms(assign.Rhs[0])
+	terms := c.Terms(assign.Rhs[0])
 	switch {
 	case assign.Tok == token.ADD_ASSIGN:
 		return terms
@@ -73,9 +73,10 @@ func (c *Code) Appended(assign *ast.AssignStmt) []ast.Expr {
 	return nil
 }
 
-func (c *Code) terms(e ast.Expr) []ast.Expr {
+// Terms returns the operands of a sum such as a + b + c, or else e alone.
+func (c *Code) Terms(e ast.Expr) []ast.Expr {
 	if sum, ok := e.(*ast.BinaryExpr); ok && sum.Op == token.ADD && !c.IsConstant(e) {
-		return append(c.terms(sum.X), sum.Y)
+		return append(c.Terms(sum.X), sum.Y)
 	}
 	return []ast.Expr{e}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -117,6 +118,10 @@ func (b *batch) generate(t *testing.T, families []grammar) map[string]string {
 	return files
 }
 
+// standard lists the packages that a grammar may use.
+var standard = strings.Fields(`bufio bytes encoding/binary errors fmt io maps math os regexp runtime slices sort
+	strconv strings sync time unicode/utf8`)
+
 // goFile puts declarations in a file, with the imports that they need. A
 // //go:build line may come before them.
 func goFile(decls string) string {
@@ -125,8 +130,8 @@ func goFile(decls string) string {
 		constraint, rest, _ := strings.Cut(decls, "\n")
 		header, decls = constraint+"\n\n"+header, rest
 	}
-	for _, pkg := range []string{"bytes", "fmt", "io", "math", "regexp", "slices", "sort", "strconv", "strings", "sync"} {
-		if strings.Contains(decls, pkg+".") {
+	for _, pkg := range standard {
+		if regexp.MustCompile(`\b` + path.Base(pkg) + `\.[A-Z]`).MatchString(decls) {
 			header += fmt.Sprintf("import %q\n", pkg)
 		}
 	}

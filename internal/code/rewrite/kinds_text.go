@@ -11,6 +11,7 @@ func textKinds() []kind {
 		{name: report.EditReserve, write: reserve, lastResort: true},
 		{name: report.EditRegrow, write: regrow, lastResort: true},
 		{name: report.EditStrconv, write: useStrconv},
+		{name: report.EditAppendForm, write: appendForm},
 		{name: report.EditModernize, write: modernizeLine},
 	}
 }

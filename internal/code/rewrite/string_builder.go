@@ -6,14 +6,15 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"gotoll/internal/code/flow"
 	"gotoll/internal/code/safety"
 	"gotoll/internal/core/model"
 )
 
-// stringBuilder turns a string that a loop extends into a strings.Builder.
-// String does not copy, so the variable may be read anywhere.
+// stringBuilder turns a string that is extended again and again into a
+// strings.Builder. String does not copy, so the variable may be read anywhere.
 //
 //	s := ""                        var s strings.Builder
 //	for _, w := range words {      for _, w := range words {
@@ -22,59 +23,74 @@ import (
 //	return s                       return s.String()
 func stringBuilder(s *site) (drafts []*draft) {
 	for _, g := range s.growths(model.ContainerString) {
-		drafts = append(drafts, toBuilder(s.draft(), g))
+		drafts = append(drafts, (&building{draft: s.draft()}).write(g))
 	}
 	return drafts
 }
 
-func toBuilder(d *draft, g flow.Growth) *draft {
-	name, v := d.Text(g.Container), d.Var(g.Container)
-	def, declared := d.Definition(v, g.At)
-	loop, inLoop := flow.Loop(g.At)
-	switch {
-	case !inLoop:
-		return d.refuse("%s does not grow in a loop here", name)
-	case !declared || v.Kind() != types.LocalVar || !flow.Is[*ast.Ident](g.Container):
-		return d.refuse("%s is not a variable of the function's body", name)
-	case loop.Contains(def):
-		return d.refuse("%s is made afresh on each trip of the loop", name)
-	case !types.Identical(v.Type(), types.Typ[types.String]):
-		return d.refuse("%s has a type of its own", name)
-	}
-	d.claim(safety.Confined{Def: def})
-	declareBuilder(d, def, name)
-	rewritten := map[ast.Node]bool{}
-	for use := range d.Uses(flow.Decl(def), v) {
-		parent := use.Parent().Node()
-		switch {
-		case rewritten[use.Node()]:
-		case d.AccessAt(use) == flow.Write:
-			assign, ok := parent.(*ast.AssignStmt)
-			switch {
-			case ok && d.Appended(assign) != nil:
-				if assign.Tok == token.ASSIGN {
-					rewritten[ast.Unparen(leftmost(assign.Rhs[0]))] = true
-				}
-				writeTerms(d, use.Parent(), v)
-			case ok && len(assign.Lhs) == 1 && d.isEmptyString(assign.Rhs[0]):
-				d.replace(assign, name+".Reset()")
-			default:
-				return d.refuse("line %d gives %s a new value", d.Line(parent.Pos()), name)
-			}
-		case d.Builtin(parent) == "len":
-			d.replace(parent, name+".Len()")
-		default:
-			d.replace(use.Node(), name+".String()")
-		}
-	}
-	return d.describe("build %s with a strings.Builder", name)
+// A building is the edit that puts a Builder in the place of one string variable.
+type building struct {
+	*draft
+	v       *types.Var
+	def     flow.Cursor
+	builder string // its name, which is v's own unless v is a result
 }
 
-func leftmost(e ast.Expr) ast.Expr {
-	if sum, ok := e.(*ast.BinaryExpr); ok {
-		return leftmost(sum.X)
+func (b *building) write(g flow.Growth) *draft {
+	name, declared := b.Text(g.Container), false
+	b.v = b.Var(g.Container)
+	b.def, declared = b.Definition(b.v, g.At)
+	switch {
+	case !declared || !flow.Is[*ast.Ident](g.Container) || b.v.Kind() != types.LocalVar && b.v.Kind() != types.ResultVar:
+		return b.refuse("%s is not a variable of the function's body", name)
+	case !b.growsOften():
+		return b.refuse("%s does not grow in a loop, or often enough without one", name)
+	case !types.Identical(b.v.Type(), types.Typ[types.String]):
+		return b.refuse("%s has a type of its own", name)
 	}
-	return e
+	b.claim(safety.Built{Def: b.def})
+	if b.v.Kind() == types.ResultVar {
+		b.declareForResult()
+	} else {
+		b.declareInPlace()
+	}
+	var rewritten []ast.Node
+	for use := range b.Uses(flow.Decl(b.def), b.v) {
+		parent := use.Parent().Node()
+		switch {
+		case slices.Contains(rewritten, use.Node()):
+		case b.AccessAt(use) == flow.Write:
+			assign, ok := parent.(*ast.AssignStmt)
+			if !ok || len(assign.Lhs) > 1 {
+				return b.refuse("line %d gives %s a new value", b.Line(parent.Pos()), name)
+			}
+			if b.Appended(assign) != nil && assign.Tok == token.ASSIGN {
+				rewritten = append(rewritten, ast.Unparen(b.Terms(assign.Rhs[0])[0]))
+			}
+			b.assign(use.Parent())
+		case b.Builtin(parent) == "len":
+			b.replace(parent, b.builder+".Len()")
+		default:
+			b.replace(use.Node(), b.builder+".String()")
+		}
+	}
+	return b.describe("build %s with a strings.Builder", name)
+}
+
+// growsOften reports whether the string is extended by a loop, a function literal or at least three statements.
+func (b *building) growsOften() bool {
+	statements := 0
+	for use := range b.Uses(flow.Decl(b.def), b.v) {
+		assign, ok := use.Parent().Node().(*ast.AssignStmt)
+		if ok && assign.Lhs[0] == use.Node() && b.Appended(assign) != nil {
+			loop, inLoop := flow.Loop(use)
+			if inLoop && !loop.Contains(b.def) || !flow.SameFunc(use, b.def) {
+				return true
+			}
+			statements++
+		}
+	}
+	return statements >= 3
 }
 
 func (s *site) isEmptyString(e ast.Expr) bool {
@@ -82,48 +98,102 @@ func (s *site) isEmptyString(e ast.Expr) bool {
 	return value != nil && value.Kind() == constant.String && constant.StringVal(value) == ""
 }
 
-// declareBuilder turns the declaration of the string into that of a builder with the same text.
-func declareBuilder(d *draft, def flow.Cursor, name string) {
-	stmt, value := flow.Statement(def), flow.Assigned(def)
-	builder := d.qualifier("strings", def.Node().Pos()) + ".Builder"
+// declareInPlace turns the declaration of the string into that of a builder with the same text.
+func (b *building) declareInPlace() {
+	stmt, value := flow.Statement(b.def), flow.Assigned(b.def)
+	b.builder = b.v.Name()
+	typed := b.builder + " " + b.qualifier("strings", b.def.Node().Pos()) + ".Builder"
 	alone := false
-	switch parent := def.Parent().Node().(type) {
+	switch parent := b.def.Parent().Node().(type) {
 	case *ast.AssignStmt:
 		alone = len(parent.Lhs) == 1
 	case *ast.ValueSpec:
-		grouped := def.Parent().Parent().Node().(*ast.GenDecl).Lparen.IsValid()
-		if len(parent.Names) == 1 && grouped && (value == nil || d.isEmptyString(value)) {
-			d.replace(parent, name+" "+builder)
+		grouped := b.def.Parent().Parent().Node().(*ast.GenDecl).Lparen.IsValid()
+		if len(parent.Names) == 1 && grouped && (value == nil || b.isEmptyString(value)) {
+			b.replace(parent, typed)
+			return
+		}
+		if len(parent.Names) > 1 && parent.Values == nil && !grouped {
+			b.declareApart(stmt, parent, typed)
 			return
 		}
 		alone = len(parent.Names) == 1 && !grouped
 	}
-	if !alone || !flow.InList(stmt) || value != nil && named(flow.Find(def, value), name) > 0 {
-		d.refuse("%s has no declaration to itself", name)
-		return
+	switch {
+	case !alone || !flow.InList(stmt) || value != nil && named(flow.Find(b.def, value), b.builder) > 0:
+		b.refuse("%s has no declaration to itself", b.builder)
+	case value == nil || b.isEmptyString(value):
+		b.replace(stmt.Node(), "var "+typed)
+	default:
+		b.edit(stmt.Node().Pos(), value.Pos(), "var "+typed+"\n"+b.builder+".WriteString(")
+		b.edit(value.End(), stmt.Node().End(), ")")
 	}
-	text := "var " + name + " " + builder
-	if value == nil || d.isEmptyString(value) {
-		d.replace(stmt.Node(), text)
-		return
-	}
-	d.edit(stmt.Node().Pos(), value.Pos(), text+"\n"+name+".WriteString(")
-	d.edit(value.End(), stmt.Node().End(), ")")
 }
 
-// writeTerms turns s += a + b into a WriteString for each term, or into one
-// for them all if the terms cannot be split or there is room for only one statement.
-func writeTerms(d *draft, stmt flow.Cursor, v *types.Var) {
-	assign := stmt.Node().(*ast.AssignStmt)
-	terms, write := d.Appended(assign), v.Name()+".WriteString("
-	d.edit(assign.Pos(), terms[0].Pos(), write)
-	dependent := func(term ast.Expr) bool { return d.Mentions(term, v) }
-	split := safety.Regrouped{Exprs: terms, At: stmt}
-	if flow.InList(stmt) && !slices.ContainsFunc(terms, dependent) && d.Holds(split) {
-		d.claim(split)
-		for i := 1; i < len(terms); i++ {
-			d.edit(terms[i-1].End(), terms[i].Pos(), ")\n"+write)
+// declareApart takes the string out of var a, s string.
+func (b *building) declareApart(stmt flow.Cursor, spec *ast.ValueSpec, typed string) {
+	var others []string
+	for _, name := range spec.Names {
+		if name != b.def.Node() {
+			others = append(others, name.Name)
 		}
 	}
-	d.insert(assign.End(), ")")
+	b.edit(spec.Pos(), spec.Names[len(spec.Names)-1].End(), strings.Join(others, ", "))
+	b.after(stmt, "var "+typed)
+}
+
+// declareForResult declares a builder beside a named result, and spells out the returns that leave that unsaid.
+func (b *building) declareForResult() {
+	fn, _ := flow.Func(b.def)
+	first, _ := flow.Body(fn).FirstChild()
+	b.builder = b.freshLocal(b.v.Name()+"Builder", first)
+	b.before(first, "var "+b.builder+" "+b.qualifier("strings", first.Node().Pos())+".Builder")
+	var results []string
+	for _, field := range b.def.Parent().Parent().Node().(*ast.FieldList).List {
+		for _, name := range field.Names {
+			results = append(results, name.Name)
+		}
+	}
+	results[slices.Index(results, b.v.Name())] = b.builder + ".String()"
+	for cur, ret := range flow.All[*ast.ReturnStmt](fn) {
+		if ret.Results == nil && flow.IsResultOf(b.v, cur) {
+			if slices.Contains(results, "_") {
+				b.refuse("line %d returns a result that has no name", b.Line(ret.Pos()))
+			}
+			b.replace(ret, "return "+strings.Join(results, ", "))
+			b.declare("the returns", fn)
+		}
+	}
+}
+
+// assign turns s += a + b into a write for each piece, or into one for them
+// all if they cannot be divided. It turns s = a into a Reset and a write.
+func (b *building) assign(stmt flow.Cursor) {
+	assign, head := stmt.Node().(*ast.AssignStmt), ""
+	terms := b.Appended(assign)
+	dependent := func(term ast.Expr) bool { return b.Mentions(term, b.v) }
+	if terms == nil {
+		terms, head = assign.Rhs, b.builder+".Reset()\n"
+		if b.isEmptyString(terms[0]) {
+			b.replace(assign, b.builder+".Reset()")
+			return
+		}
+		if dependent(terms[0]) || !flow.InList(stmt) || !b.Holds(safety.HalfBuilt{Def: b.def, Operands: terms}) {
+			b.refuse("line %d gives %s a new value", b.Line(assign.Pos()), b.v.Name())
+		}
+	}
+	pieces := b.pieces(terms...)
+	claims := append(claimsOf(pieces), safety.HalfBuilt{Def: b.def, Operands: operandsOf(pieces)})
+	fits := len(pieces) == 1 || flow.InList(stmt) && len(pieces) <= mostPieces
+	if !fits || slices.ContainsFunc(terms, dependent) || !b.Holds(claims...) {
+		b.edit(assign.Pos(), terms[0].Pos(), head+b.builder+".WriteString(")
+		b.insert(assign.End(), ")")
+		return
+	}
+	b.claim(claims...)
+	var writes []string
+	for _, p := range pieces {
+		writes = append(writes, b.builder+"."+b.asWrite(p, onStack, stmt))
+	}
+	b.replace(assign, head+strings.Join(writes, "\n"))
 }

@@ -13,7 +13,7 @@ import (
 
 // This file has the claims that replace one library call by another.
 
-// PlainValue claims that strconv formats a number, bool or string in place of one of fmt's verbs.
+// PlainValue claims that a number, bool or text is printed by other means than one of fmt's verbs.
 type PlainValue struct {
 	Value ast.Expr
 	Verb  string
@@ -27,7 +27,7 @@ func (c PlainValue) prove(p *Prover) *Violation {
 		}
 	}
 	methods := []string{"Format"}
-	if c.Verb == "v" || c.Verb == "x" || c.Verb == "q" {
+	if strings.Contains("vsxq", c.Verb) {
 		methods = append(methods, "String", "Error")
 	}
 	for _, method := range methods {

@@ -63,6 +63,7 @@ func sorted(words []string) []string {
 }
 
 func tryText(rows []row) {
+	tryAppendForms(rows)
 	try(func() any { return []any{list(rows), doubled(rows), sorted(names(rows))} })
 	for _, r := range rows {
 		try(func() any { return []any{formats(r), longestField(r.name), firstField(r.name)} })

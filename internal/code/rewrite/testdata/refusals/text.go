@@ -13,14 +13,14 @@ func concat(words []string) (result string) {
 	replaced := ""
 	var typed name
 	one, two := "", ""
-	defer func() { use(captured) }()
+	defer func() { use(&captured) }()
 	for _, w := range words {
-		result += w      // refuse string-builder: not a variable of the function's body
+		result += w      // refuse string-builder: after a recovered panic
 		captured += w    // refuse string-builder: shares captured
 		replaced += w    // refuse string-builder: a new value
 		typed += name(w) // refuse string-builder: a type of its own
 		one += two       // refuse string-builder: no declaration to itself
-		replaced = w
+		replaced = replaced[1:]
 	}
 	return result
 }
