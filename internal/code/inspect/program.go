@@ -61,6 +61,9 @@ func (p *Package) Declaration(obj types.Object) (*Package, flow.Cursor, error) {
 	return home, found[0], nil
 }
 
+// IsOwn reports whether the package is in one of the user's modules.
+func (p *Package) IsOwn() bool { return p.Meta.Module != nil && p.Meta.Module.Main }
+
 // imported loads a package that p depends on. It was listed with p, so this runs no go command.
 func (p *Package) imported(path string) (*Package, error) {
 	pkg := p.program.packages[path]

@@ -109,6 +109,9 @@ func (l *line) explain(record escape) model.Escape {
 	}
 	why := l.cause(record)
 	e.Cause, e.Callee = why.kind, why.callee
+	if located && why.kind != model.CauseTooLarge && why.kind != model.CauseVariableSize {
+		e.Leak = l.leakOf(record, cur)
+	}
 	e.Reason = subject + " is " + verb + " the heap because " + why.words
 	return e
 }
@@ -164,6 +167,10 @@ type cause struct {
 
 func outlives(words string) cause { return cause{kind: model.CauseOutlives, words: words} }
 
+func stored(words string) cause { return cause{kind: model.CauseStored, words: words} }
+
+func captured(words string) cause { return cause{kind: model.CauseCaptured, words: words} }
+
 // cause goes by the end of a value's path, which is what the programmer can change.
 func (l *line) cause(record escape) cause {
 	if _, ok := record.step(whyTooLarge); ok {
@@ -173,7 +180,7 @@ func (l *line) cause(record escape) cause {
 		return cause{kind: model.CauseVariableSize, words: "its size is not a constant"}
 	}
 	if capture, ok := record.step(whyCaptured); ok {
-		return outlives("a function literal that outlives the call uses it" + l.where(capture.At))
+		return captured("a function literal that outlives the call uses it" + l.where(capture.At))
 	}
 	if len(record.Steps) == 0 {
 		return outlives("it outlives the call")
@@ -193,35 +200,41 @@ func (l *line) cause(record escape) cause {
 		case l.Builtin(n) == "append" && last.At == record.At:
 			return outlives("append needs more room than the slice has")
 		case l.Builtin(n) == "append":
-			return outlives("it is appended to `" + l.text(n.Args[0]) + "`" + where)
+			return stored("it is appended to `" + l.text(n.Args[0]) + "`" + where)
 		case last.At != record.At || last.Why == whyParameter:
 			return l.passed(n, steps, where)
 		}
 	case *ast.ReturnStmt:
 		return cause{kind: model.CauseReturned, words: "it is returned" + where}
 	case *ast.SendStmt:
-		return outlives("it is sent on `" + l.text(n.Chan) + "`" + where)
+		return stored("it is sent on `" + l.text(n.Chan) + "`" + where)
 	case *ast.AssignStmt:
 		if len(n.Lhs) == 1 && last.Why != whyMapKey {
 			return l.assigned(n.Lhs[0], where)
 		}
 	}
 	switch {
+	case last.Why == whyMapKey:
+		return cause{kind: model.CauseMapKey, words: "it is stored in a map" + where}
 	case strings.Contains(last.Why, "map"): // the compiler has several reasons that name one
-		return outlives("it is stored in a map" + where)
+		return stored("it is stored in a map" + where)
 	case startsGoroutine(cur):
-		return outlives("a new goroutine uses it" + where)
+		return captured("a new goroutine uses it" + where)
 	}
-	return outlives("it is stored in a value that outlives the call" + where)
+	return stored("it is stored in a value that outlives the call" + where)
 }
 
 // passed is the cause for a path that ends in a call.
 func (l *line) passed(call *ast.CallExpr, steps []step, where string) cause {
 	name := l.calleeName(call)
-	if !l.entersAsInterface(call, steps) {
-		return outlives("it is passed to " + name + where)
+	c := cause{model.CausePassed, "it is passed to " + name + where, strings.Trim(name, "`")}
+	switch {
+	case l.entersAsInterface(call, steps):
+		c.kind, c.words = model.CauseInterface, "it is passed to "+name+" as an interface"+where
+	case l.Callee(call) == "" && l.Builtin(call) == "":
+		c.kind = model.CauseDynamicCall
 	}
-	return cause{model.CauseInterface, "it is passed to " + name + " as an interface" + where, strings.Trim(name, "`")}
+	return c
 }
 
 // assigned is the cause for a path that ends in an assignment.
@@ -229,7 +242,7 @@ func (l *line) assigned(target ast.Expr, where string) cause {
 	v := l.Var(target)
 	switch {
 	case !flow.IsLocal(v):
-		return outlives("it is stored in `" + l.text(target) + "`" + where)
+		return stored("it is stored in `" + l.text(target) + "`" + where)
 	case v.Kind() == types.ResultVar:
 		return cause{kind: model.CauseReturned, words: "it is returned in `" + v.Name() + "`"}
 	}
@@ -295,11 +308,11 @@ func (l *line) entersAsInterface(call *ast.CallExpr, steps []step) bool {
 }
 
 // calleeName is short, for a sentence: json.Marshal.
-func (l *line) calleeName(call *ast.CallExpr) string {
-	if fn, ok := typeutil.Callee(l.Info, call).(*types.Func); ok {
+func (p *Package) calleeName(call *ast.CallExpr) string {
+	if fn, ok := typeutil.Callee(p.Info, call).(*types.Func); ok {
 		return path.Base(flow.FuncName(fn))
 	}
-	return cmp.Or(l.Builtin(call), "`"+l.text(call.Fun)+"`")
+	return cmp.Or(p.Builtin(call), "`"+shorten(p.Text(call.Fun))+"`")
 }
 
 // nodeAt returns the innermost node at a position. The compiler places a call

@@ -60,7 +60,7 @@ func (s *site) at(pkg *inspect.Package, cur flow.Cursor) *site {
 	there.nodes = pkg.NodesOn(there.file, there.req.Line)
 	there.foreign = s.foreign
 	if pkg != s.Package {
-		there.foreign = pkg.Meta.Module == nil || !pkg.Meta.Module.Main
+		there.foreign = !pkg.IsOwn()
 	}
 	return there
 }
