@@ -104,13 +104,13 @@ func (p *Prover) roleOfArgument(cur flow.Cursor, i int, slice ast.Expr) role {
 		return extended
 	}
 	pkg, name, _ := strings.Cut(strings.TrimSuffix(p.Callee(call), "[...]"), ".")
-	among := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
 	hasMethods := flow.Is[*types.Named](types.Unalias(p.Info.TypeOf(call.Args[i])))
 	switch {
-	case pkg == "sort" && among("Ints Strings Float64s Slice SliceStable"),
-		pkg == "slices" && among("Sort SortFunc SortStableFunc Reverse"):
+	case pkg == "sort" && among(name, "Ints Strings Float64s Slice SliceStable"),
+		pkg == "slices" && among(name, "Sort SortFunc SortStableFunc Reverse"):
 		return written
-	case pkg == "slices" && among("Contains ContainsFunc Index IndexFunc Equal Min Max BinarySearch BinarySearchFunc"),
+	case pkg == "slices" && among(name, "Contains ContainsFunc Index IndexFunc Equal Min Max"),
+		pkg == "slices" && among(name, "BinarySearch BinarySearchFunc"),
 		p.PurityOf(call).Pure && flow.Is[*types.Basic](p.Underlying(call)), p.isLibraryWrite(call):
 		return read
 	case pkg == "slices" && name == "Clone",
@@ -119,6 +119,9 @@ func (p *Prover) roleOfArgument(cur flow.Cursor, i int, slice ast.Expr) role {
 	}
 	return passed
 }
+
+// among reports whether name is one of a list of words.
+func among(name, words string) bool { return slices.Contains(strings.Fields(words), name) }
 
 // staysWithinLength reports whether a slice expression is known not to reach into spare capacity.
 func (p *Prover) staysWithinLength(cur flow.Cursor) bool {
@@ -139,7 +142,7 @@ func (p *Prover) atMostLength(n, slice ast.Expr, cur flow.Cursor) bool {
 			return true
 		}
 	case *ast.CallExpr:
-		if p.Builtin(n) == "min" && slices.ContainsFunc(n.Args, within) {
+		if p.Builtin(n) == "min" && slices.ContainsFunc(n.Args, within) || p.counts(n, slice) {
 			return true
 		}
 	case *ast.Ident:
@@ -149,9 +152,30 @@ func (p *Prover) atMostLength(n, slice ast.Expr, cur flow.Cursor) bool {
 			if isKey && loop.Key == def.Node() && p.Same(loop.X, slice) || value != nil && within(value) {
 				return true
 			}
+			assign, isAssigned := def.Parent().Node().(*ast.AssignStmt)
+			if isAssigned && assign.Lhs[0] == def.Node() && p.counts(assign.Rhs[0], slice) {
+				return true
+			}
 		}
 	}
 	return !p.HasEffects(n) && p.isGuarded(n, isLength, cur)
+}
+
+// counts matches a call whose first result is how many elements it put in the slice.
+func (p *Prover) counts(e, slice ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return false
+	}
+	filled := p.lentBytes(call)
+	if p.Builtin(call) == "copy" ||
+		among(p.Callee(call), "encoding/binary.PutUvarint encoding/binary.PutVarint unicode/utf8.EncodeRune") {
+		filled = call.Args[0]
+	}
+	if whole, ok := filled.(*ast.SliceExpr); ok && whole.High == nil {
+		filled = whole.X
+	}
+	return p.Same(filled, slice)
 }
 
 // isGuarded matches the usual tests of n against a length, around cur or ahead of it:
