@@ -28,6 +28,8 @@ type Code struct {
 	Info  *types.Info
 	Sizes types.Sizes
 	Root  Cursor // its children are the files
+
+	uses map[types.Object][]Cursor // in all of the package; made at first need
 }
 
 // Text prints a node on one line, for people to read.
@@ -55,7 +57,11 @@ func (c *Code) Underlying(e ast.Expr) types.Type {
 // All yields the nodes of type N at or below root, in source order.
 func All[N ast.Node](root Cursor) iter.Seq2[Cursor, N] {
 	return func(yield func(Cursor, N) bool) {
-		for cur := range root.Preorder() {
+		var filter []ast.Node // none if N is an interface
+		if kind := ast.Node(*new(N)); kind != nil {
+			filter = append(filter, kind)
+		}
+		for cur := range root.Preorder(filter...) {
 			if n, ok := cur.Node().(N); ok && !yield(cur, n) {
 				return
 			}

@@ -85,13 +85,21 @@ func (c *Code) Holder(e ast.Expr) *types.Var {
 
 // Uses yields the mentions of obj below root, other than its declaration.
 func (c *Code) Uses(root Cursor, obj types.Object) iter.Seq[Cursor] {
-	return func(yield func(Cursor) bool) {
-		for cur, id := range All[*ast.Ident](root) {
+	if c.uses == nil {
+		c.uses = map[types.Object][]Cursor{}
+		for cur, id := range All[*ast.Ident](c.Root) {
 			used := c.Info.Uses[id]
 			if v, ok := used.(*types.Var); ok {
 				used = v.Origin()
 			}
-			if used == obj && !yield(cur) {
+			if used != nil {
+				c.uses[used] = append(c.uses[used], cur)
+			}
+		}
+	}
+	return func(yield func(Cursor) bool) {
+		for _, cur := range c.uses[obj] {
+			if (root == c.Root || root.Contains(cur)) && !yield(cur) {
 				return
 			}
 		}

@@ -13,6 +13,15 @@ import (
 
 // call describes the node at cur if it is a call or may allocate.
 func (l *line) call(cur flow.Cursor) (model.Call, bool) {
+	fact, ok := l.expression(cur)
+	if ok && mayRefer(l.Info.TypeOf(cur.Node().(ast.Expr))) {
+		fact.Fate = l.follower().value(cur, false).fate()
+	}
+	return fact, ok
+}
+
+// expression describes a call, but for the fate of its result.
+func (l *line) expression(cur flow.Cursor) (model.Call, bool) {
 	e, ok := cur.Node().(ast.Expr)
 	if !ok || l.IsConstant(e) {
 		return model.Call{}, false
@@ -44,6 +53,9 @@ func (l *line) call(cur flow.Cursor) (model.Call, bool) {
 			fact.Kind, fact.Callee = model.CallConversion, l.Converter(e)
 		case builtin == "" && !l.IsConversion(e):
 			fact.Kind, fact.Callee = model.CallFunction, l.Callee(e)
+			if fact.Callee == "" && l.Receiver(e) != nil {
+				fact.Method = ast.Unparen(e.Fun).(*ast.SelectorExpr).Sel.Name
+			}
 		}
 		if purity := l.PurityOf(e); purity.Pure {
 			fact.Pure, fact.Allocates = true, purity.Allocates

@@ -18,37 +18,61 @@ import (
 // isCold reports whether cur is in a branch that fails, logs or fills a cache, and that does not hold made.
 func (p *Package) isCold(cur, made flow.Cursor) bool {
 	logs := false
-	for ; !flow.Is[*ast.FuncDecl](cur.Node()) && !flow.Is[*ast.File](cur.Node()); cur = cur.Parent() {
-		if cur.Inspector() == made.Inspector() && cur.Contains(made) {
-			break
-		}
+	for ; !flow.Is[*ast.File](cur.Node()) && !holds(cur, made); cur = cur.Parent() {
 		logs = logs || p.calls(cur.Node(), logger)
-		if !flow.InList(cur) || flow.Is[*ast.CaseClause](cur.Node()) || flow.Is[*ast.CommClause](cur.Node()) {
+		if !IsStatement(cur) {
 			continue
 		}
-		list := cur.Parent()
-		holdsMade := list.Inspector() == made.Inspector() && list.Contains(made)
-		branches := !holdsMade && (!flow.Is[*ast.BlockStmt](list.Node()) || flow.Is[*ast.IfStmt](list.Parent().Node()))
-		if branches && (logs || list.ParentEdgeKind() == edge.IfStmt_Body && p.rarely(list.Parent(), true)) {
-			return true
-		}
-		// What follows an early return is a branch too.
-		for before, ok := cur.PrevSibling(); ok; before, ok = before.PrevSibling() {
-			if holdsMade && before.Node().End() < made.Node().Pos() {
-				break
-			}
-			if p.succeeds(before) {
-				branches = true
-				if flow.Is[*ast.IfStmt](before.Node()) && p.rarely(before, false) {
-					return true
-				}
-			}
-		}
-		if branches && p.endsInFailure(cur) {
+		list, exits := cur.Parent(), p.exitsBefore(cur, made)
+		branch := isBranch(list) && !holds(list, made)
+		hit := func(exit flow.Cursor) bool { return flow.Is[*ast.IfStmt](exit.Node()) && p.rarely(exit, false) }
+		switch {
+		case branch && (logs || list.ParentEdgeKind() == edge.IfStmt_Body && p.rarely(list.Parent(), true)),
+			slices.ContainsFunc(exits, hit),
+			(branch || len(exits) > 0) && p.endsInFailure(cur):
 			return true
 		}
 	}
 	return false
+}
+
+// IsOptional reports whether a function can go from made to a good end without running a statement.
+func (p *Package) IsOptional(stmt, made flow.Cursor) bool {
+	for cur := stmt; !holds(cur, made); cur = cur.Parent() {
+		if isBranch(cur) || IsStatement(cur) && len(p.exitsBefore(cur, made)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// IsStatement reports whether cur is a statement of a block or clause, and no clause itself.
+func IsStatement(cur flow.Cursor) bool { return flow.InList(cur) && !isClause(cur) }
+
+func isClause(cur flow.Cursor) bool {
+	return flow.Is[*ast.CaseClause](cur.Node()) || flow.Is[*ast.CommClause](cur.Node())
+}
+
+func isBranch(cur flow.Cursor) bool {
+	return isClause(cur) || flow.Is[*ast.BlockStmt](cur.Node()) && flow.Is[*ast.IfStmt](cur.Parent().Node())
+}
+
+// holds is Contains for cursors that may be in different packages.
+func holds(outer, inner flow.Cursor) bool {
+	return outer.Inspector() == inner.Inspector() && outer.Contains(inner)
+}
+
+// exitsBefore returns the statements ahead of stmt in its list, and after made, that can leave it without failing.
+func (p *Package) exitsBefore(stmt, made flow.Cursor) (exits []flow.Cursor) {
+	for before, ok := stmt.PrevSibling(); ok && IsStatement(before); before, ok = before.PrevSibling() {
+		if p.succeeds(before) {
+			exits = append(exits, before)
+		}
+		if holds(before, made) {
+			break
+		}
+	}
+	return exits
 }
 
 // Names of functions, after their package's name and a dot.
@@ -78,10 +102,14 @@ func (p *Package) endsInFailure(stmt flow.Cursor) bool {
 	return false
 }
 
-// succeeds reports whether a statement holds a return that is no failure.
+// succeeds reports whether a statement holds a return that is no failure, or continues a loop around it.
 func (p *Package) succeeds(stmt flow.Cursor) bool {
-	for cur := range stmt.Preorder((*ast.ReturnStmt)(nil)) {
-		if flow.SameFunc(cur, stmt) && !p.fails(cur) {
+	for cur := range stmt.Preorder((*ast.ReturnStmt)(nil), (*ast.BranchStmt)(nil)) {
+		if branch, ok := cur.Node().(*ast.BranchStmt); ok {
+			if loop, ok := flow.Loop(cur); ok && branch.Tok == token.CONTINUE && !stmt.Contains(loop) {
+				return true
+			}
+		} else if flow.SameFunc(cur, stmt) && !p.fails(cur) {
 			return true
 		}
 	}

@@ -162,8 +162,16 @@ func (l *line) growth(g flow.Growth) model.Growth {
 	}
 	if v := l.Var(g.Container); v != nil {
 		fact.Local = v.Kind() == types.LocalVar || v.Kind() == types.ResultVar
+		fact.Parameter = v.Kind() == types.ParamVar
 		if l.Fset.File(v.Pos()) == l.Fset.File(g.Container.Pos()) {
 			fact.DeclLine = l.Line(v.Pos())
+		}
+		if fact.Local {
+			fact.Fate = l.follower().variable(v, g.At, false).fate()
+			if inner, ok := flow.Loop(g.At); ok {
+				outer, nested := flow.Loop(inner)
+				fact.Nested = nested && v.Pos() < outer.Node().Pos()
+			}
 		}
 	}
 	return fact

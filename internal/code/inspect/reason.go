@@ -112,6 +112,9 @@ func (l *line) explain(record escape) model.Escape {
 	if located && why.kind != model.CauseTooLarge && why.kind != model.CauseVariableSize {
 		e.Leak = l.leakOf(record, cur)
 	}
+	if l.declares(node) && (why.kind == model.CauseDynamicCall || why.kind == model.CausePassed) {
+		e.Fate = l.follower().variable(l.Var(node.(ast.Expr)), cur, false).fate()
+	}
 	e.Reason = subject + " is " + verb + " the heap because " + why.words
 	return e
 }

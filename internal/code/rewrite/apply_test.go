@@ -2,6 +2,7 @@ package rewrite_test
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -111,5 +112,17 @@ func TestHelperIsSharedOnlyByFilesOfEveryBuild(t *testing.T) {
 	}
 	if err := rewrite.Verify(t.Context(), cfg, changes[2:]); err == nil {
 		t.Error("Verify accepted a call of a missing helper")
+	}
+}
+
+func TestADiffOfManyEditsShowsOnlyTheirLines(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 3000 {
+		fmt.Fprintln(&before, "line", i)
+		fmt.Fprintln(&after, "line", i+10000*(i%10/9))
+	}
+	diff, err := rewrite.Diff("/m", []rewrite.Change{{Path: "/m/a.go", Before: []byte(before.String()), After: []byte(after.String())}})
+	if added := strings.Count(diff, "\n+line"); err != nil || added != 300 {
+		t.Errorf("%d lines are added, want 300: %v", added, err)
 	}
 }

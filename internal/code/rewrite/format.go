@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/ast/astutil"
 )
 
@@ -93,15 +92,7 @@ func keepLayout(before, after string) ([]byte, error) {
 
 // lineEdits turns a into b, a line at a time wherever the lines pair up.
 func lineEdits(a, b string) (edits []TextEdit) {
-	var hunks []TextEdit
-	for _, e := range udiff.Lines(a, b) {
-		if last := len(hunks) - 1; last >= 0 && hunks[last].End == e.Start {
-			hunks[last].End, hunks[last].New = e.End, hunks[last].New+e.New
-		} else {
-			hunks = append(hunks, TextEdit{e.Start, e.End, e.New})
-		}
-	}
-	for _, hunk := range hunks {
+	for _, hunk := range Hunks(a, b) {
 		from, to := slices.Collect(strings.Lines(a[hunk.Start:hunk.End])), slices.Collect(strings.Lines(hunk.New))
 		if len(from) != len(to) {
 			edits = append(edits, hunk)

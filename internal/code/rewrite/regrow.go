@@ -30,14 +30,23 @@ func regrow(s *site) (drafts []*draft) {
 	return drafts
 }
 
-func (d *draft) regrow(g flow.Growth) *draft {
-	name, call, stmt := d.source(g.Container), g.At.Node().(*ast.CallExpr), flow.Statement(g.At)
-	assign, _ := stmt.Node().(*ast.AssignStmt)
+// needPlainAppend refuses any growth but the statement x = append(x, a, …).
+func (d *draft) needPlainAppend(g flow.Growth) {
+	name, call := d.source(g.Container), g.At.Node().(*ast.CallExpr)
+	assign, _ := flow.Statement(g.At).Node().(*ast.AssignStmt)
 	switch {
 	case !d.AppendsTo(g.At, g.Container) || assign == nil || len(assign.Lhs) > 1 || assign.Tok != token.ASSIGN:
-		return d.refuse("the result of append does not go back to %s", name)
+		d.refuse("the result of append does not go back to %s", name)
 	case call.Ellipsis.IsValid() || len(call.Args) < 2:
-		return d.refuse("the number of elements that are appended to %s is not known", name)
+		d.refuse("the number of elements that are appended to %s is not known", name)
+	}
+}
+
+func (d *draft) regrow(g flow.Growth) *draft {
+	name, stmt := d.source(g.Container), flow.Statement(g.At)
+	d.needPlainAppend(g)
+	if d.refusal != nil {
+		return d
 	}
 	isSmall := d.req.Bytes <= mostMeasured
 	if isSmall {

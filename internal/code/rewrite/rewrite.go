@@ -11,6 +11,7 @@
 package rewrite
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -29,6 +30,13 @@ type Request struct {
 	Bytes int64
 	// Lifetimes has a row for each line of the package at which objects were sampled.
 	Lifetimes []Lifetime
+}
+
+// A Lifetime is what was measured of the objects that one line allocates.
+type Lifetime struct {
+	File     string // absolute
+	Line     int
+	Lifetime report.Lifetime // empty if there were too few samples to tell
 }
 
 // Candidate is one edit, to be tried by itself or with others.
@@ -88,8 +96,37 @@ type kind struct {
 	lastResort bool
 }
 
+// kinds lists the edits, the plainest first.
 func kinds() []kind {
-	return slices.Concat(escapeKinds(), valueKinds(), bufferKinds(), textKinds(), runtimeKinds())
+	return []kind{
+		{name: report.EditColdEscape, write: coldEscape},
+		{name: report.EditClosure, write: closure},
+		{name: report.EditByValue, write: resultByValue},
+		{name: report.EditByValue, write: fieldByValue},
+		{name: report.EditByValue, write: childByValue},
+		{name: report.EditHoist, write: hoist},
+		{name: report.EditStackBuffer, write: stackBuffer},
+		{name: report.EditScratchBuffer, write: scratchLoop},
+		{name: report.EditConversion, write: conversion},
+		{name: report.EditPresizeSlice, write: presizeSlice},
+		{name: report.EditPresizeMap, write: presizeMap},
+		{name: report.EditPresizeBuffer, write: presizeBuffer},
+		{name: report.EditStringBuilder, write: stringBuilder},
+		{name: report.EditGrow, write: growForFile},
+		{name: report.EditGrow, write: growLikeInput},
+		{name: report.EditGrow, write: growForLoop},
+		{name: report.EditReserve, write: reserve, lastResort: true},
+		{name: report.EditRegrow, write: regrow, lastResort: true},
+		{name: report.EditStrconv, write: useStrconv},
+		{name: report.EditAppendForm, write: appendForm},
+		{name: report.EditModernize, write: modernizeLine},
+		{name: report.EditSlab, write: slabForLoop},
+		{name: report.EditSlab, write: slabInReceiver},
+		{name: report.EditPoolPointer, write: poolPointer},
+		{name: report.EditPoolCap, write: poolCap},
+		{name: report.EditGrowStack, write: growStack},
+		{name: report.EditHeapFloor, write: heapFloor},
+	}
 }
 
 // Suggest returns the candidates for a request, given the package that holds
@@ -106,12 +143,11 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 		if !slices.Contains(req.Edits, k.name) || k.lastResort && len(candidates) > 0 {
 			continue
 		}
-		for _, d := range k.write(s) {
-			candidate, err := d.finish(k.name)
-			if err != nil {
-				refusal = append(refusal, err)
-			} else if !slices.ContainsFunc(candidates, candidate.sameEdits) {
-				candidates = append(candidates, candidate)
+		found, reasons := k.suggest(s)
+		refusal = append(refusal, reasons...)
+		for _, c := range found {
+			if !slices.ContainsFunc(candidates, c.sameEdits) {
+				candidates = append(candidates, c)
 			}
 		}
 	}
@@ -123,5 +159,28 @@ func Suggest(pkg *inspect.Package, req Request) ([]Candidate, error) {
 	}
 	return candidates, nil
 }
+
+// suggest returns the proved drafts of one kind, and the reasons against the others. A panic
+// counts as such a reason: one odd line must not cost the user the edits of all the others.
+func (k kind) suggest(s *site) (found []Candidate, reasons []error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			found, reasons = nil, []error{fmt.Errorf("a bug in gotoll kept it from trying %s: %v", k.name, cause)}
+			panicked(cause)
+		}
+	}()
+	for _, d := range k.write(s) {
+		candidate, err := d.finish(k.name)
+		if err != nil {
+			reasons = append(reasons, err)
+		} else {
+			found = append(found, candidate)
+		}
+	}
+	return found, reasons
+}
+
+// panicked is told of each such panic, so that tests can fail on it with its stack.
+var panicked = func(any) {}
 
 func (c Candidate) sameEdits(other Candidate) bool { return reflect.DeepEqual(c.Files, other.Files) }

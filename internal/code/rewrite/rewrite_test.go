@@ -69,8 +69,9 @@ func markers(t *testing.T, dir string) (found []marker) {
 	if err != nil || len(found) == 0 {
 		t.Fatalf("%d markers in %s: %v", len(found), dir, err)
 	}
+	measured := lifetimes(found)
 	for i := range found {
-		found[i].pkg = pkgs[found[i].File]
+		found[i].pkg, found[i].Lifetimes = pkgs[found[i].File], measured
 	}
 	return found
 }
@@ -96,7 +97,11 @@ func candidates(t *testing.T, dir string) (all []rewrite.Candidate) {
 		case m.refusal != "" && !strings.Contains(err.Error(), m.refusal):
 			t.Errorf("%s: refused with %q, want %q", at, err, m.refusal)
 		}
-		all = append(all, found...)
+		for i, c := range found {
+			if !slices.ContainsFunc(found[:i], c.Clashes) { // those are alternatives
+				all = append(all, c)
+			}
+		}
 	}
 	return all
 }

@@ -27,18 +27,21 @@ func scratchLoop(s *site) (drafts []*draft) {
 	}
 	for _, name := range names {
 		l, ok := s.localAt(name, s.nodes[0])
-		if _, inLoop := flow.Loop(l.def); !ok || !inLoop {
+		if !ok {
 			continue
 		}
-		if d := s.draft().recycle(l); d != nil {
+		if _, inLoop := flow.Loop(l.def); !inLoop {
+			continue
+		}
+		if d := s.draft().reuse(l); d != nil {
 			drafts = append(drafts, d)
 		}
 	}
 	return drafts
 }
 
-// recycle returns nil if the local is no new buffer, slice or map.
-func (d *draft) recycle(l local) *draft {
+// reuse returns nil if the local is no new buffer, slice or map.
+func (d *draft) reuse(l local) *draft {
 	loop, _ := flow.Loop(l.def)
 	name := l.Name()
 	if !d.canMoveOut(l.Var, l.stmt, loop) {

@@ -74,13 +74,15 @@ type Claim interface {
 // A Prover proves claims about one package.
 type Prover struct {
 	*inspect.Package
-	unseen func() []unseenFile
+	// CallGraph returns the package's static calls.
+	CallGraph func() *CallGraph
+	unseen    func() []unseenFile
 }
 
 // NewProver returns a prover for a package.
 func NewProver(pkg *inspect.Package) *Prover {
 	p := &Prover{Package: pkg}
-	p.unseen = sync.OnceValue(p.readUnseen)
+	p.CallGraph, p.unseen = sync.OnceValue(p.buildCallGraph), sync.OnceValue(p.readUnseen)
 	return p
 }
 

@@ -22,6 +22,21 @@ type Facts struct {
 	Escapes []Escape  `json:"escapes,omitempty"`
 }
 
+// Named returns the other lines that the facts of a line point to.
+func (f Facts) Named(at Frame) (lines []Frame) {
+	for _, g := range f.Grows {
+		if g.Local && g.DeclLine > 0 {
+			lines = append(lines, Frame{at.Function, at.File, g.DeclLine, true})
+		}
+	}
+	for _, e := range f.Escapes {
+		if e.Leak.At.Line > 0 {
+			lines = append(lines, e.Leak.At)
+		}
+	}
+	return lines
+}
+
 // Loop is the innermost loop, in the same function, that repeats a line.
 type Loop struct {
 	Line  int    `json:"line"`
@@ -49,6 +64,8 @@ type Call struct {
 	// bytes.(*Buffer).Write. A conversion or concatenation has the runtime's
 	// function. It is empty when the callee is chosen at run time.
 	Callee string `json:"callee,omitempty"`
+	Method string `json:"method,omitempty"` // the name of an interface's method that is called
+	Fate          // of its result
 
 	// Pure says that the result depends only on the arguments and that nothing
 	// else happens. The fields below are set for pure calls only.
@@ -67,6 +84,25 @@ type Call struct {
 	Element   string `json:"element,omitempty"`
 	ElementOf string `json:"element_of,omitempty"`
 }
+
+// A Fate is what becomes of a value, as far as the source of its package shows.
+type Fate struct {
+	Lifetime Lifetime `json:"lifetime,omitempty"` // "" if it is not known
+	Into     string   `json:"into,omitempty"`     // where it is held or stored, if the same function does that
+	// Wrapped says that it is returned inside another value, so that the fate of the result need not be its own.
+	Wrapped bool `json:"wrapped,omitempty"`
+}
+
+// A Lifetime says how long a value is needed, and so whether its memory could be used again.
+type Lifetime string
+
+const (
+	DiesInCall Lifetime = "call"
+	Returned   Lifetime = "returned" // and not kept otherwise
+	Held       Lifetime = "held"     // in a field of the receiver and nowhere else, until the next one replaces it
+	Stored     Lifetime = "stored"   // in any other field, element or global, or sent on a channel
+	MapKey     Lifetime = "map-key"
+)
 
 // ContainerKind is the sort of thing that a line grows.
 type ContainerKind string
@@ -91,6 +127,11 @@ type Growth struct {
 	Local bool `json:"local,omitempty"`
 	// Presized says that the function gave it a capacity, or reuses old storage.
 	Presized bool `json:"presized,omitempty"`
+	// Parameter says that the caller passes it in.
+	Parameter bool `json:"parameter,omitempty"`
+	// Nested says that more loops than the line's innermost add to a local one.
+	Nested bool `json:"nested,omitempty"`
+	Fate        // of a local one
 }
 
 // LocalKind is the way in which a large value comes to be.
@@ -134,6 +175,8 @@ type Escape struct {
 	Callee string `json:"callee,omitempty"`
 	// Leak is where it finally escapes, if it is passed to a function of the user's that lets it.
 	Leak Leak `json:"leak,omitzero"`
+	// Fate is that of a variable which is moved to the heap for the sake of a call.
+	Fate Fate `json:"fate,omitzero"`
 	// Bytes is the size of a value of kind EscapeInteger or EscapeValue, or zero if that is not known.
 	Bytes int64 `json:"bytes,omitempty"`
 	// Inlined is the function called on this line whose body holds the subject.

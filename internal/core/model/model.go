@@ -76,6 +76,8 @@ type Info struct {
 	Platform  string `json:"platform,omitempty"`
 	Race      bool   `json:"race,omitempty"`
 	Built     bool   `json:"built,omitempty"` // by gotoll, from source
+	// Modules gives the versions of the dependencies that are on its stacks, by their paths. One that a folder replaces has none.
+	Modules map[string]string `json:"modules,omitempty"`
 	// The settings last in force. GOGC and GOMEMLIMIT are as the environment takes them.
 	GOGC       string `json:"gogc,omitempty"`
 	GOMEMLIMIT string `json:"gomemlimit,omitempty"`

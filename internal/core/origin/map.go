@@ -47,12 +47,14 @@ type Map struct {
 	deps   []*debug.Module
 	// Files gives the place on this machine of each file of the user's that Frame has named.
 	Files map[string]string
+	// Modules gives the version of each dependency of which Frame has named a file, as model.Info has it.
+	Modules map[string]string
 }
 
 // New returns the map for a binary. Its main module is the user's even if the
 // workspace does not hold it.
 func New(ws Workspace, bin Binary) *Map {
-	m := &Map{Files: map[string]string{}, placed: map[[2]string]model.Frame{}}
+	m := &Map{Files: map[string]string{}, Modules: map[string]string{}, placed: map[[2]string]model.Frame{}}
 	if goroot := strings.TrimSuffix(bin.RuntimeFile, "runtime/proc.go"); goroot != "" {
 		m.roots = append(m.roots, root{prefix: goroot})
 	}
@@ -148,6 +150,11 @@ func (m *Map) place(pkg, file string) (f model.Frame) {
 		}
 	}
 	f.File = m.foreignFile(pkg, file)
+	for _, dep := range m.deps {
+		if strings.HasPrefix(f.File, dep.Path+"/") {
+			m.Modules[dep.Path] = strings.TrimPrefix(cmp.Or(dep.Replace, dep).Version, "(devel)")
+		}
+	}
 	return f
 }
 

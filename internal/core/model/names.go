@@ -1,6 +1,23 @@
 package model
 
-import "strings"
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+var majorVersion = regexp.MustCompile(`^v\d+\.`)
+
+// ShortName drops the folders from a function's import path, and a major version: http.Get, chroma.Coalesce.
+func ShortName(function string) string {
+	beforeTypeArguments, _, _ := strings.Cut(function, "[")
+	dir, _ := path.Split(beforeTypeArguments)
+	name := function[len(dir):]
+	if version := majorVersion.FindString(name); version != "" && dir != "" {
+		return path.Base(dir) + "." + name[len(version):]
+	}
+	return name
+}
 
 // TypeName returns what was allocated, as the code that holds it would spell it: *syntax.Lit, []int,
 // string, or syntax.Pos for a value that is put in an interface. It is empty if that is not known, and

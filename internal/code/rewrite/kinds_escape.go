@@ -1,5 +1,0 @@
-package rewrite
-
-func escapeKinds() []kind {
-	return []kind{}
-}

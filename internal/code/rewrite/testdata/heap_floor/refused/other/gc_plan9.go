@@ -1,0 +1,5 @@
+package main
+
+import "runtime/debug"
+
+func init() { debug.SetGCPercent(50) }

@@ -1,0 +1,5 @@
+package tuner
+
+import . "runtime/debug"
+
+var Limit = SetMemoryLimit
