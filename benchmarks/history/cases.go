@@ -61,6 +61,6 @@ var optimisations = []optimisation{{
 	// Commit e6246c22eb04: capture one struct in place of two variables.
 	name: "grpc-closure", module: "google.golang.org/grpc@v1.41.1",
 	pkg: ".", benchmark: "BenchmarkChainUnaryInterceptor/3$", objectsAfter: 2,
-	testFlags: "-run Test/(Chain|Server|Stop)",
+	testFlags: "-run Test/(Chain|Interceptor)",
 	changed:   []lines{{"server.go", 1109, 1111}},
 }}

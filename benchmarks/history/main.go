@@ -62,7 +62,7 @@ func (t trial) checkout(name string) string {
 }
 
 func (t trial) workload() []string {
-	return []string{"test", "-run", "^$", "-bench", t.benchmark, t.pkg}
+	return []string{"test", "-vet=off", "-run", "^$", "-bench", t.benchmark, t.pkg}
 }
 
 // find says which finding is the first at the changed lines.
@@ -109,7 +109,7 @@ func (t trial) fix() string {
 
 // objects returns what the benchmark allocates in each operation.
 func (t trial) objects(dir string) float64 {
-	out := harness.Output(dir, slices.Concat([]string{"go"}, t.workload(), []string{"-benchmem", "-vet=off"})...)
+	out := harness.Output(dir, slices.Concat([]string{"go"}, t.workload(), []string{"-benchmem"})...)
 	match := regexp.MustCompile(`(\d+) allocs/op`).FindStringSubmatch(out)
 	if match == nil {
 		log.Fatalf("%s has no count of allocations:\n%s", t.benchmark, out)

@@ -22,7 +22,7 @@ type Finding struct {
 
 	Cost    string `json:"cost"`
 	Summary string `json:"summary"`
-	Why     string `json:"why,omitempty"` // the compiler's reason for allocating
+	Why     string `json:"why,omitempty"` // the compiler's reason for allocating, and what becomes of the value
 	// Remedy names the advice that Action gives. The manual lists the remedies.
 	Remedy RemedyID `json:"remedy,omitempty"`
 	Action string   `json:"action"`

@@ -10,6 +10,9 @@ func (s *Subject) Locations() []*Location {
 		for i := range site.Frames {
 			all = append(all, &site.Frames[i].At)
 		}
+		for i := range site.Calls {
+			all = append(all, &site.Calls[i].At)
+		}
 		for _, state := range site.States {
 			all = append(all, state.At, state.Yours)
 		}

@@ -133,6 +133,7 @@ const (
 	GoroutineSite SiteKind = "goroutine"
 	PoolSite      SiteKind = "pool"
 	HandoffSite   SiteKind = "handoff"
+	FunctionSite  SiteKind = "function"
 )
 
 // Values are a site's metrics, each in its metric's unit.
@@ -163,6 +164,8 @@ type Site struct {
 	ItemSizes []ItemSize `json:"item_sizes,omitempty"`
 	Misses    []Caller   `json:"misses,omitempty"`
 	LargePuts []Caller   `json:"large_puts,omitempty"`
+	// Of a function of the user's: its most expensive calls of libraries.
+	Calls []LibraryCall `json:"calls,omitempty"`
 }
 
 // Add adds to one of a site's values, whose basis becomes the weakest of its terms'.
@@ -215,4 +218,12 @@ type Caller struct {
 	At    Location  `json:"at"`
 	Yours *Location `json:"yours,omitempty"`
 	Count int64     `json:"count"`
+}
+
+// A LibraryCall is a line of the user's that calls a function outside their module.
+type LibraryCall struct {
+	At     Location `json:"at"`
+	Callee string   `json:"callee"`
+	// CPU is the sampled seconds of own work in the call, without any of the user's code that it calls back.
+	CPU float64 `json:"cpu"`
 }

@@ -79,7 +79,7 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	}
 	for i, c := range append(captures, c) {
 		c.Group, c.Rank = w.run.name, p.number<<16+i
-		c.Built = w.run.program.Built
+		c.Built, c.Modules = w.run.program.Built, origins.Modules
 		if p == w.root {
 			noteSettingsInCode(c, w.run.cmd.Env)
 		}

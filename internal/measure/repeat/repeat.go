@@ -30,6 +30,7 @@ type Trial struct {
 
 // Build builds a workload in a scratch folder, with probes or plain.
 func Build(ctx context.Context, w workload.Workload, probed bool, dir string, notes io.Writer) (*Trial, error) {
+	w.NoVet = true // what vet thinks of the code has no bearing on its cost
 	builder, err := workload.NewBuilder(ctx, w, probed, dir, notes)
 	if err != nil {
 		return nil, err
@@ -57,6 +58,8 @@ type Work struct {
 	Limit time.Duration // after which the run has failed; zero for none
 	// Quick gives benchmarks without a -benchtime only the time that it takes to find their speed.
 	Quick bool
+	// AllocRate is process.Program.AllocRate, for a probed trial.
+	AllocRate int
 
 	// What Pin fixed: the load's count, and the benchmarks with their iterations.
 	requests   int
@@ -102,6 +105,7 @@ func (t *Trial) Run(ctx context.Context, work Work) (*Outcome, error) {
 	}
 	began := time.Now()
 	for _, p := range t.invocations(work) {
+		p.AllocRate = work.AllocRate
 		err := t.runProgram(bounded, p, work, o)
 		_, busy := errors.AsType[*loadtest.BusyError](err)
 		_, foreign := errors.AsType[*process.NotGoError](err)

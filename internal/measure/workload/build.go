@@ -241,6 +241,9 @@ func (b *Builder) Programs(ctx context.Context, messages io.Writer) ([]process.P
 	}
 	err = b.compile(ctx, io.Discard, messages, func(flags toolchain.Flags) []string {
 		if b.Verb == Test {
+			if b.NoVet {
+				flags = append(flags, "-vet=off")
+			}
 			return slices.Concat([]string{"test"}, b.Target, flags, []string{exec}, b.Args)
 		}
 		return slices.Concat([]string{"run"}, flags, []string{exec}, b.Target)

@@ -36,6 +36,8 @@ type Workload struct {
 	// NoCoverage builds without coverage, whatever Flags and GOFLAGS say. An Overlay implies
 	// it, as the cover tool reads each file on disk and would leave the change out.
 	NoCoverage bool
+	// NoVet builds tests without the checks of go vet.
+	NoVet bool
 	// Go is the path of the go command, if it is not the one on PATH.
 	Go string
 	// StackLog is how many moves of stacks to list one by one.

@@ -1,7 +1,9 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"gotoll/internal/core/metric"
@@ -18,7 +20,8 @@ func ofFixes(f *report.Fixes, d depth) *Document {
 			dropped = append(dropped, fixCard(fix))
 		}
 	}
-	blocks := addSection([]Block{outcome(f, len(kept))}, Section{ID: "kept", Title: "Kept", Blocks: kept})
+	blocks := append([]Block{outcome(f, len(kept))}, evidenceOf(f).blocks()...)
+	blocks = addSection(blocks, Section{ID: "kept", Title: "Kept", Blocks: kept})
 	if f.Together != nil && f.Together.Pairs > 0 {
 		blocks = addSection(blocks, Section{
 			ID: "change", Title: "Change", Intro: "With the kept edits together. " + method(f.Together),
@@ -27,6 +30,10 @@ func ofFixes(f *report.Fixes, d depth) *Document {
 	}
 	blocks = addSection(blocks, Section{ID: "dropped", Title: "Dropped", Blocks: dropped, Detail: len(kept) > 0})
 	blocks = addSection(blocks, Section{ID: "advice", Title: "By hand", Intro: plainMarks, Blocks: advice(f.Advice, d)})
+	blocks = addSection(blocks, Section{
+		ID: "refused", Title: "Refused", Intro: "Other lines that allocate, where gotoll would not write an edit.",
+		Blocks: refused(f.Refused, d).blocks(), Detail: true, Folded: true, Extra: true,
+	})
 	blocks = append(blocks, footnotes(f.Caveats)...)
 	if f.Diff != "" {
 		// git apply skips the text before a diff, so with the diff last the whole can be piped to it.
@@ -44,9 +51,9 @@ func outcome(f *report.Fixes, kept int) Verdict {
 	v := Verdict{Joint: ". "}
 	switch {
 	case len(f.Fixes)+len(f.Advice) == 0:
-		v.Headline = "There is no finding, so nothing to fix"
+		v.Headline = "There is no finding, and no edit fits a line that allocates"
 	case len(f.Fixes) == 0:
-		v.Headline = "No finding has an edit that gotoll can make safely"
+		v.Headline = "No expensive line has an edit that gotoll can make safely"
 	case kept == 0:
 		v.Headline = "Kept none of " + edits
 	default:
@@ -55,9 +62,54 @@ func outcome(f *report.Fixes, kept int) Verdict {
 			next = "The files have been changed"
 		}
 		v.Tone, v.Headline = Good, fmt.Sprintf("Kept %d of %s", kept, edits)
-		v.Text = Prose(fmt.Sprintf("On the whole workload, %s: %s. %s.", f.Together.Verdict, effect(f.Together), next))
+		v.Text = Prose(next + ".")
 	}
 	return v
+}
+
+// evidenceOf keeps what is proved of the kept edits together apart from what is only counted.
+func evidenceOf(f *report.Fixes) Topics {
+	var t Topics
+	switch p := f.Together; {
+	case p == nil:
+	case p.Verdict == report.Better:
+		t.List = append(t.List, Topic{Label: "Proved", Tone: Good, Text: "better: " + effect(p)})
+	default:
+		t.add("Not proved", "no gain or loss in time or memory is sure: "+effect(p))
+	}
+	if len(f.Counts) > 0 {
+		t.add("Counted", countChanges(f.Counts, f.Per))
+		tests := "the tests of " + unit.Counted(float64(len(f.Tested)), "package")
+		same := f.Together.SameOutput != nil
+		t.add("Checked", when(len(f.Tested) > 0, tests), when(len(f.Tested) == 0, "no test was run"),
+			when(same, "the output is the same"))
+	}
+	if len(f.WithMemory) > 0 {
+		t.add("Next", "the heap is small and often collected. To try heap-floor, which spends memory: "+
+			report.CommandLine(f.WithMemory))
+	}
+	return t
+}
+
+// countChanges gives the change in allocation, and in the other counts where it is large.
+func countChanges(counts report.Changes, per string) string {
+	shown := where(comparedMetrics, func(m compared) bool {
+		c, known := counts[m.name]
+		isAllocation := m.name == metric.AllocBytes || m.name == metric.AllocObjects
+		const least = 20 // events in a whole run, below which chance moves them far
+		return known && (isAllocation || per == "" && c.Before >= least && math.Abs(c.After-c.Before) > c.Before/5)
+	})
+	return list(shown, func(m compared) string {
+		c := counts[m.name]
+		old, now := unit.Pair(c.Before, c.After, c.Unit, c.Basis)
+		return fmt.Sprintf("%s %s (%s to %s)", m.label, changeSize(c), old, now)
+	}) + phrase(" for each %s", per)
+}
+
+func refused(all []report.Refused, d depth) Table {
+	return tabulate(all, d.rows(topRows), func(r report.Refused) row {
+		return row{words("line", lineCell(r.At)), words("reason", textCell(r.Reason)).wrapped()}
+	})
 }
 
 // effect gives the changes that a proof settled, with their intervals, or else the change in CPU.
@@ -78,15 +130,15 @@ func effect(p *report.Proof) string {
 }
 
 func fixCard(f *report.Fix) Card {
-	c := Card{Badge: "dropped", Title: string(f.Rule) + " at " + f.At.Position(), Cost: f.Description}
+	c := Card{Badge: "dropped", Title: cmp.Or(string(f.Edit), string(f.Rule)) + " at " + f.At.Position(), Cost: f.Description}
 	if f.Kept {
 		c.Tone, c.Badge = Good, "kept"
 	}
 	// A reason of several lines goes on with the output of a build or a test.
 	reason, output, _ := strings.Cut(f.Reason, "\n")
+	reason = when(len(f.Counts) > 0, "counted: ") + reason
 	if f.Proof != nil && f.Proof.Failure == "" {
-		reason = string(f.Verdict) + ": " + reason
-		c.Blocks = append(c.Blocks, Prose(effect(f.Proof)))
+		c.Blocks = append(c.Blocks, Prose("timed by itself, "+string(f.Verdict)+": "+effect(f.Proof)))
 	}
 	c.Text = quoting(f.At.Source, reason)
 	if output != "" {

@@ -1,5 +1,9 @@
-// Package fix tries an edit for each finding, and keeps those that pass the tests and
-// that package prove calls better. Edits reach builds only through overlays, until [Write].
+// Package fix finds the edits that make a workload cheaper, and keeps them if they do no harm.
+//
+// Most edits save less than a proof can show, so each is accepted on the counts of one probed run
+// (search.go, count.go). Accepted edits form a chain: the next one is written for the code as they
+// leave it, so its safety is proved with them in place. The whole chain must then pass the tests, and
+// package prove must not call it worse (confirm.go). Edits reach builds only through overlays, until [Write].
 package fix
 
 import (
@@ -7,21 +11,25 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"gotoll/internal/code/rewrite"
-	"gotoll/internal/core/metric"
+	"gotoll/internal/core/origin"
 	"gotoll/internal/core/report"
 	"gotoll/internal/host/toolchain"
 	"gotoll/internal/input/recording"
-	"gotoll/internal/measure/repeat"
 	"gotoll/internal/measure/workload"
+	"gotoll/internal/workflow/pipeline"
 	"gotoll/internal/workflow/prove"
 )
 
 // Options are those of each proof, and more. Notes and Progress are required.
 type Options struct {
 	prove.Options
+	// MaxEdits is how many edits to try. If it is negative, the time limits them.
 	MaxEdits  int
 	SkipTests bool
 
@@ -36,7 +44,7 @@ func (o *Options) SetTestFlags(text string) error {
 	return err
 }
 
-// DefaultEffect is below a proof's, as small edits add up.
+// DefaultEffect is below a proof's, as edits to mature code save little.
 const DefaultEffect = 0.03
 
 // A fixer holds the state of one run of gotoll fix.
@@ -44,188 +52,172 @@ type fixer struct {
 	Options
 	result   *report.Fixes
 	workload workload.Workload
-	probed   *repeat.Trial // the build that gave the findings
-	root     string        // the folder that diffs start from
-	// judge is prove.Try, but in tests.
-	judge func(context.Context, workload.Workload, prove.Candidate, prove.Options) (*report.Proof, error)
+	// judge is prove.Run, but in tests.
+	judge func(ctx context.Context, before, after prove.Side, o prove.Options) (*report.Proof, error)
+
+	base         *version         // the code as it was
+	findings     []report.Finding // of base
+	findingLeads []lead           // of those findings
+	gauge        gauge
+
+	edits    []*edit // all that were written, in order
+	chain    []*edit // those that are accepted, each on top of the one before
+	tries    int
+	deadline time.Time        // of the search
+	refusals []report.Refused // by line of base, each once
+
+	overMemory bool   // the workload is over the allowed memory without any edit
+	noFloor    string // why heap-floor was not tried
+
+	failsAnyway map[testID]bool // whether a test fails on base, where that is known
 }
 
 // An edit is a change to the source on its way to being kept or dropped.
 type edit struct {
 	*report.Fix
-	change    rewrite.Candidate
-	benchmark string     // to prove it on, where it should show best; none for a process
-	objection *objection // what stands against it besides its own proof, if anything
+	lead      lead
+	identity  string           // the same when the edit is written again for another version
+	changes   []rewrite.Change // to the version that it was written for
+	after     *version
+	saving    float64    // by its counts, in bytes of weight
+	objection *objection // what stands against it, if anything
 }
 
 // Run returns the result, and the changes that would write the kept edits. If it is
-// interrupted or a proof fails, it returns the error with the result so far, in which nothing is kept.
+// interrupted or a run fails, it returns the error with the result so far, in which nothing is kept.
 func Run(ctx context.Context, w workload.Workload, o Options) (*report.Fixes, []rewrite.Change, error) {
+	return newFixer(w, o).run(ctx)
+}
+
+func (f *fixer) run(ctx context.Context) (*report.Fixes, []rewrite.Change, error) {
+	if err := f.measureBase(ctx); err != nil {
+		return nil, nil, err
+	}
+	f.checkMemory()
+	err := f.search(ctx)
+	if err == nil {
+		err = f.addFloor(ctx)
+	}
+	if err == nil {
+		err = f.confirm(ctx)
+	}
+	return f.conclude(err)
+}
+
+func newFixer(w workload.Workload, o Options) *fixer {
 	o.Effect = cmp.Or(o.Effect, DefaultEffect)
-	o.SkipCounts, o.GainOnly = true, true
-	w.NoCoverage = true // findings, tests and proofs are all of builds that an overlay can reach
-	f := &fixer{Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w, judge: prove.Try}
-	edits, err := f.plan(ctx)
+	o.SkipCounts = true
+	w.NoCoverage = true // counts, tests and proofs are all of builds that an overlay can reach
+	return &fixer{
+		Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w,
+		judge: prove.Run, failsAnyway: map[testID]bool{},
+	}
+}
+
+// head returns the code with all of the accepted edits.
+func (f *fixer) head() *version { return f.withFirst(len(f.chain)) }
+
+// withFirst returns the code with the first n edits of the chain.
+func (f *fixer) withFirst(n int) *version {
+	if n == 0 {
+		return f.base
+	}
+	return f.chain[n-1].after
+}
+
+// say adds a caveat to the result, once.
+func (f *fixer) say(format string, args ...any) {
+	caveat := fmt.Sprintf(format, args...)
+	if !slices.Contains(f.result.Caveats, caveat) {
+		f.result.Caveats = append(f.result.Caveats, caveat)
+	}
+}
+
+// conclude fills in the result, given the error that ended the work early, if one did.
+func (f *fixer) conclude(stopped error) (*report.Fixes, []rewrite.Change, error) {
+	if stopped != nil {
+		f.say("gotoll stopped early, so it keeps no edit, even one that it had accepted.")
+		f.chain, f.result.Together = nil, nil
+	}
+	if len(f.chain) == 0 {
+		f.result.Tested = nil
+	} else {
+		f.noteFailingTests()
+		f.result.Counts = f.gauge.changes(f.base.counts, f.head().counts)
+		f.result.Caveats = append(f.result.Caveats, f.result.Together.Caveats...)
+	}
+	for _, e := range f.chain {
+		e.Kept, e.Verdict = true, f.result.Together.Verdict
+	}
+	root := f.findRoot()
+	dropped := slices.DeleteFunc(slices.Clone(f.edits), func(e *edit) bool { return e.Kept })
+	var err error
+	for _, e := range slices.Concat(f.chain, dropped) {
+		if e.Proof != nil {
+			e.Verdict = e.Proof.Verdict
+		}
+		e.Reason = e.reason()
+		e.Diff, err = rewrite.Diff(root, e.changes)
+		if err != nil {
+			return nil, nil, err
+		}
+		f.result.Fixes = append(f.result.Fixes, e.Fix)
+	}
+	f.advise()
+	changes := f.head().changes()
+	f.result.Diff, err = rewrite.Diff(root, changes)
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := f.decide(ctx, edits)
-	return f.result, changes, err
+	return f.result, changes, stopped
 }
 
-// decide fills in the result with what becomes of each edit, and returns the changes of those that are kept.
-func (f *fixer) decide(ctx context.Context, edits []*edit) ([]rewrite.Change, error) {
-	changes, err := f.keepBest(ctx, edits)
-	for _, e := range edits {
-		e.Reason = e.reason()
-		f.result.Fixes = append(f.result.Fixes, e.Fix)
-	}
-	if err != nil {
-		f.result.Caveats = append(f.result.Caveats,
-			"gotoll stopped early, so it keeps no edit, even one that it had proved better.")
-	}
-	return changes, err
-}
-
-func (f *fixer) keepBest(ctx context.Context, edits []*edit) ([]rewrite.Change, error) {
-	var proved []*edit
-	for i, e := range edits {
-		if i >= f.MaxEdits {
-			e.objection = &objection{kind: tooMany}
-		}
-		if e.objection != nil {
+// advise leaves to the user the findings for which no edit was written, and lists the other refusals.
+func (f *fixer) advise() {
+	refused := slices.DeleteFunc(f.refusals, func(r report.Refused) bool {
+		return slices.ContainsFunc(f.edits, func(e *edit) bool { return e.At.Position() == r.At.Position() })
+	})
+	for _, finding := range f.findings {
+		isAt := func(at report.Location) bool { return finding.At != nil && finding.At.Position() == at.Position() }
+		answers := func(e *edit) bool { return isAt(e.At) || finding.At == nil && e.Rule == finding.Rule }
+		if slices.ContainsFunc(f.edits, answers) {
 			continue
 		}
-		if err := f.try(ctx, fmt.Sprintf("edit %d of %d", i+1, min(len(edits), f.MaxEdits)), e); err != nil {
-			return nil, err
+		advice := report.Advice{Finding: finding, NoEdit: "it takes a change of design or of settings"}
+		i := slices.IndexFunc(refused, func(r report.Refused) bool { return isAt(r.At) })
+		switch {
+		case i >= 0:
+			advice.NoEdit = refused[i].Reason
+			refused = slices.Delete(refused, i, i+1)
+		case finding.Rule == pipeline.SmallHeapRule:
+			advice.NoEdit = cmp.Or(f.noFloor, advice.NoEdit)
+		case len(finding.Edits) > 0 && finding.At != nil && !finding.At.Yours:
+			advice.NoEdit = "the line is not in your module"
+		case len(finding.Edits) > 0:
+			advice.NoEdit = rewrite.Refusal{}.Error()
 		}
-		if e.Verdict == report.Better {
-			proved = append(proved, e)
-		}
+		f.result.Advice = append(f.result.Advice, advice)
 	}
-	kept, together, err := f.combine(ctx, proved)
-	if err != nil || len(kept) == 0 {
-		return nil, err
-	}
-	changes, err := f.apply(kept...)
-	if err != nil {
-		return nil, err
-	}
-	f.result.Diff, err = rewrite.Diff(f.root, changes)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range kept {
-		e.Kept = true
-	}
-	f.result.Together = together
-	f.result.Caveats = append(f.result.Caveats, together.Caveats...)
-	return changes, nil
+	f.result.Refused = refused
 }
 
-// try gives one edit its proof, or an objection. A few tests run first; many wait for an edit that is worth them.
-func (f *fixer) try(ctx context.Context, step string, e *edit) error {
-	candidate, against, err := f.test(ctx, step, fewTestFiles, e)
-	if against != nil || err != nil {
-		e.objection = against
-		return err
+// findRoot returns the folder that diffs start from: the current one if it holds all of
+// the edited files, or else the module's, or the nearest above that which does.
+func (f *fixer) findRoot() string {
+	cwd, _ := os.Getwd()
+	root := cwd
+	outside := func(e *edit) bool {
+		return slices.ContainsFunc(e.changes, func(c rewrite.Change) bool {
+			rel, err := filepath.Rel(root, c.Path)
+			return err != nil || !filepath.IsLocal(rel)
+		})
 	}
-	proof, err := f.prove(ctx, step, candidate, e.benchmark)
-	switch {
-	case err == nil:
-		e.Proof, e.Verdict = proof, proof.Verdict
-	case proof != nil && proof.Failure != "":
-		e.objection = &objection{kind: workloadFails, proof: proof}
+	if slices.ContainsFunc(f.edits, outside) {
+		root = origin.FindWorkspace(f.workload.Dir).Dir
 	}
-	return err
-}
-
-// combine returns the proved edits that fit together and do no harm to the whole
-// workload, with their proof. It objects to the others.
-func (f *fixer) combine(ctx context.Context, proved []*edit) (kept []*edit, together *report.Proof, err error) {
-	slices.SortStableFunc(proved, func(a, b *edit) int {
-		return cmp.Compare(a.Proof.Ratio(metric.ProcessCPU), b.Proof.Ratio(metric.ProcessCPU))
-	})
-	for _, e := range proved {
-		if _, err := f.apply(append(slices.Clip(kept), e)...); err != nil {
-			e.objection = cannotApply(err)
-		} else {
-			kept = append(kept, e)
-		}
+	for slices.ContainsFunc(f.edits, outside) && root != filepath.Dir(root) {
+		root = filepath.Dir(root)
 	}
-	for len(kept) > 0 {
-		proof, against, err := f.confirm(ctx, kept)
-		if against == nil || err != nil {
-			return kept, proof, err
-		}
-		kept, err = f.narrow(ctx, kept, against)
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return nil, nil, nil
-}
-
-// confirm runs all of the tests with some proved edits, and proves them on the whole
-// workload. It returns that proof, or else what stands against them.
-func (f *fixer) confirm(ctx context.Context, edits []*edit) (*report.Proof, *objection, error) {
-	const step = "the proved edits together"
-	candidate, against, err := f.test(ctx, step, allTestFiles, edits...)
-	if against != nil || err != nil {
-		return nil, against, err
-	}
-	proof := edits[0].Proof
-	if len(edits) > 1 || edits[0].benchmark != "" {
-		candidate.Name = "with the kept edits"
-		proof, err = f.prove(ctx, step, candidate, "")
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	if _, err := f.apply(edits...); err != nil { // the tests and the proof may have taken minutes
-		return nil, cannotApply(err), nil
-	}
-	switch {
-	case proof.Verdict == report.Worse || proof.Verdict == report.Mixed || proof.Cause == report.NotBuiltIn:
-		return nil, &objection{kind: harmsTheWhole, proof: proof}, nil
-	case proof.OutputDiffers():
-		return nil, &objection{kind: otherOutput, proof: proof}, nil
-	}
-	return proof, nil, nil
-}
-
-// narrow returns fewer edits to try, given an objection to all of them together: those
-// that apply and pass the tests alone if that leaves any out, or else the best, and then none.
-func (f *fixer) narrow(ctx context.Context, edits []*edit, against *objection) ([]*edit, error) {
-	if len(edits) == 1 {
-		edits[0].objection = against
-		return nil, nil
-	}
-	if against.kind == testsFail || against.kind == fileChanged {
-		passed, err := f.passing(ctx, edits)
-		if err != nil || len(passed) < len(edits) {
-			return passed, err
-		}
-	}
-	against.together = true
-	for _, e := range edits[1:] {
-		e.objection = against
-	}
-	return edits[:1], nil
-}
-
-// apply returns the files as some edits leave them.
-func (f *fixer) apply(edits ...*edit) ([]rewrite.Change, error) {
-	var changes []rewrite.Candidate
-	for _, e := range edits {
-		changes = append(changes, e.change)
-	}
-	return rewrite.Apply(f.probed.ReadFile, changes...)
-}
-
-func (f *fixer) prove(ctx context.Context, step string, c prove.Candidate, benchmark string) (*report.Proof, error) {
-	o := f.Options.Options
-	o.Only = benchmark
-	o.Progress = func(status string) { f.Progress(step + ": " + status) }
-	return f.judge(ctx, f.workload, c, o)
+	f.result.DiffDir, _ = filepath.Rel(cwd, root)
+	return root
 }

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,119 +9,152 @@ import (
 	"strings"
 	"testing"
 
-	"gotoll/internal/code/rewrite"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
-	"gotoll/internal/measure/repeat"
+	"gotoll/internal/measure/process"
 	"gotoll/internal/measure/workload"
 	"gotoll/internal/workflow/prove"
 )
 
-const source = "package app\n\nfunc Tested() int { return 1 }\n\nconst Free, Spare = 2, 3\n"
+// TestMain lets the go command run this executable as it would gotoll, to hand over what it builds.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == workload.HelperCommand {
+		status, _ := workload.Helper(os.Args[2:], process.Streams{Out: os.Stdout, Err: os.Stderr})
+		os.Exit(status)
+	}
+	m.Run()
+}
 
-// testFixer returns a fixer of a small module, whose judge calls every candidate better without a run.
+// source has an edit in each of two functions. The one in squares saves more.
+const source = `package main
+
+var sink []int
+
+func squares(xs []int) (out []int) {
+	for _, x := range xs {
+		out = append(out, x*x)
+	}
+	return out
+}
+
+func doubles(xs []int) (out []int) {
+	for _, x := range xs {
+		out = append(out, 2*x)
+	}
+	return out
+}
+
+func main() {
+	xs := make([]int, 400)
+	for range 10000 {
+		sink = squares(xs)
+		sink = squares(xs)
+		sink = doubles(xs)
+	}
+}
+`
+
+// wantsGrowth is a test that fails once squares is presized.
+const wantsGrowth = `package main
+
+import "testing"
+
+func TestGrows(t *testing.T) {
+	xs := make([]int, 100)
+	if testing.AllocsPerRun(1, func() { sink = squares(xs) }) < 2 {
+		t.Fail()
+	}
+}
+`
+
+// testFixer returns a fixer of a small module. It counts for real, but its judge calls every change better without a run.
 func testFixer(t *testing.T) *fixer {
 	t.Setenv("GOTOLL_CACHE", t.TempDir())
-	dir := t.TempDir()
-	f := &fixer{
-		Options:  Options{Options: prove.Options{Dir: t.TempDir(), Notes: io.Discard, Progress: func(string) {}}, MaxEdits: 8},
-		workload: workload.Workload{Verb: workload.Test, Dir: dir},
-		probed:   &repeat.Trial{Builder: new(workload.Builder)},
-		root:     dir,
-	}
+	w := workload.Workload{Verb: workload.Run, Dir: t.TempDir(), Target: []string{"."}}
+	f := newFixer(w, Options{
+		Options: prove.Options{Dir: t.TempDir(), Notes: io.Discard, Progress: func(string) {}}, MaxEdits: -1,
+	})
 	f.judgeBy(func(string, *report.Proof) {})
-	f.write(t, "go.mod", "module app\n")
-	f.write(t, "app.go", source)
-	f.write(t, "app_test.go", "package app\nimport \"testing\"\nfunc TestIt(t *testing.T) { if Tested() != 1 { t.Fail() } }\n")
+	f.put(t, "go.mod", "module app\n\ngo 1.24\n")
+	f.put(t, "app.go", source)
 	return f
 }
 
-func (f *fixer) write(t *testing.T, name, text string) {
-	if err := os.WriteFile(filepath.Join(f.root, name), []byte(text), 0o600); err != nil {
+func (f *fixer) put(t *testing.T, name, text string) {
+	if err := os.WriteFile(filepath.Join(f.workload.Dir, name), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// judgeBy has each proof say better, unless amend changes it for the candidate of that name.
-func (f *fixer) judgeBy(amend func(name string, p *report.Proof)) {
-	f.judge = func(_ context.Context, _ workload.Workload, c prove.Candidate, _ prove.Options) (*report.Proof, error) {
+// judgeBy has each proof say better, unless amend changes it, given the edited source.
+func (f *fixer) judgeBy(amend func(edited string, p *report.Proof)) {
+	f.judge = func(_ context.Context, _, after prove.Side, _ prove.Options) (*report.Proof, error) {
 		p := report.NewProof(nil, "", "")
 		p.Verdict, p.Summary = report.Better, "less CPU"
 		p.Changes[metric.ProcessCPU] = report.Change{Ratio: new(0.5)}
-		amend(c.Name, p)
-		return p, nil
+		edited, err := os.ReadFile(after.Overlay[filepath.Join(f.workload.Dir, "app.go")])
+		amend(string(edited), p)
+		return p, err
 	}
 }
 
-// together is the name of the candidate that has all of the proved edits.
-const together = "with the kept edits"
-
-// edits returns one for each of some digits of the source, which changes it to another. The digit is its name.
-func (f *fixer) edits(digits string) (all []*edit) {
-	for i, digit := range digits {
-		at := strings.IndexRune(source, digit)
-		file := rewrite.FileEdit{
-			Path: filepath.Join(f.root, "app.go"), Hash: rewrite.Hash([]byte(source)),
-			Edits: []rewrite.TextEdit{{Start: at, End: at + 1, New: string(rune('9' - i))}},
-		}
-		fix := &report.Fix{Description: string(digit), Verdict: report.Unproved}
-		all = append(all, &edit{Fix: fix, change: rewrite.Candidate{Files: []rewrite.FileEdit{file}}})
-	}
-	return all
+// presizes reports whether the edited source has the edit of a function.
+func presizes(edited, function string) bool {
+	_, rest, _ := strings.Cut(edited, "func "+function)
+	body, _, _ := strings.Cut(rest, "\n}\n")
+	return strings.Contains(body, "make(")
 }
 
-// expect decides on the edits of some digits. Each must be "kept", or be dropped for a reason that holds the text.
-func (f *fixer) expect(t *testing.T, digits string, want ...string) {
+// expect runs the fixer. The edit of each function must be "kept", or be dropped for a reason that holds the text.
+func (f *fixer) expect(t *testing.T, squares, doubles string) *report.Fixes {
 	t.Helper()
-	f.result = report.NewFixes(nil)
-	if _, err := f.decide(t.Context(), f.edits(digits)); err != nil {
+	result, _, err := f.run(t.Context())
+	if err != nil {
 		t.Fatal(err)
 	}
-	for i, fix := range f.result.Fixes {
-		if fix.Kept != (want[i] == "kept") || !fix.Kept && !strings.Contains(fix.Reason, want[i]) {
-			t.Errorf("the edit of %s: kept %v: %s\nwant %s", fix.Description, fix.Kept, fix.Reason, want[i])
+	for function, want := range map[string]string{"main.squares": squares, "main.doubles": doubles} {
+		i := slices.IndexFunc(result.Fixes, func(fix *report.Fix) bool {
+			return fix.At.Function == function && fix.Edit == report.EditPresizeSlice
+		})
+		if i < 0 {
+			t.Fatalf("no edit of %s was written", function)
 		}
+		if fix := result.Fixes[i]; fix.Kept != (want == "kept") || !fix.Kept && !strings.Contains(fix.Reason, want) {
+			t.Errorf("the edit of %s: kept %v: %s\nwant %s", function, fix.Kept, fix.Reason, want)
+		}
+	}
+	return result
+}
+
+func TestEditsAreAcceptedOnCountsAndProvedOnce(t *testing.T) {
+	f, proofs := testFixer(t), 0
+	f.judgeBy(func(edited string, p *report.Proof) {
+		proofs++
+		p.Verdict, p.Caveats = report.Inconclusive, []string{"A caveat of the proof."}
+	})
+	result := f.expect(t, "kept", "kept")
+	if objects := result.Counts[metric.AllocObjects]; proofs != 1 || objects.After > 31_000 || objects.Before < 120_000 {
+		t.Errorf("%d proofs; %v objects became %v", proofs, objects.Before, objects.After)
+	}
+	if !slices.Contains(result.Caveats, "A caveat of the proof.") || result.Fixes[0].Verdict != report.Inconclusive {
+		t.Errorf("the caveats are %q, and the verdict is %s", result.Caveats, result.Fixes[0].Verdict)
 	}
 }
 
-// Where tests are many, they first run when the proved edits are put together.
+func TestMaxEditsGoesToTheDearestLine(t *testing.T) {
+	f := testFixer(t)
+	f.MaxEdits = 1
+	f.expect(t, "kept", "raise --max-edits")
+}
+
 func TestAnEditThatBreaksTheTestsIsDroppedAlone(t *testing.T) {
 	f := testFixer(t)
-	for i := range fewTestFiles {
-		f.write(t, fmt.Sprintf("more%d_test.go", i), "package app\n")
+	f.put(t, "app_test.go", wantsGrowth+"\nfunc TestBroken(t *testing.T) { t.Fail() }\n")
+	result := f.expect(t, "the tests fail with it:\n--- FAIL: TestGrows", "kept")
+	if notes := strings.Join(result.Caveats, " "); !strings.Contains(notes, "fail without the edits too") ||
+		!strings.Contains(notes, "TestBroken") {
+		t.Errorf("the test that fails anyway is not named: %s", notes)
 	}
-	f.expect(t, "12", "less CPU, but the tests fail with it:\n--- FAIL: TestIt", "kept")
-}
-
-func TestTestsThatFailAnywayAreNotBlamedOnTheEdit(t *testing.T) {
-	f := testFixer(t)
-	f.write(t, "broken_test.go", "package app\nimport \"testing\"\nfunc TestBroken(t *testing.T) { t.Fail() }\n")
-	f.expect(t, "2", "the tests fail even without it")
-
-	f.SetTestFlags("-skip TestBroken")
-	f.expect(t, "2", "kept")
-}
-
-func TestOfOverlappingEditsTheBetterIsKept(t *testing.T) {
-	f := testFixer(t)
-	f.SkipTests, f.MaxEdits = true, 2
-	ratio := 1.0
-	f.judgeBy(func(_ string, p *report.Proof) {
-		ratio /= 2
-		p.Changes[metric.ProcessCPU] = report.Change{Ratio: new(ratio)}
-	})
-	f.expect(t, "223", "it overlaps a better edit", "kept", "raise --max-edits")
-}
-
-func TestEditsThatHarmTogetherLeaveTheBest(t *testing.T) {
-	f := testFixer(t)
-	f.SkipTests = true
-	f.judgeBy(func(name string, p *report.Proof) {
-		if name == together {
-			p.Verdict, p.Summary = report.Worse, "more memory"
-		}
-	})
-	f.expect(t, "23", "kept", "but with the other edits the whole workload is worse: more memory")
 }
 
 func TestTheTestsSeeTheEditWhateverTheFlags(t *testing.T) {
@@ -132,42 +164,90 @@ func TestTheTestsSeeTheEditWhateverTheFlags(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := testFixer(t)
-			f.write(t, "none.json", "{}")
+			f.put(t, "none.json", "{}")
+			f.put(t, "app_test.go", wantsGrowth)
 			t.Setenv("GOFLAGS", c.goflags)
 			f.workload.Flags = strings.Fields(c.workload)
 			f.SetTestFlags(c.testFlags)
-			f.expect(t, "1", "the tests fail with it:\n--- FAIL: TestIt")
-			if _, err := os.Stat(filepath.Join(f.root, "c.out")); err == nil {
+			f.expect(t, "the tests fail with it:\n--- FAIL: TestGrows", "kept")
+			if _, err := os.Stat(filepath.Join(f.workload.Dir, "c.out")); err == nil {
 				t.Error("a profile was written to the user's tree")
 			}
 		})
 	}
 }
 
-func TestTheCombinedProofIsHeeded(t *testing.T) {
-	f := testFixer(t)
-	f.SkipTests = true
-	f.judgeBy(func(name string, p *report.Proof) {
-		p.Caveats = []string{"A caveat of " + name}
-		if name == together {
-			p.Verdict, p.SameOutput = report.Inconclusive, new(false)
-		}
-	})
-	f.expect(t, "23", "kept", "but with the other edits the whole workload's output differs")
-	if !slices.Equal(f.result.Caveats, []string{"A caveat of 2"}) {
-		t.Errorf("the caveats are %q, want those of the proof of what was kept", f.result.Caveats)
+func TestTheEditThatTheProofObjectsToIsFound(t *testing.T) {
+	for want, harm := range map[string]func(*report.Proof){
+		"is worse: more CPU":            func(p *report.Proof) { p.Verdict, p.Summary = report.Worse, "more CPU" },
+		"the workload's output differs": func(p *report.Proof) { p.SameOutput = new(false) },
+		"the peak memory rises": func(p *report.Proof) {
+			p.Changes[metric.ProcessPeakRSS] = report.Change{Before: 50 << 20, After: 52 << 20, Ratio: new(1.04), Low: new(1.01)}
+		},
+	} {
+		f := testFixer(t)
+		f.judgeBy(func(edited string, p *report.Proof) {
+			if presizes(edited, "squares") {
+				harm(p)
+			}
+		})
+		f.expect(t, want, "kept")
 	}
 }
 
 func TestAFileThatIsEditedMeanwhile(t *testing.T) {
-	for _, during := range []string{"2", "3", together} {
-		f := testFixer(t)
-		f.SkipTests = true
-		f.judgeBy(func(name string, _ *report.Proof) {
-			if name == during {
-				f.write(t, "app.go", source+"// More.\n")
-			}
-		})
-		f.expect(t, "23", "its file was edited while gotoll ran", "its file was edited while gotoll ran")
+	f := testFixer(t)
+	f.judgeBy(func(string, *report.Proof) { f.put(t, "app.go", source+"// More.\n") })
+	result, changes, err := f.run(t.Context())
+	if err != nil || len(changes) > 0 || !strings.Contains(result.Fixes[0].Reason, "its file was edited while gotoll ran") {
+		t.Errorf("%d changes, %v: %+v", len(changes), err, result.Fixes[0])
+	}
+}
+
+func TestAHeapFloorNeedsLeaveToSpendMemory(t *testing.T) {
+	hasFloor := func(result *report.Fixes) bool { return strings.Contains(result.Diff, "SetGCPercent") }
+	result := testFixer(t).expect(t, "kept", "kept")
+	if hasFloor(result) || !slices.Contains(result.WithMemory, "--memory") {
+		t.Errorf("without --memory, it offers %q and has the diff\n%s", result.WithMemory, result.Diff)
+	}
+	f := testFixer(t)
+	f.Memory = 128 << 20
+	if result := f.expect(t, "kept", "kept"); !hasFloor(result) {
+		t.Errorf("with --memory there is no floor: %q", result.Caveats)
+	}
+}
+
+func TestCountsAreJudgedBeyondTheirNoise(t *testing.T) {
+	run := func(objects, bytes float64) counts {
+		set := metric.Set{}
+		set.Put(metric.AllocObjects, objects, metric.Counted)
+		set.Put(metric.AllocBytes, bytes, metric.Counted)
+		return counts{subjects: map[string]metric.Set{"app": set}}
+	}
+	base := run(1e6, 64e6)
+	steady, noisy := gauge{runs: []counts{base, base}}, gauge{runs: []counts{base, run(1.02e6, 65e6)}}
+	for name, c := range map[string]struct {
+		gauge gauge
+		after counts
+		want  *objection
+	}{
+		"one percent":           {steady, run(0.99e6, 63.4e6), nil},
+		"one percent, in noise": {noisy, run(0.99e6, 63.4e6), &objection{kind: withinNoise}},
+		"next to nothing":       {steady, run(0.9995e6, 64e6), &objection{kind: savesTooLittle}},
+		"objects for bytes":     {steady, run(0.9e6, 80e6), &objection{kind: tradesForBytes}},
+	} {
+		_, got := c.gauge.judge(report.EditSlab, base, c.after)
+		if (got == nil) != (c.want == nil) || got != nil && *got != *c.want {
+			t.Errorf("%s: the objection is %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestALineIsFollowedThroughEdits(t *testing.T) {
+	const from, to = "a\nx := f(s)\nb\nc\n", "new\na\nvar y T\nx := g(y, s)\nb\n"
+	for line, want := range map[int]int{1: 2, 2: 4, 3: 5} {
+		if got := moveLine(from, to, line); got != want {
+			t.Errorf("line %d goes to %d, want %d", line, got, want)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,78 +10,100 @@ import (
 	"gotoll/internal/core/report"
 )
 
-// An objection is a reason to drop an edit, other than the verdict of its own proof.
+// An objection is a reason to drop an edit.
 type objection struct {
-	kind     objectionKind
-	detail   string        // what the compiler or the tests printed
-	proof    *report.Proof // that gave rise to it, if one did
-	together bool          // it is to several edits together, and not to this one alone
+	kind   objectionKind
+	detail string        // what the compiler, the tests or the workload printed; or a subject's name
+	proof  *report.Proof // that gave rise to it, if one did
 }
 
 type objectionKind int
 
 const (
-	tooMany objectionKind = iota
-	doesNotBuild
-	testsFail
-	testsFailAnyway
-	workloadFails
+	notTried objectionKind = iota
+	outdone
+	builtOnDropped
 	fileChanged
-	overlaps
+	doesNotBuild
+	sameCode
+	workloadFails
+	savesTooLittle
+	withinNoise
+	tradesForBytes
+	costsOne
+	raisesPeak
+	testsFail
 	otherOutput
+	notBetter
 	harmsTheWhole
 )
 
-// cannotApply returns the objection to edits for which rewrite gave an error.
+// isOpen reports whether the objection is not to the edit itself, which may therefore be tried again.
+func (o *objection) isOpen() bool {
+	return o != nil && (o.kind == notTried || o.kind == outdone || o.kind == builtOnDropped)
+}
+
+// cannotApply returns the objection to an edit for which rewrite gave an error.
 func cannotApply(err error) *objection {
-	switch {
-	case errors.Is(err, rewrite.ErrChanged), errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, rewrite.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
 		return &objection{kind: fileChanged}
-	case errors.Is(err, rewrite.ErrConflict):
-		return &objection{kind: overlaps}
 	}
 	return &objection{kind: doesNotBuild, detail: err.Error()}
 }
 
 func (o *objection) String() string {
 	switch o.kind {
-	case tooMany:
+	case notTried:
 		return "not tried; raise --max-edits"
-	case doesNotBuild:
-		return "it does not build: " + o.detail
-	case testsFail:
-		return "the tests fail with it:\n" + o.detail
-	case testsFailAnyway:
-		return "the tests fail even without it; mend them, or leave them out with --test-flags or --skip-tests:\n" + o.detail
-	case workloadFails:
-		return o.proof.Failure
+	case outdone:
+		return "another edit for this line saves more"
+	case builtOnDropped:
+		return "it was written on top of an edit that was dropped"
 	case fileChanged:
 		return "its file was edited while gotoll ran; run gotoll fix again"
+	case doesNotBuild:
+		return "it does not build:\n" + o.detail
+	case sameCode:
+		return "the executable is the same without it"
+	case workloadFails:
+		return "the workload fails with it:\n" + o.detail
+	case savesTooLittle:
+		return "that is no worthwhile saving"
+	case withinNoise:
+		return "the workload's own counts vary about as much"
+	case tradesForBytes:
+		return "the bytes outweigh the objects"
+	case costsOne:
+		return "it costs " + strings.TrimSpace(o.detail) + " more"
+	case raisesPeak:
+		return "the peak memory rises; --memory would allow that"
+	case testsFail:
+		return "the tests fail with it:\n" + o.detail
 	case otherOutput:
-		return strings.Join(append([]string{"the whole workload's output differs"}, o.proof.Caveats...), "\n")
-	case overlaps:
-		return "it overlaps a better edit"
+		return strings.Join(append([]string{"the workload's output differs"}, o.proof.Caveats...), "\n")
+	case notBetter:
+		return "it is kept only if its gain is proved"
 	}
-	return fmt.Sprintf("the whole workload is %s: %s", o.proof.Verdict, cmp.Or(o.proof.Failure, o.proof.Summary))
+	return fmt.Sprintf("the workload with it is %s: %s", o.proof.Verdict, o.proof.Summary)
 }
 
-// reason says in words what was measured of an edit, and what stood against it.
+// reason says in words what was counted of an edit, and what stood against it.
 func (e *edit) reason() string {
-	if e.Proof == nil && e.objection == nil {
-		return "not tried"
-	}
-	if e.Proof == nil {
-		return e.objection.String()
-	}
-	measured := cmp.Or(e.Proof.Failure, e.Proof.Summary)
-	if e.benchmark != "" && e.Proof.Failure == "" {
-		measured = "in " + e.benchmark + ", " + measured
-	}
 	switch {
+	case e.Counts == nil && e.objection == nil:
+		return "not tried"
+	case e.Counts == nil:
+		return e.objection.String()
 	case e.objection == nil:
-		return measured
-	case e.objection.together:
-		return measured + ", but with the other edits " + e.objection.String()
+		return countWords(e.Edit, e.Counts)
+	case e.objection.kind == savesTooLittle:
+		return countWords(e.Edit, e.Counts) + ": " + e.objection.String()
 	}
-	return measured + ", but " + e.objection.String()
+	return countWords(e.Edit, e.Counts) + ", but " + e.objection.String()
+}
+
+// firstLines returns the start of what a command printed.
+func firstLines(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return strings.Join(lines[:min(len(lines), 8)], "\n")
 }

@@ -2,12 +2,13 @@ package fix
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
+	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,91 +16,168 @@ import (
 	"gotoll/internal/core/unit"
 	"gotoll/internal/host/toolchain"
 	"gotoll/internal/measure/workload"
-	"gotoll/internal/workflow/prove"
 )
 
-const (
-	fewTestFiles = 10 // are taken to run in less time than a proof
-	allTestFiles = math.MaxInt
-)
+// A testID names a test. Without Test it stands for a package that fails outside any test, or does not build.
+type testID struct{ Package, Test string }
 
-// test returns some edits as a candidate for the judge, or an objection if they cannot be applied
-// or the tests fail. If the tests that they could break are in more than so many files, it runs none.
-func (f *fixer) test(ctx context.Context, step string, mostFiles int, edits ...*edit) (prove.Candidate, *objection, error) {
-	candidate := prove.Candidate{Name: edits[0].Description, Overlay: toolchain.Overlay{}}
-	changes, err := f.apply(edits...)
-	if err != nil {
-		return candidate, cannotApply(err), nil
-	}
-	for _, c := range changes {
-		if err := candidate.Overlay.Add(f.Dir, c.Path, c.After); err != nil {
-			return candidate, nil, err
-		}
-	}
-	against, err := f.runTests(ctx, step, mostFiles, candidate.Overlay)
-	return candidate, against, err
+func (id testID) String() string { return strings.TrimSpace(id.Package + " " + id.Test) }
+
+// failures are what the tests that failed have printed.
+type failures map[testID]string
+
+func (fs failures) sorted() []testID {
+	return slices.SortedFunc(maps.Keys(fs), func(a, b testID) int { return strings.Compare(a.String(), b.String()) })
 }
 
-func (f *fixer) runTests(ctx context.Context, step string, mostFiles int, edited toolchain.Overlay) (*objection, error) {
+func (fs failures) packages() (packages []string) {
+	for _, id := range fs.sorted() {
+		packages = append(packages, id.Package)
+	}
+	return slices.Compact(packages)
+}
+
+// test runs the tests that the chain could break. If it breaks any, it returns the first edit that does.
+func (f *fixer) test(ctx context.Context) (culprit int, against *objection, err error) {
 	if f.SkipTests {
-		return nil, nil
+		return 0, nil, nil
 	}
-	packages, files, err := f.affected(ctx, edited)
-	if err != nil || len(packages) == 0 || files > mostFiles {
-		return nil, err
+	f.result.Tested, err = f.affected(ctx, f.head().overlay)
+	if len(f.result.Tested) == 0 || err != nil {
+		return 0, nil, err
 	}
-	if files > fewTestFiles {
-		fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. "+
-			"If that takes too long, give --test-flags -short, or --skip-tests.\n", unit.Counted(float64(len(packages)), "package"))
+	fmt.Fprintf(f.Notes, "gotoll: running the tests of %s. If that takes too long, give --test-flags -short, "+
+		"or --skip-tests.\n", unit.Counted(float64(len(f.result.Tested)), "package"))
+	broken, err := f.broken(ctx, "running the tests", f.head(), f.result.Tested)
+	if len(broken) == 0 || err != nil {
+		return 0, nil, err
 	}
-	f.Progress(step + ": running the tests")
-	with, err := f.goTest(ctx, edited, packages)
-	if with == nil || err != nil {
-		return nil, err
+	culprit, err = f.bisect(func(step string, v *version) (bool, error) {
+		found, err := f.broken(ctx, step, v, broken.packages())
+		if len(found) > 0 {
+			broken = found
+		}
+		return len(found) > 0, err
+	})
+	var printed string
+	for _, id := range broken.sorted() {
+		printed += broken[id]
 	}
-	without, err := f.goTest(ctx, nil, packages)
-	switch {
-	case err != nil:
-		return nil, err
-	case without != nil:
-		return &objection{kind: testsFailAnyway, detail: firstFailures(without)}, nil
-	}
-	return &objection{kind: testsFail, detail: firstFailures(with)}, nil
+	return culprit, &objection{kind: testsFail, detail: firstLines(printed)}, err
 }
 
-// goTest runs the tests of some packages through an overlay, and returns their failure if they fail.
-func (f *fixer) goTest(ctx context.Context, overlay toolchain.Overlay, packages []string) (*toolchain.Failure, error) {
+// broken returns the tests of some packages that fail on a version, and not on the code as it was.
+func (f *fixer) broken(ctx context.Context, step string, v *version, packages []string) (failures, error) {
+	f.Progress(step)
+	failed, err := f.goTest(ctx, v, packages)
+	// To run only those is quick. But a test may fail only after others, so then their packages run whole.
+	for _, whole := range []bool{false, true} {
+		unknown := maps.Clone(failed)
+		maps.DeleteFunc(unknown, func(id testID, _ string) bool {
+			_, known := f.failsAnyway[id]
+			return known
+		})
+		if len(unknown) == 0 || err != nil {
+			break
+		}
+		f.Progress(step + ": running those that fail without the edits")
+		err = f.testBase(ctx, unknown, whole)
+	}
+	maps.DeleteFunc(failed, func(id testID, _ string) bool { return f.failsAnyway[id] })
+	return failed, err
+}
+
+// testBase learns which of some tests fail on the code as it was, by running them or their whole packages.
+func (f *fixer) testBase(ctx context.Context, tests failures, whole bool) error {
+	var names, args []string
+	for _, id := range tests.sorted() {
+		top, _, _ := strings.Cut(id.Test, "/")
+		names = append(names, regexp.QuoteMeta(top))
+	}
+	if !whole {
+		args = []string{"-run=^(" + strings.Join(slices.Compact(names), "|") + ")$"}
+	}
+	failed, err := f.goTest(ctx, f.base, append(tests.packages(), args...))
+	for id := range tests {
+		_, fails := failed[id]
+		if fails || whole {
+			f.failsAnyway[id] = fails
+		}
+	}
+	return err
+}
+
+// noteFailingTests names the tests that say nothing of the edits.
+func (f *fixer) noteFailingTests() {
+	const most = 5
+	var names []string
+	for id, fails := range f.failsAnyway {
+		if fails && !strings.Contains(id.Test, "/") {
+			names = append(names, id.String())
+		}
+	}
+	slices.Sort(names)
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	if len(names) > 0 {
+		f.say("These tests fail without the edits too, and were not held against them: %s. If one crashes, "+
+			"those after it do not run; leave it out with `--test-flags '-skip NAME'`.", strings.Join(names, ", "))
+	}
+}
+
+// goTest runs go test on a version. args start with the packages.
+func (f *fixer) goTest(ctx context.Context, v *version, args []string) (failures, error) {
 	flags := append(toolchain.Flags{"-vet=off"}, f.testFlags...)
-	_, err := f.goCommand(ctx, "test", overlay, flags, slices.Concat(packages, f.testArgs))
-	if failure, ok := errors.AsType[*toolchain.Failure](err); ok {
-		return failure, nil
+	_, err := f.goCommand(ctx, "test", v, flags, slices.Concat([]string{"-json"}, args, f.testArgs))
+	failure, failed := errors.AsType[*toolchain.Failure](err)
+	if !failed {
+		return nil, err
 	}
-	return nil, err
+	found := readFailures(failure.Output)
+	if len(found) == 0 { // no test ran
+		return nil, err
+	}
+	return found, nil
 }
 
-// firstFailures returns the start of what go test printed, less the packages that passed.
-func firstFailures(failure *toolchain.Failure) string {
-	lines := strings.Split(strings.TrimSpace(failure.Output), "\n")
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "ok ") })
-	return strings.Join(lines[:min(len(lines), 8)], "\n")
-}
-
-// passing returns those of some proved edits with which, each alone, all of the tests pass. It objects to the others.
-func (f *fixer) passing(ctx context.Context, edits []*edit) (passed []*edit, err error) {
-	for _, e := range edits {
-		_, e.objection, err = f.test(ctx, "each proved edit alone", allTestFiles, e)
-		if err != nil {
-			return nil, err
+// readFailures reads the output of go test -json. A test that never ended has failed: its process died.
+func readFailures(output string) failures {
+	found, built := failures{}, ""
+	for line := range strings.Lines(output) {
+		var event struct {
+			testID
+			Action, Output string
 		}
-		if e.objection == nil {
-			passed = append(passed, e)
+		if json.Unmarshal([]byte(line), &event) != nil {
+			continue
+		}
+		switch event.Action {
+		case "build-output":
+			built += event.Output
+		case "pass", "skip":
+			delete(found, event.testID)
+		case "run", "fail":
+			found[event.testID] += ""
+		case "output":
+			_, running := found[event.testID]
+			if (running || event.Test == "") && !strings.HasPrefix(event.Output, "=== ") {
+				found[event.testID] += event.Output
+			}
 		}
 	}
-	return passed, nil
+	for _, id := range found.sorted() {
+		if id.Test == "" {
+			found[id] = built + found[id]
+		} else {
+			delete(found, testID{Package: id.Package})
+		}
+	}
+	return found
 }
 
-// affected returns the user's packages whose tests are built from an edited file, and their number of test files.
-func (f *fixer) affected(ctx context.Context, edited toolchain.Overlay) (packages []string, files int, err error) {
+// affected returns the user's packages whose tests are built from an edited file.
+func (f *fixer) affected(ctx context.Context, edited toolchain.Overlay) (packages []string, err error) {
 	all, err := f.listPackages(ctx)
 	changed := map[string]bool{}
 	for _, p := range all {
@@ -111,18 +189,11 @@ func (f *fixer) affected(ctx context.Context, edited toolchain.Overlay) (package
 	}
 	for _, p := range all {
 		tested, isTest := strings.CutSuffix(p.path, ".test")
-		if !isTest || !slices.ContainsFunc(p.deps, func(dep string) bool { return changed[dep] }) {
-			continue
-		}
-		packages = append(packages, tested)
-		entries, _ := os.ReadDir(p.dir)
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), "_test.go") {
-				files++
-			}
+		if isTest && slices.ContainsFunc(p.deps, func(dep string) bool { return changed[dep] }) {
+			packages = append(packages, tested)
 		}
 	}
-	return packages, files, err
+	return packages, err
 }
 
 // A listedPackage is a package or a test binary, as go list names it.
@@ -141,7 +212,7 @@ func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err erro
 	for _, m := range modules {
 		args = append(args, filepath.Join(m.Dir, "..."))
 	}
-	out, err := f.goCommand(ctx, "list", nil, f.testFlags.ForBuild(), args)
+	out, err := f.goCommand(ctx, "list", f.base, f.testFlags.ForBuild(), args)
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		all = append(all, listedPackage{path: fields[0], dir: fields[1], deps: fields[2:]})
@@ -149,11 +220,10 @@ func (f *fixer) listPackages(ctx context.Context) (all []listedPackage, err erro
 	return all, err
 }
 
-// goCommand runs one with the workload's build flags, some more, and an overlay. All go through
+// goCommand runs one on a version, with the workload's build flags and some more. All go through
 // a Builder, so that neither coverage nor an -overlay of the user's can hide the edits from it.
-func (f *fixer) goCommand(ctx context.Context, verb string, overlay toolchain.Overlay, more, args []string) ([]byte, error) {
-	w := f.workload
-	w.Overlay, w.NoCoverage = overlay, true
+func (f *fixer) goCommand(ctx context.Context, verb string, v *version, more, args []string) ([]byte, error) {
+	w := f.side(v).Workload
 	w.Flags = slices.Concat(w.Flags.ForBuild(), more)
 	b, err := workload.NewBuilder(ctx, w, false, f.Dir, io.Discard)
 	if err != nil {

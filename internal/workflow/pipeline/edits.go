@@ -22,8 +22,9 @@ const (
 // The answer depends on the version of gotoll, so it is no part of a recording.
 // It is kept in gotoll's cache, where a later report on the recording finds it.
 type editChecker struct {
-	sources map[string]*model.Source
-	code    *inspector // nil if the code cannot be inspected
+	sources   map[string]*model.Source
+	lifetimes []rewrite.Lifetime
+	code      *inspector // nil if the code cannot be inspected
 
 	answers map[string]bool // by the file's checksum and the request; nil until the first question
 	changed bool
@@ -53,7 +54,7 @@ func (c *editChecker) fits(ctx context.Context, f report.Finding) bool {
 	if pkg == nil {
 		return true
 	}
-	_, refusal := rewrite.Suggest(pkg, rewrite.Request{Edits: f.Edits, File: path, Line: f.At.Line, Bytes: f.EditBytes})
+	_, refusal := rewrite.Suggest(pkg, rewrite.Request{Edits: f.Edits, File: path, Line: f.At.Line, Bytes: f.EditBytes, Lifetimes: c.lifetimes})
 	c.remember(key, refusal == nil)
 	return refusal == nil
 }

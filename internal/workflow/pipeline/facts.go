@@ -1,8 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,19 +42,36 @@ func InspectConfig(b *workload.Builder) (inspect.Config, error) {
 	return cfg, nil
 }
 
-// addFacts gives the recording the facts of each line at which a rule may fire.
-// If some cannot be had, the rules that need them say so.
-func (in *inspector) addFacts(ctx context.Context, rec *model.Recording, r *report.Report, hot []report.Location) {
-	var needed []report.Location
-	needsEscapes := map[string]bool{} // by file
+// wantedFacts are the lines whose facts the rules could use.
+type wantedFacts struct {
+	lines        []report.Location
+	needsEscapes map[string]bool // by file
+}
+
+func wantFacts(rec *model.Recording, r *report.Report) wantedFacts {
+	w := wantedFacts{needsEscapes: map[string]bool{}}
+	var allCallers []report.Location
 	for i, s := range r.Subjects {
-		for _, at := range rule.NeedFacts(s) {
-			if rec.Sources[at.Position()] != nil {
-				needed = append(needed, at)
-				needsEscapes[at.File] = needsEscapes[at.File] || rule.NeedsEscapes(rec.Captures[i], at)
-			}
+		lines, callers := rule.NeedFacts(s, rec.Captures[i])
+		for _, at := range lines {
+			w.needsEscapes[at.File] = w.needsEscapes[at.File] || rule.NeedsEscapes(rec.Captures[i], at)
 		}
+		w.lines, allCallers = append(w.lines, lines...), append(allCallers, callers...)
 	}
+	for _, at := range allCallers { // they come last, as they matter less
+		if _, known := w.needsEscapes[at.File]; !known {
+			w.needsEscapes[at.File] = false
+		}
+		w.lines = append(w.lines, at)
+	}
+	return w
+}
+
+// addFacts gives the recording the wanted facts, and the text of the lines that those name.
+// If some cannot be had, the rules that need them say so.
+func (in *inspector) addFacts(ctx context.Context, rec *model.Recording, wanted wantedFacts, hot []report.Location) {
+	needsEscapes := wanted.needsEscapes
+	needed := slices.DeleteFunc(wanted.lines, func(at report.Location) bool { return rec.Sources[at.Position()] == nil })
 	if len(needed) == 0 {
 		return
 	}
@@ -67,8 +87,33 @@ func (in *inspector) addFacts(ctx context.Context, rec *model.Recording, r *repo
 		}
 		known.save()
 	}
+	var named []report.Location
 	for _, at := range needed {
-		rec.Sources[at.Position()].Facts = known.Lines[at.Position()].Facts
+		facts := known.Lines[at.Position()].Facts
+		rec.Sources[at.Position()].Facts = facts
+		if facts != nil {
+			for _, f := range facts.Named(model.Frame{Function: at.Function, File: at.File}) {
+				named = append(named, report.LocationOf(f))
+				in.Files[f.File] = cmp.Or(in.Files[f.File], in.sibling(at.File, f.File))
+			}
+		}
+	}
+	in.addLines(rec, named)
+}
+
+// sibling returns the path of a file of the user's that no stack has named, given one that some stack has.
+func (in *inspector) sibling(known, name string) string {
+	rel, _ := filepath.Rel(filepath.FromSlash(path.Dir(known)), filepath.FromSlash(name))
+	return filepath.Join(filepath.Dir(in.Files[known]), rel)
+}
+
+// nameLeaks gives the files of a line's leaks the names that a recording has for them, in place of their paths.
+func (in *inspector) nameLeaks(facts model.Facts, at report.Location) {
+	for i, e := range facts.Escapes {
+		if e.Leak.At.File != "" {
+			rel, _ := filepath.Rel(filepath.Dir(in.Files[at.File]), e.Leak.At.File)
+			facts.Escapes[i].Leak.At.File = path.Join(path.Dir(at.File), filepath.ToSlash(rel))
+		}
 	}
 }
 
@@ -112,6 +157,7 @@ func (in *inspector) gather(ctx context.Context, lines []report.Location, needsE
 	maps.Copy(in.packages, packages)
 	facts := map[report.Location]model.Facts{}
 	for line, f := range found {
+		in.nameLeaks(f, locations[line])
 		facts[locations[line]] = f
 	}
 	return facts
@@ -123,14 +169,14 @@ func (in *inspector) noteFailure(err error) {
 }
 
 // packageOf returns the package of a file, or nil if it cannot be loaded. It tries each file once.
-func (in *inspector) packageOf(ctx context.Context, path string) *inspect.Package {
-	if pkg, tried := in.packages[path]; tried {
+func (in *inspector) packageOf(ctx context.Context, file string) *inspect.Package {
+	if pkg, tried := in.packages[file]; tried {
 		return pkg
 	}
-	in.packages[path] = nil
+	in.packages[file] = nil
 	if cfg, err := InspectConfig(in.Build); err == nil {
-		loaded, _ := inspect.Load(ctx, cfg, []string{path}) // gotoll fix reports this error
-		in.packages[path] = loaded[path]
+		loaded, _ := inspect.Load(ctx, cfg, []string{file}) // gotoll fix reports this error
+		in.packages[file] = loaded[file]
 	}
-	return in.packages[path]
+	return in.packages[file]
 }

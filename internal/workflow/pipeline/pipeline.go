@@ -4,8 +4,8 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"os"
 
 	"gotoll/internal/analyze/bill"
@@ -33,21 +33,34 @@ func Report(ctx context.Context, rec *model.Recording, source Source) *report.Re
 	r := bill.Report(rec)
 
 	hot := annotate.HotLines(r)
-	sources := annotate.Sources(hot, source.reader())
-	maps.Copy(sources, rec.Sources) // the lines that were recorded are of the version that ran
-	rec.Sources = sources
+	var wanted wantedFacts
+	if len(source.Files) > 0 {
+		wanted = wantFacts(rec, r)
+	}
+	hot = append(hot, wanted.lines...)
+	source.addLines(rec, hot)
 	annotate.Quote(r, rec.Sources)
 
-	edits := &editChecker{sources: rec.Sources}
+	edits := &editChecker{sources: rec.Sources, lifetimes: Lifetimes(r.Subjects, source.Files)}
 	if source.Inspect && !source.Build.Executable {
 		edits.code = newInspector(source)
-		edits.code.addFacts(ctx, rec, r, hot)
+		edits.code.addFacts(ctx, rec, wanted, hot)
 	}
 
 	home, _ := os.UserHomeDir()
 	rule.Advise(r, rec, rule.Machine{Home: home, EditFits: func(f report.Finding) bool { return edits.fits(ctx, f) }})
 	edits.save()
 	return r
+}
+
+// addLines gives a recording the text of some lines. Those that it has stay, as they are of the version that ran.
+func (s Source) addLines(rec *model.Recording, lines []report.Location) {
+	if rec.Sources == nil {
+		rec.Sources = map[string]*model.Source{}
+	}
+	for position, text := range annotate.Sources(lines, s.reader()) {
+		rec.Sources[position] = cmp.Or(rec.Sources[position], text)
+	}
 }
 
 // reader returns a function that reads a file by its name in the recording.

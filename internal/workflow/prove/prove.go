@@ -40,8 +40,6 @@ type Options struct {
 	GainOnly bool
 	// SkipCounts leaves out the probed runs.
 	SkipCounts bool
-	// Only, if it is not empty, names the one benchmark to time.
-	Only string
 
 	Notes    io.Writer           // for remarks on builds
 	Progress func(status string) // called after each pair
@@ -182,12 +180,7 @@ func (p *prover) scout(ctx context.Context, plain [2]*repeat.Trial) (err error) 
 		p.work.Limit = 20*time.Since(p.began) + 30*time.Second // past this a run is taken to hang
 	}
 	p.pairTime = time.Since(p.began)
-	if p.Only != "" {
-		old := outcomes[before]
-		old.Benchmarks = slices.DeleteFunc(old.Benchmarks, func(b repeat.Benchmark) bool { return b.Name != p.Only })
-	} else {
-		p.noteOneSided(outcomes)
-	}
+	p.noteOneSided(outcomes)
 	p.work, err = plain[before].Pin(p.work, outcomes[before], outcomes[after])
 	return err
 }
@@ -272,7 +265,7 @@ func (p *prover) outOfTime() bool {
 func (p *prover) limit() time.Duration {
 	usual := max(defaultTime, verdictPairs*p.pairTime)
 	if p.GainOnly {
-		usual *= 3
+		usual *= 2
 	}
 	return cmp.Or(p.MaxTime, min(usual, longestTime))
 }

@@ -1,0 +1,29 @@
+package pipeline
+
+import (
+	"gotoll/internal/analyze/diff"
+	"gotoll/internal/analyze/rule"
+	"gotoll/internal/code/rewrite"
+	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
+	"gotoll/internal/core/report"
+)
+
+// Leads returns the lines at which an edit may spare some allocation, given a capture and its subject.
+func Leads(s *report.Subject, c *model.Capture) []report.Lead { return rule.Leads(s, c) }
+
+// Lifetimes returns how long the objects of each line were measured to live. files is as in a [Source].
+func Lifetimes(subjects []*report.Subject, files map[string]string) (all []rewrite.Lifetime) {
+	if len(files) == 0 {
+		return nil
+	}
+	for _, line := range diff.Sum(subjects).SitesOf(report.LineSite) {
+		if line.Values[metric.AllocObjects] > 0 {
+			all = append(all, rewrite.Lifetime{File: files[line.At.File], Line: line.At.Line, Lifetime: line.Lifetime()})
+		}
+	}
+	return all
+}
+
+// SmallHeapRule is the rule that the edit heap-floor answers.
+const SmallHeapRule = rule.GCSmallHeap
