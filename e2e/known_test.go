@@ -194,6 +194,11 @@ func TestKnownPartsOfTheBill(t *testing.T) {
 	if node.Values[metric.TollAlloc] < m.Metrics.Of(metric.TollAlloc)/2 || node.Basis[metric.TollGCMark] != metric.Modelled {
 		t.Errorf("the allocating line has %v, by %v", node.Values, node.Basis)
 	}
+	functions := m.SitesOf(report.FunctionSite)
+	i := slices.IndexFunc(functions, func(s *report.Site) bool { return s.Name == "main.compute" })
+	if own := m.site(report.LineSite, "own").Values[metric.OwnCPU]; i < 0 || functions[i].Values[metric.OwnCPU] < own-1e-6 {
+		t.Errorf("main.compute has no site, or less own work than the %v s of one of its lines", own)
+	}
 	var parts float64
 	for _, part := range metric.Parts() {
 		parts += m.Metrics.Of(part)

@@ -54,16 +54,20 @@ func (b *biller) addCPU() {
 	}
 }
 
-// chargeLines charges each sample to a line, and returns the seconds of each part.
+// chargeLines charges each sample to a line and to functions, and returns the seconds of each part.
 // The samples' nanos are scaled so as to add up to cpu seconds.
 func (b *biller) chargeLines(cpu, nanos float64) (parts map[metric.Name]float64) {
 	parts = map[metric.Name]float64{}
 	unowned := map[metric.Name]float64{} // spent away from the program's goroutines
 	var unownedHandoffs float64
+	var own []work
 	partOf := NewClassifier(b.Capture)
 	for _, s := range b.CPU {
 		part, seconds := partOf(s.Stack), cpu*float64(s.Nanos)/nanos
 		parts[part] += seconds
+		if part == metric.OwnCPU {
+			own = append(own, newWork(s.Stack, seconds))
+		}
 		if part == metric.ProbeCPU || part == metric.TollScheduler && inPreemption(s.Stack) {
 			continue
 		}
@@ -79,6 +83,7 @@ func (b *biller) chargeLines(cpu, nanos float64) (parts map[metric.Name]float64)
 			add(part, seconds, metric.Sampled, b.goroutineSite(s.Go))
 		}
 	}
+	b.addFunctions(own)
 	b.shareOutGC(unowned)
 	b.shareOutScheduler(unowned[metric.TollScheduler], unownedHandoffs)
 	return parts

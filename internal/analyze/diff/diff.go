@@ -23,7 +23,7 @@ func newSide(s *report.Subject, runs int) side {
 	placed := map[metric.Name]bool{}
 	for _, site := range s.Sites {
 		for name := range site.Values {
-			placed[name] = true
+			placed[name] = placed[name] || site.Kind != report.FunctionSite // which may be no line of the user's
 		}
 	}
 	return side{Subject: s, work: 1, runs: float64(runs), placed: placed}

@@ -21,6 +21,9 @@ func Mean(subjects []*report.Subject, runs int) *report.Subject {
 		sum.Metrics.Merge(s.Metrics)
 		for _, site := range s.Sites {
 			k := key{site.Kind, site.Name, site.At.Position(), site.Owner().Position()}
+			if site.Kind == report.FunctionSite { // its hottest line differs from run to run
+				k.at, k.owner = "", ""
+			}
 			if sites[k] == nil {
 				sites[k] = &report.Site{
 					Kind: site.Kind, Name: site.Name, At: site.At, Yours: site.Yours,

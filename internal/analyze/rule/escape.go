@@ -33,7 +33,8 @@ func (a allocation) explain(escapes []model.Escape) (model.Escape, string) {
 	if likely := filter(possible, a.isLike); len(likely) > 0 {
 		best = likely[len(likely)-1]
 	}
-	return best, strings.ReplaceAll(best.Reason, "go.shape.", "") + "."
+	reason := strings.ReplaceAll(best.Reason, "go.shape.", "") + "."
+	return best, strings.ToUpper(reason[:1]) + reason[1:]
 }
 
 // canBe reports false for an escape that is known not to be the allocation.

@@ -11,11 +11,20 @@ import (
 // declares matches a line of Go that may bring a large local value into being.
 var declares = regexp.MustCompile(`\bvar\b|\bmake\(|\bnew\(|\{\}`)
 
-// NeedFacts returns the lines of a subject whose facts the rules could use.
+// NeedFacts returns the lines of a subject whose facts the rules could use, and the callers that their values may be returned to.
 // Gathering facts takes time, so they are few.
-func NeedFacts(s *report.Subject) (lines []report.Location) {
-	e := &evidence{metrics: s.Metrics}
-	for _, line := range s.SitesOf(report.LineSite) {
+func NeedFacts(s *report.Subject, c *model.Capture) (lines, callers []report.Location) {
+	e := newEvidence(s, c, nil)
+	lines = append(e.costlyLines(), e.spreadLines()...)
+	for _, at := range lines {
+		callers = append(callers, e.usualCallers(at)...)
+	}
+	return lines, callers
+}
+
+// costlyLines returns those at which a rule may fire for their own cost.
+func (e *evidence) costlyLines() (lines []report.Location) {
+	for _, line := range e.subject.SitesOf(report.LineSite) {
 		toll := e.share(line.Values, collection(metric.TollAlloc)...)
 		// loop-invariant and large-local count the line's own work too.
 		ownWorkCounts := toll >= leastInvariantToll || declares.MatchString(line.At.Source)

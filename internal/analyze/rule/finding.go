@@ -3,7 +3,6 @@ package rule
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"gotoll/internal/core/metric"
@@ -121,26 +120,27 @@ func (e *evidence) blame(f *finding, stack model.Stack) string {
 		return ""
 	}
 	f.Cause = e.location(at)
-	return shortPosition(f.Cause)
+	return e.place(f.Cause)
 }
 
-// shortPosition names a library's line by its last folder: http/server.go:12.
-func shortPosition(l *report.Location) string {
+// moduleOf returns the path and version of the dependency that a line is in, or "" if that is not known.
+func (e *evidence) moduleOf(l *report.Location) string {
+	for dir := path.Dir(l.File); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		if version, ok := e.Modules[dir]; ok && !l.Yours {
+			return strings.TrimSpace(dir + " " + version)
+		}
+	}
+	return ""
+}
+
+// place names a library's line by its module if that is known, and else by its last folder: http/server.go:12.
+func (e *evidence) place(l *report.Location) string {
+	if module := e.moduleOf(l); module != "" {
+		importPath, _, _ := strings.Cut(module, " ")
+		return strings.TrimPrefix(l.Position(), importPath+"/") + " in " + module
+	}
 	dir, file := path.Split(l.Position())
 	return path.Join(path.Base(dir), file)
-}
-
-var majorVersion = regexp.MustCompile(`^v\d+\.`)
-
-// shortName drops the folders from a function's import path: http.Get.
-func shortName(function string) string {
-	beforeTypeArguments, _, _ := strings.Cut(function, "[")
-	dir, _ := path.Split(beforeTypeArguments)
-	name := function[len(dir):]
-	if version := majorVersion.FindString(name); version != "" {
-		return path.Base(dir) + "." + name[len(version):]
-	}
-	return name
 }
 
 // atEach returns the findings that a rule has for some sites.

@@ -49,7 +49,7 @@ func pauseRemedies() remedies[longPauses] {
 		advice: "Check that GOMAXPROCS is no more than the cores that the process really gets. " +
 			"If so, cut very large copies into pieces, and drop asyncpreemptoff.",
 		next: func(p longPauses) step {
-			return step{proveSettings, []string{fmt.Sprint("GOMAXPROCS=", max(p.procs/2, 1))}}
+			return step{kind: proveSettings, settings: []string{fmt.Sprint("GOMAXPROCS=", max(p.procs/2, 1))}}
 		},
 	}, {
 		id: "allow-preemption", when: "The threads had their cores, so some goroutine did not stop when asked.",

@@ -19,11 +19,19 @@ type betterSetting struct {
 	pacer.Advice
 	cycles float64 // that the subject ran
 	inCode bool    // the program sets GOGC itself
+	// floorBudget is the peak memory that the edit heap-floor needs, such as 48MiB. It is empty if that edit would have no effect.
+	floorBudget string
+	editable    bool // gotoll fix can reach the program's package main
 }
 
 func (e *evidence) betterSetting() betterSetting {
 	advice, _ := pacer.Advise(e.Capture) // without a verdict if there are too few cycles
-	return betterSetting{advice, e.total(metric.GCCycles), e.GCInCode}
+	s := betterSetting{Advice: advice, cycles: e.total(metric.GCCycles), inCode: e.GCInCode}
+	s.editable = e.Built && e.Kind == model.Process && e.metrics.Has(metric.ProcessPeakRSS)
+	if setting, _ := pacer.SettingOf(e.Capture); setting == (pacer.Setting{Percent: 100}) && !s.inCode {
+		s.floorBudget = pacer.FloorBudget(e.total(metric.ProcessPeakRSS), pacer.FloorRoom(e.total(metric.GCLiveMax)))
+	}
+	return s
 }
 
 // settingRemedy returns a remedy that quotes the model's setting, and what it would save, where the model has one.
@@ -38,6 +46,11 @@ func (s betterSetting) words() string {
 	if s.Verdict != pacer.Change {
 		return ""
 	}
+	return "Set " + s.effect()
+}
+
+// effect words the setting, and what it would change.
+func (s betterSetting) effect() string {
 	var saving string
 	switch {
 	case s.Busy: // the CPU figures are not to be quoted
@@ -47,7 +60,7 @@ func (s betterSetting) words() string {
 		saving = " and ~" + unit.Seconds(s.Saving) + " less CPU"
 	}
 	cycles := unit.Plural(unit.Figure(math.Round(s.Cycles.Value), metric.Count, metric.Modelled), "cycle")
-	words := fmt.Sprintf("Set %s: %s in place of %s%s, for ~%s of memory at the peak. `gotoll tune` weighs other settings.",
+	words := fmt.Sprintf("%s: %s in place of %s%s, for ~%s of memory at the peak. `gotoll tune` weighs other settings.",
 		s.Setting, cycles, unit.Count(s.cycles), saving, unit.Bytes(s.RSS.Value))
 	if s.inCode {
 		words += " The program calls debug.SetGCPercent, so change that call."
@@ -59,7 +72,7 @@ func (s betterSetting) step() step {
 	if s.Verdict != pacer.Change || s.inCode {
 		return step{kind: proveEdit}
 	}
-	return step{proveSettings, strings.Fields(s.Setting.String())}
+	return step{kind: proveSettings, settings: strings.Fields(s.Setting.String())}
 }
 
 func gcSmallHeap() Rule {
@@ -81,8 +94,20 @@ func gcSmallHeap() Rule {
 }
 
 func smallHeapRemedies() remedies[betterSetting] {
-	return settingRemedy("heap-floor", "A small heap is collected too often.",
-		"Let the heap grow further before each cycle, with the GOGC that the finding gives.")
+	const floor = "Give the heap a floor: a few lines in package main that raise GOGC only while the heap is small."
+	return append(remedies[betterSetting]{{
+		id: "heap-floor", when: "A small heap is collected too often, with the default settings.",
+		applies: func(s betterSetting) bool { return s.floorBudget != "" },
+		advice:  floor + " Or set the GOGC that the finding gives.",
+		detail:  func(s betterSetting) string { return floor + " Or set " + s.effect() },
+		edits:   []report.Edit{report.EditHeapFloor},
+		next: func(s betterSetting) step {
+			if !s.editable {
+				return s.step()
+			}
+			return step{spendMemory, []string{s.floorBudget}, new(s.step())}
+		},
+	}}, headroomRemedies()...)
 }
 
 func (e *evidence) hasSmallHeap() bool {
@@ -122,7 +147,7 @@ func gcHeadroom() Rule {
 }
 
 func headroomRemedies() remedies[betterSetting] {
-	return settingRemedy("raise-gogc", "The heap is not small, but more memory would save much CPU.",
+	return settingRemedy("raise-gogc", "More memory would save much CPU, and a heap floor would not do.",
 		"Set the higher GOGC that the finding gives.")
 }
 

@@ -182,7 +182,7 @@ func (e *evidence) pileupFinding(p pileup) finding {
 	sayWhere(&f, p)
 	pileupRemedies().advise(&f, p)
 	if startedByLibrary(p.Site) {
-		sayGoStatement(&f, p.Site)
+		e.sayGoStatement(&f, p.Site)
 		// The library's options do not help goroutines that are stuck in the user's code, or at a lock.
 		if !inUsersCode && !p.usual.waits(onLock) {
 			libraryGoroutineRemedies().advise(&f, append(model.Stack{{Function: p.At.Function}}, p.usual.stack...))

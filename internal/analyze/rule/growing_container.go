@@ -31,7 +31,8 @@ func growingContainer() Rule {
 		needs:    []need{needStacks}, find: findGrowth,
 		edits: []report.Edit{
 			report.EditPresizeSlice, report.EditPresizeMap, report.EditPresizeBuffer,
-			report.EditStringBuilder, report.EditReserve, report.EditRegrow,
+			report.EditStringBuilder, report.EditReserve, report.EditRegrow, report.EditGrow,
+			report.EditStackBuffer, report.EditScratchBuffer,
 		},
 	}
 }
@@ -42,10 +43,12 @@ type container struct {
 	kind         model.ContainerKind // what the stacks show it to be
 	bound        string              // the most trips of the loop that fills it, as Go; "" if not known
 	end          finalSize
+	life         life
+	made         *report.Location // the declaration of a local one
 }
 
 func containerRemedies() remedies[container] {
-	return remedies[container]{{
+	all := remedies[container]{{
 		id: "use-builder", when: "A string is added to in a loop.",
 		applies: func(c container) bool { return c.Kind == model.ContainerString },
 		advice:  "Build it in a strings.Builder.",
@@ -55,11 +58,11 @@ func containerRemedies() remedies[container] {
 		applies: func(c container) bool {
 			return c.kind == model.ContainerSlice && c.end.capacity >= largeSlice && c.bound == ""
 		},
-		advice: "Make it with its final capacity, double it when it is full, or reuse it with [:0].",
+		advice: "Make it with its final capacity, or double it when it is full.",
 		detail: func(c container) string {
 			return fmt.Sprintf("Its capacity reaches ≈%s, and append grows a large slice by only a quarter. "+
-				"Make it with that capacity, double it when it is full, or reuse it with [:0].",
-				unit.Bytes(float64(c.end.capacity)))
+				"Make it with that capacity, or double it when it is full.%s",
+				unit.Bytes(float64(c.end.capacity)), c.orReuse("cut it back with [:0]"))
 		},
 		edits: []report.Edit{report.EditRegrow}, next: container.step,
 	}, {
@@ -72,28 +75,39 @@ func containerRemedies() remedies[container] {
 	}, {
 		id: "presize-buffer", when: "A bytes.Buffer or strings.Builder grows from nothing.",
 		applies: func(c container) bool { return c.kind == model.ContainerBuffer },
-		advice:  "Call Grow with the final length first, or keep the buffer and Reset it.",
+		advice:  "Call Grow with the final length first.",
 		detail: func(c container) string {
-			return fmt.Sprintf("Call Grow with the final length %s, or keep the buffer and Reset it.", c.where())
+			return fmt.Sprintf("Call Grow with the final length %s.%s", c.where(), c.orReuse("Reset it"))
 		},
-		edits: []report.Edit{report.EditPresizeBuffer, report.EditReserve}, next: container.step,
+		edits: []report.Edit{report.EditPresizeBuffer, report.EditReserve, report.EditGrow}, next: container.step,
 	}, {
 		id: "presize-map", when: "A map grows from nothing.",
 		applies: func(c container) bool { return c.kind == model.ContainerMap },
-		advice:  "Pass its final size to make, or keep the map and clear it.",
+		advice:  "Pass its final size to make.",
 		detail: func(c container) string {
-			return fmt.Sprintf("Pass %s to make %s, or keep the map and clear it.", c.size(), c.where())
+			return fmt.Sprintf("Pass %s to make %s.%s", c.size(), c.where(), c.orReuse("clear it"))
 		},
 		edits: []report.Edit{report.EditPresizeMap}, next: container.step,
 	}, {
 		id: "presize-slice", when: "A slice grows from nothing.",
-		advice: "Make it with its final capacity, or keep the slice and cut it back with [:0].",
+		advice: "Make it with its final capacity.",
 		detail: func(c container) string {
-			return fmt.Sprintf("Make it %s with a capacity of %s, or keep the slice and cut it back with [:0].",
-				c.where(), c.size())
+			return fmt.Sprintf("Make it %s with a capacity of %s.%s", c.where(), c.size(), c.orReuse("cut it back with [:0]"))
 		},
 		edits: []report.Edit{report.EditPresizeSlice, report.EditReserve, report.EditRegrow}, next: container.step,
 	}}
+	for i := range all {
+		all[i].changeAt = func(c container) *report.Location { return c.made }
+	}
+	return all
+}
+
+// orReuse offers to use the container again, if it is known to be dropped.
+func (c container) orReuse(reset string) string {
+	if !c.life.dies() {
+		return ""
+	}
+	return " Or, as it is soon dropped, keep one and " + reset + "."
 }
 
 // step offers gotoll fix for a local variable, and for any slice whose size was measured.
@@ -126,8 +140,8 @@ func dependencyRemedies() remedies[model.Stack] {
 	return append(libraryAllocationRemedies(), remedy[model.Stack]{
 		id:   "presize-in-dependency",
 		when: "A library grows a container of its own, and gotoll knows no option of that library's against it.",
-		advice: "The edit is in that dependency: a capacity for the container. " +
-			"On your side, make fewer calls, or reuse the value that holds it.",
+		advice: "The edit is in that library: a capacity for the container. " +
+			"On your side, reuse the value that holds it, or make fewer calls.",
 	})
 }
 
@@ -172,20 +186,29 @@ func (e *evidence) growthAt(line *report.Site) (finding, bool) {
 		e.adviseContainer(&f, line, c, grown, stack)
 		return f, true
 	}
-	f.say("%s regrows a %s at %s, which allocates %s.", shortName(callee(stack)), kind, e.blame(&f, stack), e.amount(c))
+	f.say("%s regrows a %s at %s, which allocates %s.", model.ShortName(callee(stack)), kind, e.blame(&f, stack), e.amount(c))
 	if part < 0.9 && e.hasCPU() {
 		f.say("All of the call's allocation takes ~%s of the CPU.", unit.Percent(whole.toll))
 	}
 	dependencyRemedies().advise(&f, stack)
-	f.next = step{kind: proveEdit} // the container is out of an edit's reach
+	if !known && f.Cause != nil && e.moduleOf(f.Cause) != "" {
+		f.ChangeAt, f.Action = f.Cause, f.Action+" "+editDependency
+	}
+	if kind != model.ContainerBuffer {
+		f.next = step{kind: proveEdit} // the container is out of an edit's reach
+	}
 	return f, true
 }
 
 // adviseContainer is for a container of the user's own, which regrows on a stack.
 func (e *evidence) adviseContainer(f *finding, line *report.Site, c cost, grown model.Growth, stack model.Stack) {
 	own := container{Growth: grown, kind: kindOf(stack), end: e.finalSize(line, stack)}
-	if loop := e.facts(line.At).Loop; loop != nil {
+	if loop := e.facts(line.At).Loop; loop != nil && !grown.Nested && grown.Local && grown.DeclLine <= loop.Line {
 		own.bound = loop.Bound
+	}
+	own.life = e.lifeOf(line, anyStack, growthFate(grown))
+	if grown.Local && grown.DeclLine > 0 {
+		own.made = e.location(model.Frame{Function: line.At.Function, File: line.At.File, Line: grown.DeclLine, Yours: true})
 	}
 	f.EditBytes = own.end.capacity
 	f.take(line, metric.AllocLiveBytes)

@@ -17,6 +17,12 @@ func inLibrary(id report.RemedyID, functions, advice string, edits ...report.Edi
 	}
 }
 
+// unlessKept marks a remedy that saves nothing where the result of the call is kept.
+func unlessKept(r remedy[model.Stack]) remedy[model.Stack] {
+	r.needsDeath = true
+	return r
+}
+
 // libraryAllocationRemedies are for a library's own allocations.
 func libraryAllocationRemedies() remedies[model.Stack] {
 	return remedies[model.Stack]{
@@ -25,16 +31,31 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 			report.EditStrconv, report.EditModernize),
 		inLibrary("reuse-error", "fmt.Errorf errors.New",
 			"Return an error that was made once, in a package variable, and add detail only where it is reported."),
-		inLibrary("split-without-slice", "strings.Split strings.Fields bytes.Split bytes.Fields",
+		unlessKept(inLibrary("split-without-slice", "strings.Split strings.Fields bytes.Split bytes.Fields",
 			"Range over SplitSeq or FieldsSeq, or use Cut: they make no slice.",
-			report.EditModernize),
+			report.EditModernize)),
 		inLibrary("size-append-target",
 			"strconv.Append fmt.Append time.Time.Append unicode/utf8.Append encoding/binary.Append "+
 				"encoding/binary.bigEndian.Append encoding/binary.littleEndian.Append",
 			"The call allocates because the slice that you pass is full. Make that with enough capacity, or start it "+
 				"from a local array."),
-		inLibrary("use-append-form", "strconv.Format strconv.Itoa strconv.Quote time.Time.Format",
-			"Use the Append form of the function, into a buffer that you keep."),
+		unlessKept(inLibrary("use-append-form", "strconv.Format strconv.Itoa strconv.Quote time.Time.Format "+
+			"encoding/hex.EncodeToString encoding/base64.(*Encoding).EncodeToString net/netip.Addr.String",
+			"Use the Append form of the function, into a buffer that you keep.", report.EditAppendForm)),
+		unlessKept(inLibrary("write-pieces", "strings.Join strings.Repeat bytes.Join bytes.Repeat",
+			"Write the pieces to where the result goes, or append them to a buffer that you keep.", report.EditHoist)),
+		inLibrary("use-sum-function", "crypto/sha256.New crypto/sha512.New crypto/sha1.New crypto/md5.New crypto/hmac.New",
+			"Use the package's Sum function for one slice, or keep the hash and Reset it."),
+		inLibrary("copy-on-change", "slices.Clone maps.Clone bytes.Clone",
+			"Copy only when something is about to be changed, or into memory that you keep."),
+		inLibrary("give-scanner-buffer", "bufio.(*Scanner).Scan",
+			"Each Scanner makes a buffer, and doubles it for long lines. Pass one that you keep to Scanner.Buffer."),
+		unlessKept(inLibrary("read-slice", "bufio.(*Reader).ReadString bufio.(*Reader).ReadBytes",
+			"Use ReadSlice or a Scanner's Bytes, which copy nothing, and are valid until the next read.")),
+		unlessKept(inLibrary("read-into-buffer", "os.ReadFile",
+			"Open the file, and read it into a bytes.Buffer that you keep and Reset.")),
+		inLibrary("set-in-place", "reflect.New reflect.Value.Interface reflect.(*MapIter).Key reflect.(*MapIter).Value",
+			"Reuse one Value, with SetZero, SetIterKey or SetIterValue, and read it with Int, String or reflect.TypeAssert."),
 		inLibrary("use-builder-string", "bytes.(*Buffer).String",
 			"String copies the buffer. Build in a strings.Builder, whose String does not, or use Bytes."),
 		inLibrary("fold-case", "strings.ToLower strings.ToUpper",
@@ -70,13 +91,13 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 		inLibrary("size-buffer", "io.ReadAll bytes.(*Buffer).ReadFrom",
 			"Size the buffer first. If you know the length, as from Content-Length or Stat, make a slice that long "+
 				"and fill it with io.ReadFull, or Grow a bytes.Buffer by that plus bytes.MinRead. If not, keep one "+
-				"buffer and Reset it."),
+				"buffer and Reset it.", report.EditGrow),
 		inLibrary("use-copy-buffer", "io.Copy",
 			"Use io.CopyBuffer with a buffer that you keep: io.Copy makes 32 KiB for each call."),
 		inLibrary("reuse-bufio", "bufio.NewReader bufio.NewWriter",
 			"Keep the bufio value, or pool it, and Reset it for each stream."),
-		inLibrary("use-scanner-bytes", "bufio.(*Scanner).Text",
-			"Use Scanner.Bytes, which copies nothing, unless the text must outlive the next Scan."),
+		unlessKept(inLibrary("use-scanner-bytes", "bufio.(*Scanner).Text",
+			"Use Scanner.Bytes, which copies nothing, unless the text must outlive the next Scan.")),
 		inLibrary("reuse-compressor",
 			"compress/flate.New compress/gzip.New compress/zlib.New github.com/klauspost/compress/zstd.New",
 			"Keep the compressor in a sync.Pool, and Reset it for each stream: a new one takes up to a megabyte."),
@@ -107,7 +128,7 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 				"caller keeps."),
 		inLibrary("grow-or-pool-buffer", "bytes.(*Buffer).grow strings.(*Builder).Write",
 			"If the buffer is yours, Grow it to the usual size first, or keep it in a sync.Pool and Reset it.",
-			report.EditPresizeBuffer),
+			report.EditPresizeBuffer, report.EditGrow),
 	}
 }
 

@@ -61,7 +61,7 @@ func needStacks(e *evidence) string {
 const withSource = "it needs the source, type-checked: give `gotoll run` the program's package, without --no-source"
 
 func needSource(e *evidence) string {
-	for _, at := range NeedFacts(e.subject) {
+	for _, at := range e.costlyLines() {
 		if source := e.sources[at.Position()]; source == nil || source.Facts == nil {
 			return withSource
 		}

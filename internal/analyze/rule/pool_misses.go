@@ -164,7 +164,7 @@ func (e *evidence) costlyMisses(pool *report.Site) (finding, bool) {
 		unit.Percent(misses/gets), unit.Counted(gets, "Get"), poolName(pool), e.amount(c))
 	if inDependency(get) {
 		f.Cause = &get.At
-		f.say("The Get is at %s.", shortPosition(f.Cause))
+		f.say("The Get is at %s.", e.place(f.Cause))
 	}
 	return f, true
 }
@@ -198,7 +198,7 @@ func madeFor(pool *report.Site) stackTest {
 
 func poolName(pool *report.Site) string {
 	if pool.Name != "" {
-		return shortName(pool.Name)
+		return model.ShortName(pool.Name)
 	}
-	return "the pool of " + shortName(pool.At.Function)
+	return "the pool of " + model.ShortName(pool.At.Function)
 }

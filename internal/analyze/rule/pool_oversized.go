@@ -47,7 +47,7 @@ func oversizedRemedies() remedies[oversizedPut] {
 		advice:  "The library should drop large items. On your side, pass large values in pieces.",
 		detail: func(p oversizedPut) string {
 			return fmt.Sprintf("The Put is at %s, and should drop items over %s. On your side, pass large values in pieces.",
-				shortPosition(&p.At), p.most)
+				p.At.Position(), p.most)
 		},
 	}, {
 		id: "cap-pooled-items", when: "The Put is in your own code.",

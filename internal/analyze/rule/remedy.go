@@ -19,6 +19,10 @@ type remedy[C any] struct {
 	advice string         // what to do
 	detail func(C) string // the same with the case's names and figures; nil or "" leaves the advice as it is
 
+	changeAt func(C) *report.Location // the line to edit, if it may not be the finding's own
+	// needsDeath says that it saves nothing if the result of the call is kept.
+	needsDeath bool
+
 	edits []report.Edit // those with which gotoll fix carries it out
 	next  func(C) step  // nil for gotoll fix if there are edits, and else for a proof of the user's own edit
 }
@@ -45,6 +49,12 @@ func (all remedies[C]) advise(f *finding, c C) bool {
 	f.Remedy, f.Action, f.Edits = r.id, r.advice, r.edits
 	if r.detail != nil {
 		f.Action = cmp.Or(r.detail(c), r.advice)
+	}
+	f.ChangeAt = nil
+	if r.changeAt != nil {
+		if at := r.changeAt(c); at != nil && (f.At == nil || at.Position() != f.At.Position()) {
+			f.ChangeAt = at
+		}
 	}
 	f.next = fixIf(len(r.edits) > 0)
 	if r.next != nil {

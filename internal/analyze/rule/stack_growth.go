@@ -98,16 +98,16 @@ func (e *evidence) stackGrowthAt(g *report.Site, share float64) finding {
 		return f
 	}
 	if call := e.deepCall(g); call != "" {
-		reach += " inside " + shortName(call)
+		reach += " inside " + model.ShortName(call)
 	}
 	f.say("The stacks of %s start at %s and regrow to %s: %s copies for each.", e.times(created, "goroutine"),
 		unit.Bytes(g.Values[metric.StackSizeStart]), reach, unit.Count(growths/max(created, 1)))
 	if hasLargeFrame {
 		frame := g.Frames[0]
-		f.say("The frame of %s alone takes %s.", shortName(frame.At.Function), unit.Bytes(float64(frame.Bytes)))
+		f.say("The frame of %s alone takes %s.", model.ShortName(frame.At.Function), unit.Bytes(float64(frame.Bytes)))
 	}
 	if startedByLibrary(g) {
-		sayGoStatement(&f, g)
+		e.sayGoStatement(&f, g)
 		libraryGoroutineRemedies().advise(&f, model.Stack{{Function: g.At.Function}})
 	}
 	return f
@@ -166,7 +166,7 @@ func (e *evidence) stackGrowthInProfile() []finding {
 	f.costsCPU(share, metric.Sampled)
 	if shares.weights[shares.top] > share/3 {
 		f.At = e.location(entries[shares.top])
-		f.say("Goroutines that run %s keep outgrowing their stacks.", shortName(shares.top))
+		f.say("Goroutines that run %s keep outgrowing their stacks.", model.ShortName(shares.top))
 	} else {
 		f.say("Goroutines keep outgrowing their stacks.")
 	}

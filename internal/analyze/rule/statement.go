@@ -31,9 +31,9 @@ func startedByLibrary(g *report.Site) bool {
 }
 
 // sayGoStatement makes a library's go statement the cause of a finding, if it is known.
-func sayGoStatement(f *finding, g *report.Site) {
+func (e *evidence) sayGoStatement(f *finding, g *report.Site) {
 	if !g.Unplaced {
 		f.Cause = &g.At
-		f.say("The go statement is in %s, at %s.", shortName(g.At.Function), shortPosition(f.Cause))
+		f.say("The go statement is in %s, at %s.", model.ShortName(g.At.Function), e.place(f.Cause))
 	}
 }

@@ -10,8 +10,9 @@ import (
 
 // A step is what the user does next to try a remedy: a gotoll command on the measured workload.
 type step struct {
-	kind     stepKind
-	settings []string // of the environment, each NAME=VALUE, for proveSettings
+	kind      stepKind
+	settings  []string // for proveSettings those of the environment, each NAME=VALUE; for spendMemory the size
+	otherwise *step    // for spendMemory, where the workload is no program of the user's
 }
 
 type stepKind int
@@ -19,6 +20,7 @@ type stepKind int
 const (
 	proveEdit     stepKind = iota // the user makes an edit, and gotoll prove measures it
 	runFix                        // gotoll fix makes the edit and measures it
+	spendMemory                   // gotoll fix does, with leave to use more memory
 	proveSettings                 // gotoll prove measures other settings
 	runTune                       // gotoll tune looks for settings
 	measureAgain                  // the user changes something outside the program, and runs it again
@@ -34,7 +36,7 @@ func fixIf(hasEdit bool) step {
 
 // alwaysStep returns a remedy's next step where that is the same for every case.
 func alwaysStep[C any](kind stepKind, settings ...string) func(C) step {
-	return func(C) step { return step{kind, settings} }
+	return func(C) step { return step{kind: kind, settings: settings} }
 }
 
 // A guide turns steps into commands, for one subject of a recording.
@@ -49,6 +51,9 @@ func (g guide) addNextStep(f *finding) {
 	next := f.next
 	if next.kind == runFix && !g.canFix(f.Finding) {
 		next.kind = proveEdit
+	}
+	if next.kind == spendMemory && (!g.hasWorkload() || g.rec.Command[0] != "run") { // a test has no package main
+		next = *next.otherwise
 	}
 	first, command := next.words()
 
@@ -76,6 +81,8 @@ func (s step) words() (first, command []string) {
 	switch s.kind {
 	case runFix:
 		return nil, []string{"gotoll", "fix"}
+	case spendMemory:
+		return nil, []string{"gotoll", "fix", "--memory", s.settings[0]}
 	case runTune:
 		return nil, []string{"gotoll", "tune"}
 	case measureAgain:

@@ -25,6 +25,7 @@ const (
 	OwnCPU           Name = "own.cpu"
 	OwnShare         Name = "own.share"
 	OwnCPUBelow      Name = "own.cpu_below"
+	OwnCPULibraries  Name = "own.cpu_libraries"
 	ProbeCPU         Name = "probe.cpu"
 	CPUSamples       Name = "cpu.samples"
 
@@ -107,8 +108,9 @@ var runtimeDefinitions = []Definition{
 	{TollPool, Seconds, "sync.Pool's Get and Put, without what New does."},
 	{TollScheduler, Seconds, "Starting, parking, waking and switching goroutines and threads; channels, select and timers."},
 	{TollOther, Seconds, "The rest of the runtime's own work, such as signals, tracebacks and profiles."},
-	{OwnCPU, Seconds, "CPU spent on the program's own work, in its code and the libraries that it calls."},
+	{OwnCPU, Seconds, "CPU spent on the program's own work, in its code and the libraries that it calls. For a function, in that function alone."},
 	{OwnCPUBelow, Seconds, "A function's own.cpu with that of all that it calls."},
+	{OwnCPULibraries, Seconds, "The part of own.cpu_below that is in the libraries that a function of yours calls itself."},
 	{OwnShare, Ratio, "own.cpu as a share of process.cpu."},
 	{ProbeCPU, Seconds, "CPU spent in gotoll's probes and heap sampling, and in the tracer if a trace was read. It is neither toll nor own work."},
 	{CPUSamples, Count, "CPU samples taken. The margins of the toll follow from it."},

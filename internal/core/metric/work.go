@@ -6,7 +6,7 @@ import "strings"
 // so has a value for each request or operation. The others are levels, peaks and shares.
 func (n Name) Adds() bool {
 	switch n {
-	case ProcessWall, ProcessCPU, ProcessQueued, OwnCPU, OwnCPUBelow, ProbeCPU, CPUSamples,
+	case ProcessWall, ProcessCPU, ProcessQueued, OwnCPU, OwnCPUBelow, OwnCPULibraries, ProbeCPU, CPUSamples,
 		AllocBytes, AllocObjects, AllocShortLived, AllocLongLived,
 		GCCycles, GCForced, GCLimited, GCPauseTotal, GCCPU, GCAssistTime, GCAssistWait,
 		StackGrowths, StackShrinks, StackCopied, GoroutineCreated, SchedSwitches, SchedHandoffs, SchedHandoffTime,

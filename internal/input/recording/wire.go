@@ -15,13 +15,13 @@ const (
 	profileSampleType, profileSample, profileMapping = 1, 2, 3
 	profileLocation, profileFunction, profileString  = 4, 5, 6
 
-	valueTypeName                            = 1
-	sampleLocation, sampleValue, sampleLabel = 1, 2, 3
-	labelKey, labelText, labelNumber         = 1, 2, 3
-	mappingID, mappingFile                   = 1, 5
+	valueTypeName                             = 1
+	sampleLocation, sampleValue, sampleLabel  = 1, 2, 3
+	labelKey, labelText, labelNumber          = 1, 2, 3
+	mappingID, mappingFile                    = 1, 5
 	locationID, locationMapping, locationLine = 1, 2, 4
-	lineFunction, lineNumber                 = 1, 2
-	functionID, functionName, functionFile   = 1, 2, 4
+	lineFunction, lineNumber                  = 1, 2
+	functionID, functionName, functionFile    = 1, 2, 4
 )
 
 var (

@@ -258,6 +258,7 @@ type Card struct {
 
 // An Excerpt is a few lines of source, which may be none.
 type Excerpt struct {
+	Label           string // what the reader is to do there, if it is not where the cost is
 	Place, Function string
 	Lines           []Line
 }

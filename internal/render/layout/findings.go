@@ -129,7 +129,7 @@ func firstStep(subjects []subject) Prose {
 	case all[0].At == nil:
 		return Prose(all[0].Action)
 	}
-	at := all[0].At
+	at := cmp.Or(all[0].ChangeAt, all[0].At)
 	return Prose("Start at `"+at.Position()+"`. ") + quoting(at.Source, all[0].Action)
 }
 
@@ -139,6 +139,11 @@ func (s subject) card(badge string, f report.Finding) Card {
 	if f.At != nil {
 		line = f.At.Source
 		c.Excerpts = []Excerpt{s.excerpt(*f.At)}
+	}
+	if f.ChangeAt != nil && f.ChangeAt.Yours {
+		change := s.excerpt(*f.ChangeAt)
+		change.Label = "Change:"
+		c.Excerpts = append(c.Excerpts, change)
 	}
 	c.Text, c.Action = quoting(line, Join(" ", f.Summary, f.Why)), quoting(line, f.Action)
 	return c

@@ -33,7 +33,7 @@ func (s subject) opening() []Block {
 	if len(blocks) == 0 {
 		blocks = []Block{Verdict{Headline: s.headline(), Pointer: pointer()}}
 	}
-	return append(append(s.failure(), blocks...), s.figures())
+	return slices.Concat(s.failure(), blocks, []Block{s.figures()}, s.ownWork())
 }
 
 // headline gives the most telling figure of a subject that has no share of the CPU to give.

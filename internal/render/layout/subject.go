@@ -40,6 +40,7 @@ func (s subject) sections() []section {
 		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines), intro: totals},
 		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames), intro: totals},
 		{id: "lines", title: "Lines", blocks: s.lines},
+		{id: "functions", title: "Functions", blocks: s.functions, gist: s.functionGist},
 		{id: "allocations", title: "Allocation", blocks: s.allocations, gist: s.allocationGist},
 		{id: "goroutines", title: "Goroutines", blocks: s.goroutines, gist: s.goroutineGist},
 		{id: "pools", title: "Pools", blocks: s.pools, gist: s.poolGist},

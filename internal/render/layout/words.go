@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"gotoll/internal/core/metric"
+	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
 )
@@ -117,7 +118,7 @@ func (d depth) short(name string) string {
 	}
 	dir, last := path.Split(name)
 	if dir == "" || !strings.Contains(last, ".go:") {
-		return last
+		return model.ShortName(name)
 	}
 	return path.Base(dir) + "/" + last
 }

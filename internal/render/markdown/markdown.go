@@ -196,7 +196,7 @@ func (m *writer) bill(b layout.Bill) {
 func (m *writer) card(c layout.Card, level int) {
 	m.paragraph(heading(level) + layout.Join(" · ", escape(c.Badge), layout.Join(": ", code(c.Title), escape(c.Cost))))
 	for _, e := range c.Excerpts {
-		m.paragraph(layout.Join(" in ", code(e.Place), code(e.Function)))
+		m.paragraph(layout.Join(" ", escape(e.Label), layout.Join(" in ", code(e.Place), code(e.Function))))
 		if line := e.HotLine(); line != "" {
 			m.code(layout.Code{Language: "go", Text: line})
 		}
