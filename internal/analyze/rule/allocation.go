@@ -37,11 +37,17 @@ func (a allocation) isMap() bool {
 }
 
 func (a allocation) isSlice() bool {
-	return a.in("runtime.makeslice", "runtime.growslice") || a.escape.Cause == model.CauseVariableSize || a.size >= 32<<10
+	return a.in("runtime.makeslice", "runtime.growslice") || a.escape.Cause == model.CauseVariableSize
 }
+
+// isBulky reports whether it is a slice, or an object that is too large to be one of a batch.
+func (a allocation) isBulky() bool { return a.isSlice() || a.size > smallObject }
 
 // smallObject is the size in bytes up to which objects suit a stack frame or a batch.
 const smallObject = 512
+
+// cannotTell ends advice that depends on a lifetime which is not known.
+const cannotTell = " gotoll cannot tell which holds."
 
 func (a allocation) callerLine() *report.Location { return a.caller }
 func (a allocation) leakLine() *report.Location   { return a.leak }
@@ -164,20 +170,30 @@ func collectionRemedies() remedies[allocation] {
 		advice:  "Give it a constant capacity that usually suffices, so that it can stay on the stack.",
 		edits:   []report.Edit{report.EditStackBuffer, report.EditScratchBuffer},
 	}, {
-		id: "reuse-buffer", when: "Any other slice, or an object of 32 KiB or more, is soon dropped or replaced.",
-		applies: func(a allocation) bool { return a.isSlice() && a.isKnown() && !a.isKept() },
-		advice:  "Reuse the memory: keep the buffer and cut it back with [:0], or take it from a sync.Pool.",
+		id: "reuse-buffer", when: "Any other slice, or a large object, is soon dropped or replaced.",
+		applies: func(a allocation) bool { return a.isBulky() && a.isKnown() && !a.isKept() },
+		advice:  "Reuse the memory: keep it and reset it, as with [:0], or take it from a sync.Pool.",
 		edits:   []report.Edit{report.EditScratchBuffer},
+	}, {
+		id: "append-less", when: "The line appends to full slices that are not known to be dropped soon.",
+		applies: func(a allocation) bool { return a.in("runtime.growslice") },
+		advice: "Give each slice its usual final capacity at the start. If most hold one or two elements, start them " +
+			"in a small array inside the struct that holds them.",
+		edits: []report.Edit{report.EditPresizeSlice, report.EditGrow},
 	}, {
 		id: "cut-from-batch", when: "Small slices are kept or returned.",
 		applies: func(a allocation) bool { return a.isSlice() && a.isKept() && a.size <= smallObject },
-		advice: "Memory that is kept cannot be reused. Start each slice in a small array inside the struct that holds it, " +
+		advice: "The function cannot reuse this memory. Start each slice in a small array inside the struct that holds it, " +
 			"or cut many from one large slice with s[:0:n].",
 	}, {
-		id: "size-exactly", when: "Large slices are kept or returned.",
-		applies: func(a allocation) bool { return a.isSlice() && a.isKept() },
-		advice: "Memory that is kept cannot be reused. Ask for no more than is needed, copy only what will be changed, " +
-			"or let the caller pass in a buffer.",
+		id: "size-exactly", when: "Large slices or objects are kept or returned.",
+		applies: func(a allocation) bool { return a.isBulky() && a.isKept() },
+		advice: "The function cannot reuse this memory. Ask for no more than is needed, copy only what will be changed, " +
+			"or let the caller pass it in.",
+	}, {
+		id: "reuse-or-shrink", when: "It is not known how long slices or large objects are needed.", applies: allocation.isBulky,
+		advice: "If the memory is soon dropped, reuse it, from a field or a sync.Pool. If it is kept, ask for no more than " +
+			"is needed." + cannotTell,
 	}}
 }
 
@@ -214,7 +230,13 @@ func objectRemedies() remedies[allocation] {
 			"struct or slice that points to it, or share those that are equal.",
 		edits: []report.Edit{report.EditByValue},
 	}, {
-		id: "allocate-in-bulk", when: "Objects are kept or returned.", applies: allocation.isKept,
+		id: "return-or-batch", when: "A pointer is returned, and it is not known what the callers do with it.",
+		applies: func(a allocation) bool { return a.Lifetime == model.Returned && a.measured != report.LongLived },
+		advice: "If the callers soon drop it, return the value and not a pointer. If they keep many that die together, " +
+			"as a tree's nodes do, allocate many at once in a slice." + cannotTell,
+		edits: []report.Edit{report.EditByValue, report.EditSlab},
+	}, {
+		id: "allocate-in-bulk", when: "Objects are kept.", applies: allocation.isKept,
 		advice: "If they die together, allocate many at once in a slice and hand out its elements. " +
 			"Or keep each by value in the struct or slice that points to it.",
 		detail: func(a allocation) string {
@@ -227,8 +249,8 @@ func objectRemedies() remedies[allocation] {
 		edits: []report.Edit{report.EditSlab, report.EditByValue},
 	}, {
 		id: "reuse-or-batch", when: "It is not known how long the values are needed.",
-		advice: "gotoll cannot tell how long the values are needed. If they are soon dropped, reuse one, from a field or a " +
-			"sync.Pool. If they are kept and die together, allocate many at once in a slice.",
+		advice: "If the values are soon dropped, reuse one, from a field or a sync.Pool. If they are kept and die " +
+			"together, allocate many at once in a slice." + cannotTell,
 		edits: []report.Edit{report.EditSlab},
 	}}
 }

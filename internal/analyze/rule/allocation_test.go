@@ -46,12 +46,12 @@ func TestAdviceGoesByTheTypedEscape(t *testing.T) {
 		"a struct among others":  {allocating("runtime.convT", 96, order, name, count), "avoid-boxing", []string{"`order`", "!int64"}},
 		"a large integer":        {allocating("runtime.convT64", 16, count, name), "avoid-boxing", []string{"`int64(n)`", "!`name`"}},
 		"one of two integers":    {allocating("runtime.convT64", 16, id, count), "avoid-boxing", []string{"`id` or `int64(n)`"}},
-		"no escape that fits":    {allocating("runtime.newobject", 48, count), "allocate-in-bulk", []string{"!int64"}},
-		"a returned pointer":     {allocating("runtime.newobject", 48, returned), "return-value", nil},
+		"no escape that fits":    {allocating("runtime.newobject", 48, count), "reuse-or-batch", []string{"!int64"}},
+		"a returned pointer":     {allocating("runtime.newobject", 48, returned), "return-or-batch", nil},
 		"a function literal":     {allocating("runtime.newobject", 48, closure), "avoid-closure", nil},
 		"an argument of Sprint":  {allocating("runtime.convT64", 16, printed), "use-strconv", nil},
 		"an argument of a log":   {allocating("runtime.convT", 48, logged), "guard-log-call", nil},
-		"many objects of 64 KiB": {allocating("runtime.newobject", 64<<10), "reuse-buffer", nil},
+		"many objects of 64 KiB": {allocating("runtime.newobject", 64<<10), "reuse-or-shrink", []string{"!many at once"}},
 	} {
 		t.Run(title, func(t *testing.T) {
 			expect(t, only(t, advised(test.rec), rule.HotAllocation), test.remedy, test.says...)

@@ -94,7 +94,8 @@ func gcSmallHeap() Rule {
 }
 
 func smallHeapRemedies() remedies[betterSetting] {
-	const floor = "Give the heap a floor: a few lines in package main that raise GOGC only while the heap is small."
+	const floor = "Give the heap a floor: `gotoll fix --memory` writes a few lines that raise GOGC only while the heap " +
+		"is small."
 	return append(remedies[betterSetting]{{
 		id: "heap-floor", when: "A small heap is collected too often, with the default settings.",
 		applies: func(s betterSetting) bool { return s.floorBudget != "" },

@@ -171,11 +171,11 @@ var faults = []fault{
 	{"gc-limit-thrash", rule.GCLimitThrash, "raise-memory-limit", "GOMEMLIMIT=", "prove --env GOGC=", false, noCycles},
 	{"gc-long-pause", rule.GCLongPause, "allow-preemption", "over 10 ms", proveEdit, false, noCycles},
 	{"gc-scan-heavy", rule.GCScanHeavy, "drop-pointers", "follow the pointers", "tune", true, noCycles},
-	{"gc-small-heap", rule.GCSmallHeap, "heap-floor", "Set GOGC=", "prove --env GOGC=", false, noCycles},
+	{"gc-small-heap", rule.GCSmallHeap, "heap-floor", "Or set GOGC=", "fix --memory ", false, noCycles},
 	{"goroutine-pileup", rule.GoroutinePileup, "end-goroutine", "3,000 never ended", proveEdit, true, noGoroutines},
 	{"growing-container", rule.GrowingContainer, "presize-slice", "with a capacity of `n`", "fix", true, tooShort},
 	{"heap-growth", rule.HeapGrowth, "bound-container", "still rising", proveEdit, true, noCycles},
-	{"hot-allocation", rule.HotAllocation, "return-value", "because it is returned", proveEdit, true, tooShort},
+	{"hot-allocation", rule.HotAllocation, "return-or-batch", "because it is returned", "fix", true, tooShort},
 	{"large-local", rule.LargeLocal, "reuse-local", "at most 64 KiB", proveEdit, true, noSource},
 	{"locked-thread", rule.LockedThread, "batch-locked-calls", "hand-offs", proveEdit, true, noScheduler},
 	{"loop-invariant", rule.LoopInvariant, "hoist-to-package", "regexp.MustCompile", "fix", true, noSource},
@@ -203,6 +203,9 @@ func TestAFaultFiresItsRuleFirst(t *testing.T) {
 		t.Run(want.name, func(t *testing.T) {
 			rec := stored(t, want.name)
 			s := advised(rec)
+			if !want.atLine { // these programs make their garbage at many lines, which add up
+				s.Findings = slices.DeleteFunc(s.Findings, func(f report.Finding) bool { return len(f.Lines) > 1 })
+			}
 			if len(s.Findings) == 0 || s.Findings[0].Rule != want.rule {
 				t.Fatalf("the findings are %+v", s.Findings)
 			}
@@ -275,8 +278,8 @@ func TestRulesWithoutDataSayHowToGetIt(t *testing.T) {
 
 func TestFixTriesAllEditsOfARule(t *testing.T) {
 	for name, want := range map[string]string{
-		"hot-allocation":    "hoist, modernize, presize-buffer, presize-map, presize-slice, strconv, string-builder",
-		"growing-container": "presize-buffer, presize-map, presize-slice, regrow, reserve, string-builder",
+		"hot-allocation":    list(slices.Sorted(slices.Values(report.AllocationEdits()))),
+		"growing-container": "grow, presize-buffer, presize-map, presize-slice, regrow, reserve, scratch-buffer, stack-buffer, string-builder",
 		"loop-invariant":    "hoist",
 		"pool-boxing":       "pool-pointer",
 		"pool-oversized":    "pool-cap",

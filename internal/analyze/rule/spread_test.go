@@ -64,7 +64,7 @@ func TestThinLinesAddUp(t *testing.T) {
 			if share := f.Values[metric.TollShare]; math.Abs(share-0.18) > 1e-9 {
 				t.Errorf("it costs %v, want the sum of its lines", share)
 			}
-			inspected := rule.SpreadLines(bill.Subject(rec.Captures[0]), rec.Captures[0])
+			inspected, _ := rule.NeedFacts(bill.Subject(rec.Captures[0]), rec.Captures[0])
 			if !slices.Contains(inspected, *f.At) {
 				t.Errorf("its line is not among %v", inspected)
 			}
@@ -88,17 +88,17 @@ func TestNoLineIsCountedTwice(t *testing.T) {
 	s := advised(spreadOver(
 		thinLines{1, 9, "runtime.newobject main.f#", "ast.Text"}, // has a finding of its own
 		thinLines{4, 2, "runtime.newobject main.f#", "ast.Text"},
-		thinLines{7, 2, "runtime.newobject main.f#", "ast.T#"}, // a loose theme, which ranks by half its cost
+		thinLines{7, 2, "runtime.newobject main.f#", "ast.T#"},
 	))
 	var got []string
 	for _, f := range s.Findings {
 		got = append(got, fmt.Sprintf("%d %d %.2f", f.At.Line, len(f.Lines), f.Values[metric.TollShare]))
 	}
-	if want := []string{"100 0 0.09", "101 4 0.08", "105 7 0.14"}; !slices.Equal(got, want) {
+	if want := []string{"105 7 0.14", "100 0 0.09", "101 4 0.08"}; !slices.Equal(got, want) {
 		t.Errorf("lines, their numbers and shares = %q, want %q", got, want)
 	}
-	if !strings.Contains(s.Findings[0].Summary, "`*ast.Text`, through `main.f100`") {
-		t.Errorf("the single line does not name its type: %s", s.Findings[0].Summary)
+	if !strings.Contains(s.Findings[1].Summary, "`*ast.Text`, through `main.f100`") {
+		t.Errorf("the single line does not name its type: %s", s.Findings[1].Summary)
 	}
 }
 

@@ -13,7 +13,7 @@ func Kinds() (names []report.Edit) {
 	for _, k := range kinds() {
 		names = append(names, k.name)
 	}
-	return slices.Compact(names)
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Clashes reports whether two candidates are the same, or cannot both be applied.

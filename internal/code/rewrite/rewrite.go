@@ -120,6 +120,7 @@ func kinds() []kind {
 		{name: report.EditStrconv, write: useStrconv},
 		{name: report.EditAppendForm, write: appendForm},
 		{name: report.EditModernize, write: modernizeLine},
+		{name: report.EditScratchBuffer, write: scratchPool},
 		{name: report.EditSlab, write: slabForLoop},
 		{name: report.EditSlab, write: slabInReceiver},
 		{name: report.EditPoolPointer, write: poolPointer},

@@ -16,20 +16,7 @@ import (
 //		var cells []string              for _, row := range rows {
 //		...                                 cells = cells[:0]
 func scratchLoop(s *site) (drafts []*draft) {
-	var names []ast.Expr
-	for _, g := range s.growths(model.ContainerSlice, model.ContainerMap, model.ContainerBuffer) {
-		names = append(names, g.Container)
-	}
-	for _, cur := range s.nodes {
-		if id, ok := cur.Node().(*ast.Ident); ok && s.Info.Defs[id] != nil {
-			names = append(names, id)
-		}
-	}
-	for _, name := range names {
-		l, ok := s.localAt(name, s.nodes[0])
-		if !ok {
-			continue
-		}
+	for _, l := range s.localsMadeOrGrown(model.ContainerSlice, model.ContainerMap, model.ContainerBuffer) {
 		if _, inLoop := flow.Loop(l.def); !inLoop {
 			continue
 		}
@@ -38,6 +25,25 @@ func scratchLoop(s *site) (drafts []*draft) {
 		}
 	}
 	return drafts
+}
+
+// localsMadeOrGrown returns the locals that the line declares, and those of some kinds that it adds to.
+func (s *site) localsMadeOrGrown(kinds ...model.ContainerKind) (locals []local) {
+	var names []ast.Expr
+	for _, g := range s.growths(kinds...) {
+		names = append(names, g.Container)
+	}
+	for _, cur := range s.nodes {
+		if id, ok := cur.Node().(*ast.Ident); ok && s.Info.Defs[id] != nil {
+			names = append(names, id)
+		}
+	}
+	for _, name := range names {
+		if l, ok := s.localAt(name, s.nodes[0]); ok {
+			locals = append(locals, l)
+		}
+	}
+	return locals
 }
 
 // reuse returns nil if the local is no new buffer, slice or map.
@@ -82,12 +88,8 @@ func (d *draft) resetOf(l local, name string) (reset string, isMoved, exact bool
 		return ok && n <= mostAhead && d.Size(element) > 0 && n*d.Size(element) <= mostAhead
 	}
 	hasClear := d.AtLeast(l.def, "go1.21")
-	if flow.TypeName(l.Type()) == "bytes.Buffer" {
-		isNew := d.Builtin(l.value) == "new" && d.Info.Types[l.value.(*ast.CallExpr).Args[0]].IsType()
-		if l.value == nil && !flow.Is[*types.Pointer](l.Type().Underlying()) || isNew ||
-			l.value != nil && d.IsEmpty(flow.WithoutAddress(l.value)) {
-			return name + ".Reset()", l.value != nil, false
-		}
+	if flow.TypeName(l.Type()) == "bytes.Buffer" && d.IsNewBuffer(l.def) {
+		return name + ".Reset()", l.value != nil, false
 	}
 	switch t := l.Type().Underlying().(type) {
 	case *types.Array:

@@ -26,7 +26,7 @@ func (c Grown) analyse(p *Prover) (clips []Clip, _ *Violation) {
 	container, v := c.Growth.Container, p.Var(c.Growth.Container)
 	def, ok := p.Definition(v, c.Growth.At)
 	// A variable in a for statement's header is copied for each trip.
-	if !ok || v.Kind() != types.LocalVar || !flow.InList(flow.Statement(def)) || !p.isNewBuffer(def) {
+	if !ok || v.Kind() != types.LocalVar || !flow.InList(flow.Statement(def)) || !p.IsNewBuffer(def) {
 		return nil, NoNewSharing.violated("%s is not made empty in this function", p.Text(container))
 	}
 	shows := func(use flow.Cursor) *Violation {
@@ -66,8 +66,8 @@ func (c Grown) analyse(p *Prover) (clips []Clip, _ *Violation) {
 	return clips, nil
 }
 
-// isNewBuffer matches the identifier in var b T, b := T{}, b := &T{} and b := new(T).
-func (p *Prover) isNewBuffer(def flow.Cursor) bool {
+// IsNewBuffer matches the identifier in var b T, b := T{}, b := &T{} and b := new(T).
+func (p *Prover) IsNewBuffer(def flow.Cursor) bool {
 	value := flow.Assigned(def)
 	if spec, ok := def.Parent().Node().(*ast.ValueSpec); ok && spec.Values == nil {
 		return !flow.Is[*types.Pointer](p.Underlying(expr(def)))

@@ -20,6 +20,7 @@ type CallGraph struct {
 	mentions map[*types.Func][]flow.Cursor // each with its receiver, if it has one
 	abstract map[string]bool               // the names of the methods of the package's interfaces
 	objects  map[flow.Cursor]Fresh         // the answers of Fresh so far
+	turns    *Turns
 }
 
 func (p *Prover) buildCallGraph() *CallGraph {

@@ -91,6 +91,27 @@ func (c Reset) prove(p *Prover) *Violation {
 	return l.endsUnseen(v.Name())
 }
 
+// Borrowed claims that the variable which Def declares, once in each call of its function, gets memory that another
+// call has finished with, emptied or zeroed. A call that is deferred at Def gives it back.
+type Borrowed struct{ Def flow.Cursor }
+
+func (c Borrowed) prove(p *Prover) *Violation {
+	v := p.Var(expr(c.Def))
+	fn, _ := flow.Func(c.Def)
+	if flow.HasGoto(fn) {
+		return SameOrder.violated("a goto could repeat the declaration of %s", v.Name())
+	}
+	if writes := p.Writes(v, c.Def); len(writes) > 0 && !flow.Is[*types.Array](v.Type()) {
+		return NoNewSharing.violated("%s gives %s other memory, which the next call would overwrite",
+			p.Place(writes[0]), v.Name())
+	}
+	l := p.lifeOf(c.Def, fn)
+	if flow.TypeName(v.Type()) == "bytes.Buffer" {
+		return l.endsUnseen(v.Name())
+	}
+	return l.ends(v.Name())
+}
+
 // keepsMemory matches a value that is a part of the slice v, or v with more appended.
 func (p *Prover) keepsMemory(value ast.Expr, v *types.Var) bool {
 	switch e := ast.Unparen(value).(type) {

@@ -182,7 +182,7 @@ func (p *Prover) isOwnBuffer(buffer ast.Expr, at flow.Cursor) bool {
 	v := p.Var(buffer)
 	def, ok := p.Definition(v, at)
 	t := p.Info.TypeOf(buffer)
-	if !ok || v.Kind() != types.LocalVar || !p.isNewBuffer(def) || !IsStream(t) || flow.TypeName(t) == "bufio.Writer" {
+	if !ok || v.Kind() != types.LocalVar || !p.IsNewBuffer(def) || !IsStream(t) || flow.TypeName(t) == "bufio.Writer" {
 		return false
 	}
 	for use := range p.Uses(flow.Decl(at), v) {

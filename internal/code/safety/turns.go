@@ -21,6 +21,7 @@ type Turns struct {
 	always      map[*types.Var]fieldSet  // what the function of a parameter always writes through it
 	near        map[flow.Cursor]fieldSet // results of around
 	coordinated map[flow.Cursor]bool     // by declaration
+	witnesses   map[flow.Cursor][]string // results of Witnesses
 }
 
 // A fieldSet holds paths from a struct, such as ".pos.line", and perhaps dereferenced.
@@ -29,13 +30,22 @@ type fieldSet map[string]bool
 // dereferenced is the member of a fieldSet which says that the pointer to the struct is not nil.
 const dereferenced = "*"
 
-// Turns returns a finder, which remembers what it has learnt.
+// Turns returns the package's finder, which remembers what it has learnt.
 func (g *CallGraph) Turns() *Turns {
-	return &Turns{g, map[*types.Var]fieldSet{}, map[flow.Cursor]fieldSet{}, map[flow.Cursor]bool{}}
+	if g.turns == nil {
+		g.turns = &Turns{
+			CallGraph: g, always: map[*types.Var]fieldSet{}, near: map[flow.Cursor]fieldSet{},
+			coordinated: map[flow.Cursor]bool{}, witnesses: map[flow.Cursor][]string{},
+		}
+	}
+	return g.turns
 }
 
 // Witnesses returns, in order, the witnesses for the receiver of the method around cur.
 func (t *Turns) Witnesses(cur flow.Cursor) []string {
+	if known, ok := t.witnesses[cur]; ok {
+		return known
+	}
 	recv, written := t.declared(cur).Signature().Recv(), fieldSet{}
 	for fn, decl := range t.decls {
 		for _, v := range inputs(fn) {
@@ -46,9 +56,10 @@ func (t *Turns) Witnesses(cur flow.Cursor) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(written)), func(field string) bool {
+	t.witnesses[cur] = slices.DeleteFunc(slices.Sorted(maps.Keys(written)), func(field string) bool {
 		return !t.witnessed(cur, recv, field, map[*types.Var]bool{})
 	})
+	return t.witnesses[cur]
 }
 
 // HasReceiver reports whether the receiver of the method around cur is known not to be nil there.

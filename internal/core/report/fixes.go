@@ -42,15 +42,16 @@ type Fix struct {
 	At          Location `json:"at"`
 	Description string   `json:"description"`
 	Diff        string   `json:"diff"`
-	// Verdict is that of its own Proof. Without one, it is that of the kept edits together, or Unproved if it is dropped.
+	// Verdict is its proof's, or Unproved if it did not get that far.
 	Verdict ProofVerdict `json:"verdict"`
 	Kept    bool         `json:"kept"`
 	// Reason is the measured saving, or why the edit was dropped.
 	Reason string `json:"reason"`
 	// Counts compares one probed run with the edit and one without it.
 	Counts Changes `json:"counts,omitempty"`
-	// Proof is absent unless this edit alone was timed.
-	Proof *Proof `json:"proof,omitempty"`
+	// Proof is that of this edit alone, unless ProvedTogether says that it is that of all the kept edits.
+	Proof          *Proof `json:"proof,omitempty"`
+	ProvedTogether bool   `json:"proved_together,omitempty"`
 }
 
 // Unproved is the verdict of an edit that was dropped without a proof of its own.

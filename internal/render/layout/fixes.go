@@ -137,7 +137,7 @@ func fixCard(f *report.Fix) Card {
 	// A reason of several lines goes on with the output of a build or a test.
 	reason, output, _ := strings.Cut(f.Reason, "\n")
 	reason = when(len(f.Counts) > 0, "counted: ") + reason
-	if f.Proof != nil && f.Proof.Failure == "" {
+	if f.Proof != nil && !f.ProvedTogether && f.Proof.Failure == "" {
 		c.Blocks = append(c.Blocks, Prose("timed by itself, "+string(f.Verdict)+": "+effect(f.Proof)))
 	}
 	c.Text = quoting(f.At.Source, reason)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
@@ -17,10 +18,10 @@ import (
 )
 
 // render returns a result's Markdown, and the HTML that a reader of GitHub's dialect makes of it with nothing filtered.
-func render(t *testing.T, result any) (source, page string) {
+func render(t *testing.T, result any, all bool) (source, page string) {
 	var written, converted bytes.Buffer
 	reader := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
-	if err := errors.Join(Write(&written, layout.Of(result, false), false),
+	if err := errors.Join(Write(&written, layout.Of(result, false), all),
 		reader.Convert(written.Bytes(), &converted)); err != nil {
 		t.Fatal(err)
 	}
@@ -34,9 +35,9 @@ func TestHostileTextChangesNoStructure(t *testing.T) {
 	}
 	plain := fixture.Results("x")
 	for name, result := range fixture.Results(fixture.Hostile + " http://example.com www.example.com ~~a~~ $b$ \\|") {
-		source, page := render(t, result)
-		if _, want := render(t, plain[name]); structure(page) != structure(want) {
-			t.Errorf("%s: the text became markup:\n%s", name, page)
+		source, page := render(t, result, true) // or the longer text would be cut sooner
+		if _, want := render(t, plain[name], true); structure(page) != structure(want) {
+			t.Errorf("%s: the text became markup:\n%s", name, cmp.Diff(structure(want), structure(page)))
 		}
 		if !strings.Contains(page, "&lt;img src=x onerror=alert(1)&gt;") || strings.ContainsAny(source, "\x1b\u202e") ||
 			strings.Contains(spans.ReplaceAllString(page, ""), "@team") {
@@ -51,14 +52,14 @@ func TestTheVerdictComesFirst(t *testing.T) {
 		"report": "A budget is broken", "proof": "Better", "fixes": "Kept 1 of 2 edits", "tuning": "Set GOGC=400",
 		"lab": "1 of 1 published claims", "fleet": "service0",
 	} {
-		if source, _ := render(t, results[name]); !strings.Contains(source[:300], want) {
+		if source, _ := render(t, results[name], false); !strings.Contains(source[:300], want) {
 			t.Errorf("%s does not start with %q:\n%s", name, want, source)
 		}
 	}
 }
 
 func TestItFitsAComment(t *testing.T) {
-	source, _ := render(t, fixture.Results(strings.Repeat("long ", 100))["subjects"])
+	source, _ := render(t, fixture.Results(strings.Repeat("long ", 100))["subjects"], false)
 	if len(source) > 65_536 || !strings.Contains(source, "to fit a comment") ||
 		strings.Count(source, "<details>") != strings.Count(source, "</details>") {
 		t.Errorf("%d bytes, which end in:\n%s", len(source), source[len(source)-500:])
@@ -66,7 +67,7 @@ func TestItFitsAComment(t *testing.T) {
 }
 
 func TestTheCommandIsFitForAShell(t *testing.T) {
-	source, _ := render(t, report.New([]string{"run", "--load", "http://localhost/?a=1&b=2", "~/app", "it's two", ""}))
+	source, _ := render(t, report.New([]string{"run", "--load", "http://localhost/?a=1&b=2", "~/app", "it's two", ""}), false)
 	if want := `run --load 'http://localhost/?a=1&b=2' ~/app 'it'\''s two' ''`; !strings.Contains(source, want) {
 		t.Errorf("%s is not in\n%s", want, source)
 	}
@@ -78,7 +79,7 @@ func TestARawStringIsQuotedWithItsBackquotes(t *testing.T) {
 	f := &r.Subjects[0].Findings[0]
 	f.At.Source, f.Summary, f.Why = "if "+call+".MatchString(s) {", call+" always gives the same result.", "`"+
 		call+"` is returned."
-	if _, page := render(t, r); !strings.Contains(page,
+	if _, page := render(t, r, false); !strings.Contains(page,
 		call+" always gives the same result. <code>"+call+"</code> is returned.") {
 		t.Error(page)
 	}

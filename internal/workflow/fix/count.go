@@ -31,6 +31,8 @@ const (
 	leastShare       = 0.002
 	leastWeight      = 16 << 10
 	leastWeightOfCPU = 256 << 10
+	// slabFactor is how many times as much a slab must save, as it adds some twenty lines.
+	slabFactor = 8
 	// bearableLosses is how many times that least saving it may cost another subject.
 	bearableLosses = 10
 	// mostBaseRuns bounds the runs that find how much a workload's counts vary.
@@ -226,6 +228,9 @@ func (g *gauge) judge(kind report.Edit, before, after counts) (saving float64, a
 		least := leastSaving(g.runs[0].subjects[name])
 		if saved < -bearableLosses*least && len(before.subjects) > 1 {
 			return 0, &objection{kind: costsOne, detail: name}
+		}
+		if kind == report.EditSlab {
+			least *= slabFactor
 		}
 		saving += saved
 		gains = gains || saved >= least

@@ -147,7 +147,10 @@ func (f *fixer) conclude(stopped error) (*report.Fixes, []rewrite.Change, error)
 		f.result.Caveats = append(f.result.Caveats, f.result.Together.Caveats...)
 	}
 	for _, e := range f.chain {
-		e.Kept, e.Verdict = true, f.result.Together.Verdict
+		e.Kept = true
+		if e.Proof == nil {
+			e.Proof, e.ProvedTogether = f.result.Together, true
+		}
 	}
 	root := f.findRoot()
 	dropped := slices.DeleteFunc(slices.Clone(f.edits), func(e *edit) bool { return e.Kept })

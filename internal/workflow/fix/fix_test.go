@@ -236,7 +236,7 @@ func TestCountsAreJudgedBeyondTheirNoise(t *testing.T) {
 		"next to nothing":       {steady, run(0.9995e6, 64e6), &objection{kind: savesTooLittle}},
 		"objects for bytes":     {steady, run(0.9e6, 80e6), &objection{kind: tradesForBytes}},
 	} {
-		_, got := c.gauge.judge(report.EditSlab, base, c.after)
+		_, got := c.gauge.judge(report.EditReserve, base, c.after)
 		if (got == nil) != (c.want == nil) || got != nil && *got != *c.want {
 			t.Errorf("%s: the objection is %v, want %v", name, got, c.want)
 		}
