@@ -52,6 +52,9 @@ func main() {
 	defer os.RemoveAll(dir)
 	*keep = cmp.Or(*keep, dir)
 	os.Setenv("GOROOT", harness.Output(".", "go", "env", "GOROOT"))
+	drivers, err := filepath.Abs("benchmarks/savings/_drivers")
+	harness.Check(err)
+	os.Setenv("DRIVERS", drivers)
 	for _, p := range programs {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
 			continue
@@ -129,7 +132,7 @@ func (p program) gain() string {
 
 // race runs the module's own tests on all of the kept edits.
 func (p program) race() string {
-	args := append(strings.Fields(p.testFlags), "./...")
+	args := append(strings.Fields(p.testFlags), cmp.Or(p.tests, "./..."))
 	return fmt.Sprint("tests broken under -race: ", harness.BrokenTests(p.path(original), p.path(spending), args...))
 }
 

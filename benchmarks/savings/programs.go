@@ -1,7 +1,6 @@
 package main
 
 import (
-	"embed"
 	"os"
 	"path/filepath"
 
@@ -13,17 +12,15 @@ type program struct {
 	name   string
 	module string // path@version
 	main   string // its command, or driver for a library
-	// input is a shell command, run in the module, that prints the file $IN.
+	// input is a shell command, run in the module, that prints the file $IN. $DRIVERS is the folder _drivers.
 	input     string
 	args      []string // $IN and $GOROOT are expanded
 	testFlags string   // that keep its tests short and off the network
+	tests     string   // the packages to test with the race detector, if not all
 }
 
 // driver is where a library gets the small command that _drivers has for it.
 const driver = "./cmd/driver"
-
-//go:embed _drivers/*.go
-var drivers embed.FS
 
 var programs = []program{
 	// The edits were written with these five at hand.
@@ -43,6 +40,23 @@ var programs = []program{
 	}, {
 		name: "yaml", module: "gopkg.in/yaml.v3@v3.0.1", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
 	},
+	// These five were picked afterwards.
+	{
+		name: "hcl", module: "github.com/hashicorp/hcl/v2@v2.25.0", main: "./cmd/hclfmt", args: []string{"-check", "$IN"},
+		input: `for i in $(seq 8000); do printf 'service "s%d" {\n port = 80+%d\n tags = ["a", "b-${var.zone}"]\n` +
+			` limits { cpu = max(1, var.n) }\n}\n' $i $i; done`,
+	}, {
+		name: "starlark", module: "go.starlark.net@v0.0.0-20260908191801-89a6a09411d5", main: "./cmd/starlark",
+		input: `cat "$DRIVERS/work.star"`, args: []string{"$IN"},
+	}, {
+		name: "lua", module: "github.com/yuin/gopher-lua@v1.1.2", main: "./cmd/glua",
+		input: `cat "$DRIVERS/work.lua"`, args: []string{"$IN"},
+	}, {
+		name: "html", module: "golang.org/x/net@v0.64.0", main: driver, args: []string{"$GOROOT/doc/go_spec.html"},
+		tests: "./html/...",
+	}, {
+		name: "toml", module: "github.com/BurntSushi/toml@v1.6.0", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
+	},
 }
 
 // path names a file or folder of the program's.
@@ -61,7 +75,7 @@ func (p program) prepare() {
 	dir := p.path(original)
 	harness.CopyModule(p.module, dir)
 	if p.main == driver {
-		source, err := drivers.ReadFile("_drivers/" + p.name + ".go")
+		source, err := os.ReadFile(filepath.Join(os.Getenv("DRIVERS"), p.name+".go"))
 		harness.Check(err)
 		harness.Check(os.MkdirAll(filepath.Join(dir, driver), 0o777))
 		harness.Check(os.WriteFile(filepath.Join(dir, driver, "main.go"), source, 0o666))

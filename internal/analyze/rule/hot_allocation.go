@@ -16,7 +16,8 @@ func hotAllocation() Rule {
 			Mechanism: "A value goes on the heap when the compiler cannot prove that it dies with its function, or " +
 				"does not know its size. Each such value costs a call to the allocator, which finds a slot and " +
 				"zeroes it. It costs again later, as the allocation rate sets how often the collector runs. The " +
-				"finding quotes the compiler's reason, or names the library's line that allocates.",
+				"finding quotes the compiler's reason, or names the library's line that allocates. Its remedy depends on how " +
+				"long the value is needed, which gotoll learns by following it through its package and up to three callers.",
 			Threshold: "The line's allocations, with their part of the GC, take 5% of the CPU. " +
 				"Without CPU samples, they must be 10% of all bytes allocated, and 32 MiB. " +
 				"Lines that each take less are added up by what they share, such as the type that they allocate " +
