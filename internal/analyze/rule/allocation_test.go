@@ -123,3 +123,15 @@ func TestAnOversizedPoolComesBeforeTheGrowingOfItsItems(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+// Each of its arrays is sampled once, as there is only one.
+func TestOneLargeSliceIsToldToDouble(t *testing.T) {
+	rec := allocating("runtime.growslice", 1)
+	c := rec.Captures[0]
+	grows := c.Allocs[0].Sample
+	c.Allocs = nil
+	for size := int64(1 << 20); size < 64<<20; size += size / 4 {
+		c.Allocs = append(c.Allocs, model.Alloc{Sample: grows, Samples: 1, Objects: 1, Bytes: size})
+	}
+	expect(t, only(t, advised(rec), rule.GrowingContainer), "double-slice")
+}

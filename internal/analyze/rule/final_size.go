@@ -66,7 +66,7 @@ func (e *evidence) finalSize(line *report.Site, stack model.Stack) finalSize {
 	switch {
 	case large > all/2:
 		last = slices.Max(sizes)
-	case upToLast < all/4 || arrays[last].Samples < 3:
+	case upToLast < all/4 || arrays[last].Samples < 3 && last < 16*largeSlice: // an array of a MiB is hardly ever missed
 		return finalSize{}
 	}
 	end := finalSize{capacity: last}

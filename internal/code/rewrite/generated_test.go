@@ -131,7 +131,8 @@ func goFile(decls string) string {
 		header, decls = constraint+"\n\n"+header, rest
 	}
 	for _, pkg := range standard {
-		if regexp.MustCompile(`\b` + path.Base(pkg) + `\.[A-Z]`).MatchString(decls) {
+		isImported := strings.Contains(decls, "import "+path.Base(pkg)+` "`)
+		if !isImported && regexp.MustCompile(`\b`+path.Base(pkg)+`\.[A-Z]`).MatchString(decls) {
 			header += fmt.Sprintf("import %q\n", pkg)
 		}
 	}

@@ -11,12 +11,14 @@
 package rewrite
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"gotoll/internal/code/inspect"
+	"gotoll/internal/code/safety"
 	"gotoll/internal/core/report"
 )
 
@@ -75,9 +77,12 @@ func (r Refusal) Error() string {
 	if len(r) == 0 {
 		return "no edit fits the code on this line"
 	}
+	// That an edit is unsafe tells more than that another does not fit.
+	isViolation := func(err error) bool { return errors.As(err, new(*safety.Violation)) }
+	anyViolation := slices.ContainsFunc(r, isViolation)
 	var reasons []string
 	for _, err := range r {
-		if !slices.Contains(reasons, err.Error()) {
+		if isViolation(err) == anyViolation && !slices.Contains(reasons, err.Error()) {
 			reasons = append(reasons, err.Error())
 		}
 	}

@@ -63,8 +63,8 @@ type fixer struct {
 	edits    []*edit // all that were written, in order
 	chain    []*edit // those that are accepted, each on top of the one before
 	tries    int
-	deadline time.Time        // of the search
-	refusals []report.Refused // by line of base, each once
+	deadline time.Time // of the search
+	refusals []refused // by line of base, each once
 
 	overMemory bool   // the workload is over the allowed memory without any edit
 	noFloor    string // why heap-floor was not tried
@@ -177,9 +177,12 @@ func (f *fixer) conclude(stopped error) (*report.Fixes, []rewrite.Change, error)
 
 // advise leaves to the user the findings for which no edit was written, and lists the other refusals.
 func (f *fixer) advise() {
-	refused := slices.DeleteFunc(f.refusals, func(r report.Refused) bool {
-		return slices.ContainsFunc(f.edits, func(e *edit) bool { return e.At.Position() == r.At.Position() })
-	})
+	var refused []report.Refused
+	for _, r := range f.refusals {
+		if !slices.ContainsFunc(f.edits, func(e *edit) bool { return e.At.Position() == r.at.Position() }) {
+			refused = append(refused, report.Refused{At: r.at, Reason: r.reasons.Error()})
+		}
+	}
 	for _, finding := range f.findings {
 		isAt := func(at report.Location) bool { return finding.At != nil && finding.At.Position() == at.Position() }
 		answers := func(e *edit) bool { return isAt(e.At) || finding.At == nil && e.Rule == finding.Rule }

@@ -200,15 +200,31 @@ func (f *fixer) ruleAt(at report.Location, ofLead report.RuleID) report.RuleID {
 	return ofLead
 }
 
-// noteRefusal keeps the first reason for which a line got no edit, unless that is only that none fits.
+// A refused is a line of the code as it was, with the reasons against its edits in one version.
+type refused struct {
+	at      report.Location
+	in      *version
+	reasons rewrite.Refusal
+}
+
+// noteRefusal keeps the reasons for which a line got no edit, unless that is only that none fits.
 func (f *fixer) noteRefusal(at report.Location, refusal error) {
 	reasons, isRefusal := errors.AsType[rewrite.Refusal](refusal)
-	known := slices.ContainsFunc(f.refusals, func(r report.Refused) bool { return r.At.Position() == at.Position() })
 	isFinding := slices.ContainsFunc(f.findingLeads, func(l lead) bool { return l.At.Position() == at.Position() })
-	if refusal == nil || isRefusal && len(reasons) == 0 || known || strings.HasSuffix(at.File, "_test.go") && !isFinding {
+	if refusal == nil || isRefusal && len(reasons) == 0 || strings.HasSuffix(at.File, "_test.go") && !isFinding {
 		return
 	}
-	f.refusals = append(f.refusals, report.Refused{At: at, Reason: refusal.Error()})
+	i := slices.IndexFunc(f.refusals, func(r refused) bool { return r.at.Position() == at.Position() })
+	if i < 0 {
+		i, f.refusals = len(f.refusals), append(f.refusals, refused{at: at})
+	}
+	if !isRefusal {
+		reasons = rewrite.Refusal{refusal}
+	}
+	// The reasons of one version name its lines, so those of later ones would only repeat them with other numbers.
+	if r := &f.refusals[i]; r.in == nil || r.in == f.head() {
+		r.in, r.reasons = f.head(), append(r.reasons, reasons...)
+	}
 }
 
 // identify returns a candidate's kind and the places that it changes, which stay the same while
