@@ -1,4 +1,4 @@
-// Savings runs gotoll fix on ten programs and libraries that others wrote, without and with --memory. It then
+// Savings runs gotoll fix on twelve programs and libraries that others wrote, without and with --memory. It then
 // measures the edited program against the original, in fresh runs that had no part in choosing the edits.
 //
 //	go run ./benchmarks/savings [-steps run,fix,memory,gain,race] [-pairs N] [-keep DIR] [PROGRAM…]

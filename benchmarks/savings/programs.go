@@ -23,7 +23,7 @@ type program struct {
 const driver = "./cmd/driver"
 
 var programs = []program{
-	// The edits were written with these five at hand.
+	// The edits were written with these seven at hand.
 	{
 		name: "shfmt", module: "mvdan.cc/sh/v3@v3.15.0", main: "./cmd/shfmt", args: []string{"-ln=bash", "$IN"},
 		input:     `for i in $(seq 500); do cat "$GOROOT"/src/*.bash "$GOROOT"/src/syscall/mk*.sh; done`,
@@ -39,21 +39,27 @@ var programs = []program{
 		args: []string{"-s", `[.. | strings | split("/")[]] | group_by(.) | map({key: .[0], value: length}) | from_entries`, "$IN"},
 	}, {
 		name: "yaml", module: "gopkg.in/yaml.v3@v3.0.1", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
-	},
-	// These five were picked afterwards.
-	{
+	}, {
 		name: "hcl", module: "github.com/hashicorp/hcl/v2@v2.25.0", main: "./cmd/hclfmt", args: []string{"-check", "$IN"},
 		input: `for i in $(seq 8000); do printf 'service "s%d" {\n port = 80+%d\n tags = ["a", "b-${var.zone}"]\n` +
 			` limits { cpu = max(1, var.n) }\n}\n' $i $i; done`,
 	}, {
+		name: "html", module: "golang.org/x/net@v0.64.0", main: driver, args: []string{"$GOROOT/doc/go_spec.html"},
+		tests: "./html/...",
+	},
+	// These five were picked afterwards.
+	{
 		name: "starlark", module: "go.starlark.net@v0.0.0-20260908191801-89a6a09411d5", main: "./cmd/starlark",
 		input: `cat "$DRIVERS/work.star"`, args: []string{"$IN"},
 	}, {
 		name: "lua", module: "github.com/yuin/gopher-lua@v1.1.2", main: "./cmd/glua",
 		input: `cat "$DRIVERS/work.lua"`, args: []string{"$IN"},
 	}, {
-		name: "html", module: "golang.org/x/net@v0.64.0", main: driver, args: []string{"$GOROOT/doc/go_spec.html"},
-		tests: "./html/...",
+		name: "diff", module: "github.com/sergi/go-diff@v1.4.5", main: driver,
+		args: []string{"$GOROOT/src/go/types/expr.go", "$GOROOT/src/cmd/compile/internal/types2/expr.go"},
+	}, {
+		name: "jsonnet", module: "github.com/google/go-jsonnet@v0.22.0", main: "./cmd/jsonnet",
+		input: `cat "$DRIVERS/work.jsonnet"`, args: []string{"$IN"},
 	}, {
 		name: "toml", module: "github.com/BurntSushi/toml@v1.6.0", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
 	},

@@ -203,3 +203,22 @@ func IsGeneric(t types.Type) bool {
 	return Is[*types.TypeParam](types.Unalias(t)) ||
 		slices.ContainsFunc(place{typ: t}.parts(), func(p place) bool { return IsGeneric(p.typ) })
 }
+
+// Parts returns the types of what a value of type t holds or points to, as far as its type shows.
+func Parts(t types.Type) (parts []types.Type) {
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		for field := range u.Fields() {
+			parts = append(parts, field.Type())
+		}
+	case *types.Tuple:
+		for v := range u.Variables() {
+			parts = append(parts, v.Type())
+		}
+	case *types.Map:
+		parts = append(parts, u.Key(), u.Elem())
+	case interface{ Elem() types.Type }:
+		parts = append(parts, u.Elem())
+	}
+	return parts
+}

@@ -203,20 +203,8 @@ func leadsTo(t, goal types.Type, seen map[types.Type]bool) bool {
 		return false
 	}
 	seen[t] = true
-	var parts []types.Type
-	switch u := t.Underlying().(type) {
-	case *types.Interface, *types.Signature:
-		return true
-	case *types.Struct:
-		for field := range u.Fields() {
-			parts = append(parts, field.Type())
-		}
-	case *types.Map:
-		parts = append(parts, u.Key(), u.Elem())
-	case interface{ Elem() types.Type }:
-		parts = append(parts, u.Elem())
-	}
-	return types.Identical(t, goal) || slices.ContainsFunc(parts, func(t types.Type) bool { return leadsTo(t, goal, seen) })
+	return types.IsInterface(t) || flow.Is[*types.Signature](t.Underlying()) || types.Identical(t, goal) ||
+		slices.ContainsFunc(flow.Parts(t), func(t types.Type) bool { return leadsTo(t, goal, seen) })
 }
 
 // The declarations of a slab. The second form of each is for an owner that may be copied.

@@ -195,7 +195,7 @@ func (c Batched) prove(p *Prover) *Violation {
 		return NoNewSharing.violated("%s may run beside the methods that use the batch", p.Place(c.Reset))
 	}
 	for _, entry := range c.Entries {
-		if t.isCoordinated(flow.Decl(entry)) {
+		if c.Witness != alone && t.isCoordinated(flow.Decl(entry)) {
 			return NoNewSharing.violated("the batch would be dropped outside the locks around %s", p.Place(entry))
 		}
 		call, isCall := entry.Node().(*ast.CallExpr)
@@ -219,7 +219,7 @@ func (p *Prover) acts(cur flow.Cursor) bool { return p.HasEffects(cur.Node()) }
 func (t *Turns) Resets(body flow.Cursor, witness string) bool {
 	decl := flow.Decl(body)
 	written := t.alwaysWritten(t.declared(body).Signature().Recv(), decl)
-	return written[witness] && !mayLeave(body) && !t.isCoordinated(decl)
+	return !mayLeave(body) && (witness == alone || written[witness] && !t.isCoordinated(decl))
 }
 
 // Entries returns the places where work begins that leads to cur, on a receiver

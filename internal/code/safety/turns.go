@@ -16,12 +16,14 @@ import (
 // struct, so that new code there may write to it. The witness is a field that
 // is always written on the way to the place or just after it, with no lock or
 // channel in between: two goroutines at such places would race already.
+// A struct that never leaves its goroutine needs no such field.
 type Turns struct {
 	*CallGraph
 	always      map[*types.Var]fieldSet  // what the function of a parameter always writes through it
 	near        map[flow.Cursor]fieldSet // results of around
 	coordinated map[flow.Cursor]bool     // by declaration
 	witnesses   map[flow.Cursor][]string // results of Witnesses
+	solitary    map[types.Type]bool      // results of isSolitary
 }
 
 // A fieldSet holds paths from a struct, such as ".pos.line", and perhaps dereferenced.
@@ -30,12 +32,15 @@ type fieldSet map[string]bool
 // dereferenced is the member of a fieldSet which says that the pointer to the struct is not nil.
 const dereferenced = "*"
 
+// alone is the witness for a struct that is solitary.
+const alone = "alone"
+
 // Turns returns the package's finder, which remembers what it has learnt.
 func (g *CallGraph) Turns() *Turns {
 	if g.turns == nil {
 		g.turns = &Turns{
 			CallGraph: g, always: map[*types.Var]fieldSet{}, near: map[flow.Cursor]fieldSet{},
-			coordinated: map[flow.Cursor]bool{}, witnesses: map[flow.Cursor][]string{},
+			coordinated: map[flow.Cursor]bool{}, witnesses: map[flow.Cursor][]string{}, solitary: map[types.Type]bool{},
 		}
 	}
 	return g.turns
@@ -47,6 +52,9 @@ func (t *Turns) Witnesses(cur flow.Cursor) []string {
 		return known
 	}
 	recv, written := t.declared(cur).Signature().Recv(), fieldSet{}
+	if t.witnessed(cur, recv, alone, nil) {
+		return []string{alone}
+	}
 	for fn, decl := range t.decls {
 		for _, v := range inputs(fn) {
 			if types.Identical(v.Type(), recv.Type()) {
@@ -64,11 +72,21 @@ func (t *Turns) Witnesses(cur flow.Cursor) []string {
 
 // HasReceiver reports whether the receiver of the method around cur is known not to be nil there.
 func (t *Turns) HasReceiver(cur flow.Cursor) bool {
-	return t.witnessed(cur, t.declared(cur).Signature().Recv(), dereferenced, map[*types.Var]bool{})
+	recv := t.declared(cur).Signature().Recv()
+	for use := range t.Uses(cur, recv) {
+		if t.Dereferences(cur.Node(), expr(use)) { // so a nil one panics before the object is complete
+			return true
+		}
+	}
+	return t.witnessed(cur, recv, dereferenced, map[*types.Var]bool{})
 }
 
 // witnessed reports whether every way to cur writes a field of v, which is a struct or points to one.
 func (t *Turns) witnessed(cur flow.Cursor, v *types.Var, field string, seen map[*types.Var]bool) bool {
+	if field == alone {
+		pointer, ok := v.Type().(*types.Pointer)
+		return ok && t.isSolitary(pointer.Elem())
+	}
 	fn := t.declared(cur)
 	if fn == nil || !flow.IsLocal(v) || field != dereferenced && t.isCoordinated(flow.Decl(cur)) {
 		return false

@@ -36,6 +36,8 @@ func (g *grower) Shared() *twig {
 	return &twig{g.count} // refuse slab: only one goroutine at a time
 }
 
+var commonGrower grower
+
 func restOf(f *os.File, buf *bytes.Buffer) {
 	io.Copy(buf, f) // refuse grow: not opened in this function
 }
