@@ -22,6 +22,9 @@ type program struct {
 // driver is where a library gets the small command that _drivers has for it.
 const driver = "./cmd/driver"
 
+// packages prints some megabytes of JSON documents.
+const packages = "go list -json std cmd > all.json; cat all.json all.json all.json all.json; rm all.json"
+
 var programs = []program{
 	// The edits were written with these seven at hand.
 	{
@@ -38,7 +41,7 @@ var programs = []program{
 		name: "gojq", module: "github.com/itchyny/gojq@v0.12.21", main: "./cmd/gojq", input: "go list -json std cmd",
 		args: []string{"-s", `[.. | strings | split("/")[]] | group_by(.) | map({key: .[0], value: length}) | from_entries`, "$IN"},
 	}, {
-		name: "yaml", module: "gopkg.in/yaml.v3@v3.0.1", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
+		name: "yaml", module: "gopkg.in/yaml.v3@v3.0.1", main: driver, input: packages, args: []string{"$IN"},
 	}, {
 		name: "hcl", module: "github.com/hashicorp/hcl/v2@v2.25.0", main: "./cmd/hclfmt", args: []string{"-check", "$IN"},
 		input: `for i in $(seq 8000); do printf 'service "s%d" {\n port = 80+%d\n tags = ["a", "b-${var.zone}"]\n` +
@@ -61,7 +64,7 @@ var programs = []program{
 		name: "jsonnet", module: "github.com/google/go-jsonnet@v0.22.0", main: "./cmd/jsonnet",
 		input: `cat "$DRIVERS/work.jsonnet"`, args: []string{"$IN"},
 	}, {
-		name: "toml", module: "github.com/BurntSushi/toml@v1.6.0", main: driver, input: "go list -json std cmd", args: []string{"$IN"},
+		name: "toml", module: "github.com/BurntSushi/toml@v1.6.0", main: driver, input: packages, args: []string{"$IN"},
 	},
 }
 
