@@ -50,7 +50,7 @@ func TestStressLargeHeap(t *testing.T) {
 	needSlow(t)
 	m := runKnown(t, "large-heap").lostNothing()
 	for name, bytes := range map[string]float64{
-		"allocated": m.Metrics.Of(metric.AllocBytes), "live": m.Metrics.Of(metric.GCLiveMax), "live at its line": m.site(report.LineSite, "large").Values[metric.AllocLiveBytes],
+		"allocated": m.Metrics.Of(metric.AllocBytes), "live": m.Metrics.Of(metric.GCLiveMax), "live at its line": m.site(report.LineSite, "large-heap").Values[metric.AllocLiveBytes],
 	} {
 		if gib := bytes / (1 << 30); gib < 4.8 || gib > 5.2 {
 			t.Errorf("%.2f GiB %s, want 5", gib, name)
@@ -140,7 +140,7 @@ func TestStressAwkwardHome(t *testing.T) {
 		{"main.go:", "run", "--all", "."},
 		{"peak", "report"},
 		{"pairs", "prove", "--max-time", "1s", "--env", "GOGC=400", "run", "."},
-		{"finding", "fix", "--max-edits", "0", "run", "."},
+		{"by hand", "fix", "--max-edits", "0", "run", "."},
 		{"GOGC", "tune"},
 	} {
 		cmd := command(tree, append([]string{filepath.Join(gotoll, "gotoll")}, c[1:]...)...)

@@ -28,6 +28,7 @@ type repeater struct {
 // newRepeater declares the flags of a proof and of a load. maxTime explains --max-time.
 func newRepeater(flags *flag.FlagSet, std Streams, maxTime string) *repeater {
 	t := &repeater{flags: flags, stdin: std.In, load: loadtest.Flags(flags)}
+	flags.Bool(heapFlag, false, "name what holds the heap, in the runs with probes")
 	flags.Var((*unit.Duration)(&t.MaxTime), "max-time", maxTime)
 	flags.Func("effect", "the least change in CPU or time that is worth having, a `PERCENT`", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
@@ -60,6 +61,9 @@ func (t *repeater) parse(args []string) (w workload.Workload, err error) {
 
 func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() (*loadtest.Load, error)) (workload.Workload, error) {
 	w, err := workload.Parse(verb, args, flags)
+	if heap := flags.Lookup(heapFlag); heap != nil {
+		w.Heap = heap.Value.String() == "true"
+	}
 	if err == nil && load != nil {
 		w.Load, err = load()
 	}

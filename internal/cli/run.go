@@ -39,6 +39,9 @@ func testCommand() command {
 	}
 }
 
+// heapFlag is the flag that sets Workload.Heap.
+const heapFlag = "heap"
+
 // runCmd holds the flags of gotoll run or gotoll test, and runs it.
 type runCmd struct {
 	*recorder
@@ -51,6 +54,7 @@ type runCmd struct {
 
 func newRunCmd(verb string, flags *flag.FlagSet, std Streams) *runCmd {
 	m := &runCmd{recorder: newRecorder(flags, std, toStderr), verb: verb, flags: flags}
+	flags.Bool(heapFlag, false, "name what holds the heap, by snapshots that stop the program for a moment")
 	if verb == workload.Run {
 		m.load = loadtest.Flags(flags)
 		m.stackLog.declare(flags)

@@ -42,7 +42,7 @@ func largeHeap() {
 	debug.SetGCPercent(100)
 	var kept [][]byte
 	for range 5 << 10 {
-		kept = append(kept, make([]byte, 1<<20)) // @large
+		kept = append(kept, make([]byte, 1<<20)) // @large-heap
 	}
 	runtime.GC()
 	runtime.KeepAlive(kept)

@@ -4,6 +4,8 @@
 package bill
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -27,6 +29,7 @@ type biller struct {
 	subject *report.Subject
 	goSites map[int64]*model.GoSite
 	sites   map[siteKey]*report.Site
+	notes   []string // caveats that come up on the way
 }
 
 // A siteKey tells a site from the others: by its kind, the positions of two frames and, for some kinds, an ID.
@@ -51,6 +54,7 @@ func Subject(c *model.Capture) *report.Subject {
 	maps.Copy(b.subject.Metrics, c.Totals)
 	if c.End != nil {
 		b.subject.ExitStatus, b.subject.Signal = c.End.Status, c.End.Signal
+		b.subject.Crash = cmp.Or(b.subject.Crash, report.NewCrash(c.End.Crash))
 	}
 	for i := range c.Goroutines {
 		b.goSites[c.Goroutines[i].ID] = &c.Goroutines[i]
@@ -65,11 +69,17 @@ func Subject(c *model.Capture) *report.Subject {
 	b.addCPU()
 	b.addLog()
 	b.addRequestsPerGC()
+	b.addFootprint()
+	b.addHolders()
 	b.dropUnseen()
 	b.markLowerBounds()
-	b.subject.Caveats = caveats(c, b.subject.Metrics)
+	b.subject.Caveats = append(caveats(c, b.subject.Metrics), b.notes...)
 	b.subject.Sites = sortedSites(b.subject)
 	return b.subject
+}
+
+func (b *biller) note(format string, args ...any) {
+	b.notes = append(b.notes, fmt.Sprintf(format, args...))
 }
 
 func (b *biller) addRequestsPerGC() {

@@ -23,6 +23,7 @@ var siteOrder = []struct {
 	{report.PoolSite, []metric.Name{metric.PoolMisses, metric.PoolGets}},
 	{report.HandoffSite, []metric.Name{metric.SchedHandoffs}},
 	{report.FunctionSite, []metric.Name{metric.OwnCPU, metric.OwnCPUBelow}},
+	{report.HolderSite, []metric.Name{metric.HeapHeld, metric.HeapHeldAtEnd}},
 }
 
 // sortedSites returns a subject's sites grouped by kind, the most expensive first.

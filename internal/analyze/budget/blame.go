@@ -18,7 +18,13 @@ const blamed = 3
 func (b Budget) drivers() []metric.Name {
 	family, _, _ := strings.Cut(string(b.Metric), ".")
 	switch {
-	case b.Metric == metric.ProcessPeakRSS || b.Metric == metric.GCLiveMax || b.Metric == metric.GCHeapMax:
+	case family == "heap":
+		return []metric.Name{metric.HeapHeld}
+	case b.Metric == metric.MemoryStacks:
+		return []metric.Name{metric.GoroutineBytes}
+	case b.Metric == metric.MemoryFiles || b.Metric == metric.MemoryForeign || b.Metric == metric.MemoryLimit:
+		return nil
+	case family == "memory" || b.Metric == metric.ProcessPeakRSS || b.Metric == metric.GCLiveMax || b.Metric == metric.GCHeapMax:
 		return []metric.Name{metric.AllocLiveBytes, metric.AllocBytes}
 	case b.Metric == metric.GCForced:
 		return []metric.Name{b.Metric}
@@ -41,7 +47,7 @@ func (b Budget) blame(s *report.Subject, per scale) []report.Blame {
 	lines := []report.Blame{}
 	for _, name := range b.drivers() {
 		each := per.of(name)
-		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite} {
+		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite, report.HolderSite} {
 			sites := s.SitesOf(kind)
 			slices.SortStableFunc(sites, func(a, b *report.Site) int { return cmp.Compare(b.Values[name], a.Values[name]) })
 			for _, site := range sites[:min(len(sites), blamed)] {

@@ -35,6 +35,9 @@ func Draw(r *report.Report, rec *model.Recording, all bool) {
 		s, c := r.Subjects[i], rec.Captures[i]
 		s.Pictures = timelines(c, maxCycles/sharers)
 		s.Pictures.Flames = flames(Charges(c, s.Metrics), maxCalls/sharers)
+		if snapshot := c.MainSnapshot(); snapshot != nil {
+			s.Pictures.Flames[metric.HeapHeld] = icicle(snapshot)
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func timelines(c *model.Capture, limit int) *report.Pictures {
 	// A single one is no loss: a trace can begin within a cycle.
 	p.Partial = c.End != nil && len(cycles) > 0 && c.End.LostCycles > int64(p.AllCycles-len(c.Cycles))+1
 	p.Tracks = map[report.TrackName]*report.Track{
+		report.MemoryTrack:     memory(c),
 		report.HeapTrack:       heap(cycles),
 		report.PauseTrack:      pauses(cycles),
 		report.CollectorTrack:  collector(cycles),

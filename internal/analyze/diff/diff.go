@@ -52,7 +52,7 @@ func Compare(before, after *report.Subject) *report.Comparison {
 			c.Changes[name] = report.NewChange(old.each(name, was), now.each(name, v))
 		}
 	}
-	c.Lines = lines(old, now)
+	c.Lines, c.Holders = lines(old, now), Holders(before, after)
 	return c
 }
 

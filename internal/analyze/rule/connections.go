@@ -40,11 +40,16 @@ func connectionRemedies() remedies[spot] {
 		advice: "Share one http.Client and its Transport between requests, and set the Client's Timeout and the " +
 			"Transport's IdleConnTimeout: each Transport keeps its own connections open.",
 	}, {
-		id: "close-body", when: "An HTTP client's connections are never released.",
-		advice: "Close every response's body, on every path: put `defer resp.Body.Close()` straight after the check " +
-			"of the error. If you do, see that all requests share one http.Transport.",
+		id: "close-body", when: whenUnreleased, advice: closeBody,
 	}}
 }
+
+// The words of close-body, which the rules on memory give too.
+const (
+	whenUnreleased = "An HTTP client's connections are never released."
+	closeBody      = "Close every response's body, on every path: put `defer resp.Body.Close()` straight after the check " +
+		"of the error. If you do, see that all requests share one http.Transport."
+)
 
 // connectionsFinding returns the one finding for all the goroutines of a client's connections.
 func (e *evidence) connectionsFinding(parts []pileup) finding {
@@ -66,6 +71,7 @@ func (e *evidence) connectionsFinding(parts []pileup) finding {
 		at = *dialer
 	}
 	f := e.startPileup(sum, at)
+	e.connectionsExplained = true
 	left := max(sum.Values[metric.GoroutineAlive], sum.Values[metric.GoroutineLeaked])
 	f.say("%s are left from the connections of net/http's client, which has two for each.", unit.Counted(left, "goroutine"))
 	if dialer != nil {

@@ -37,6 +37,10 @@ type evidence struct {
 	gcExplained        bool // something other than the rate of allocation makes collection expensive
 	thrashing          bool // that is a memory limit
 	schedulerExplained bool // locked threads account for the scheduler's time
+
+	unexplainedKeepers []keeper // nil until they are first asked for
+	// These say that a finding already accounts for some of the memory.
+	growthExplained, overheadExplained, stacksExplained, connectionsExplained, poolsExplained bool
 }
 
 // A sample is the CPU time at one stack.
@@ -140,6 +144,6 @@ func (e *evidence) matters(share, least float64) bool {
 // memoryStake weighs memory against CPU. It takes a large part of a large process to come first.
 func (e *evidence) memoryStake(bytes float64) float64 {
 	const large = 64 << 20
-	all := cmp.Or(e.total(metric.ProcessPeakRSS), e.total(metric.GCHeapMax), bytes)
+	all := cmp.Or(e.total(metric.MemoryTotal), e.total(metric.ProcessPeakRSS), e.total(metric.GCHeapMax), bytes)
 	return min(bytes/all, 1) * min(math.Sqrt(bytes/large), 1)
 }

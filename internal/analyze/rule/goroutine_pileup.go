@@ -59,15 +59,20 @@ func pileupRemedies() remedies[pileup] {
 		applies: func(p pileup) bool { return p.usual.waits(onIO) || under("net/http.(*Client).")(p.usual.stack) },
 		advice:  "Give the call a deadline or a timeout, and close the connection when its work is over.",
 	}, {
-		id: "end-goroutine", when: "The goroutines never end, for any other reason.",
+		id: "end-goroutine", when: whenEndless,
 		applies: func(p pileup) bool { return p.lasting },
-		advice: "Give each a way to end: a buffer for the channel that it sends on, a close, or a context that it " +
-			"selects on.",
+		advice:  endGoroutine,
 	}, {
 		id: "bound-goroutines", when: "Goroutines start faster than they end.",
 		advice: "Bound them: a few workers that read from a channel, or errgroup's SetLimit.",
 	}}
 }
+
+// The words of end-goroutine, which the rules on memory give too.
+const (
+	whenEndless  = "The goroutines never end, for any other reason."
+	endGoroutine = "Give each a way to end: a buffer for the channel that it sends on, a close, or a context that it selects on."
+)
 
 func findPileups(e *evidence) (found []finding) {
 	var all, connections []pileup
@@ -161,6 +166,10 @@ func (e *evidence) startPileup(g *report.Site, at report.Location) finding {
 		f.stake += line.Values[metric.TollShare]
 	}
 	f.stake = max(f.stake, worthwhile)
+	if e.MainSnapshot() != nil { // the user asked about memory, so it ranks among the holders
+		f.stake += 1
+	}
+	e.stacksExplained = true
 	e.gcExplained = e.gcExplained || bytes > e.total(metric.GCLiveMax)/2
 	return f
 }
@@ -181,6 +190,7 @@ func (e *evidence) pileupFinding(p pileup) finding {
 	e.sayHowMany(&f, p)
 	sayWhere(&f, p)
 	pileupRemedies().advise(&f, p)
+	e.sayWaiters(&f, p.Site)
 	if startedByLibrary(p.Site) {
 		e.sayGoStatement(&f, p.Site)
 		// The library's options do not help goroutines that are stuck in the user's code, or at a lock.

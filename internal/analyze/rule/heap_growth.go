@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"fmt"
+
 	"gotoll/internal/analyze/pacer"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -15,7 +17,7 @@ func heapGrowth() Rule {
 				"entries are never deleted, or a small slice of a large array keeps memory live. The heap's goal is " +
 				"a multiple of what is live, so the process grows about twice as fast as the leak. The finding is at " +
 				"the line that allocated most of what was live at the end. The code that holds on to that memory may " +
-				"be elsewhere.",
+				"be elsewhere; with --heap, heap-retained names it.",
 			Threshold: "The live heap, leaving spikes aside, rises through each quarter of the run, by 25% and 16 " +
 				"MiB in all. In a program that ends by itself the rise must be 32 MiB, and one line must have " +
 				"allocated half of what is live.",
@@ -24,22 +26,14 @@ func heapGrowth() Rule {
 			Leave: "When the program is loading data that it needs, or a bounded cache is still filling. Measure " +
 				"for longer to tell.",
 		},
-		Remedies: heapGrowthRemedies().describe(),
+		Remedies: keeperRemedies().describe(),
 		needs:    []need{needSeveralCycles}, find: findHeapGrowth,
 	}
 }
 
-func heapGrowthRemedies() remedies[*evidence] {
-	return remedies[*evidence]{{
-		id: "bound-container", when: "The live heap only grows.",
-		advice: "Unless the program must hold all of this, bound what keeps it: delete or evict entries, " +
-			"or process the input as a stream.",
-	}}
-}
-
 func findHeapGrowth(e *evidence) []finding {
 	growth := pacer.GrowthOf(e.Capture)
-	if growth == nil || e.Kind == model.Benchmark {
+	if growth == nil || e.Kind == model.Benchmark || e.growthExplained {
 		return nil
 	}
 	rise := growth.To - growth.From
@@ -54,26 +48,32 @@ func findHeapGrowth(e *evidence) []finding {
 		return nil
 	}
 
+	seconds := 0.8 * float64(e.Cycles[len(e.Cycles)-1].Start-e.Cycles[0].Start) / 1e9 // the first fifth is left out
+	summary := fmt.Sprintf("The live heap rose from %s to %s in %s, and was still rising.",
+		unit.Bytes(growth.From), unit.Bytes(growth.To), unit.Seconds(seconds))
 	f := newFinding(nil)
-	if held > rise/5 {
+	f.Summary = summary
+	keeperRemedies().advise(&f, keeper{rising: true})
+	f.next = step{kind: takeSnapshots}
+	switch keepers := e.keepers(); {
+	case len(keepers) == 0 || keepers[0].bytes <= rise/5:
+	case keepers[0].hasHolder() && e.isLarge(keepers[0]):
+		e.gcExplained = true
+		return nil // heap-retained names the holder, and says how it grew
+	case line != nil:
 		regrowth, grown := e.growth(line)
 		if e.isExplained(line.At) || grown.Local && e.costAt(line, regrowth).bytes > line.Values[metric.AllocBytes]/2 {
 			return nil // the line has a better finding
 		}
-		f = e.explain(line.At)
+		k := e.takeKeeper(0)
+		k.rising = true
+		f = e.keeperFinding(k, summary)
 		f.stake = line.Values[metric.TollShare]
-		f.take(line, metric.AllocLiveBytes)
+		e.explain(*f.At)
 	}
 	e.gcExplained = true
 	f.stake = max(f.stake, e.memoryStake(2*rise)) // the goal is twice the live heap
 	f.takeTotals(e.metrics, metric.GCLiveMax)
 	f.Cost = unit.Bytes(rise) + " of memory, and rising"
-	seconds := 0.8 * float64(e.Cycles[len(e.Cycles)-1].Start-e.Cycles[0].Start) / 1e9 // the first fifth is left out
-	f.say("The live heap rose from %s to %s in %s, and was still rising.",
-		unit.Bytes(growth.From), unit.Bytes(growth.To), unit.Seconds(seconds))
-	if f.At != nil {
-		f.say("This line allocated ≈%s of what is live.", unit.Bytes(held))
-	}
-	heapGrowthRemedies().advise(&f, e)
 	return []finding{f}
 }

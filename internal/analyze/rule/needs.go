@@ -35,7 +35,8 @@ func needPools(e *evidence) string { return unless(e.Has(model.ProbePool), withP
 func needHandoffs(e *evidence) string { return unless(e.metrics.Has(metric.SchedHandoffs), withProbes) }
 
 func needGoroutines(e *evidence) string {
-	if !e.metrics.Has(metric.GoroutineAlive) {
+	isOnlyCount := e.From(model.Scrape) && len(e.Goroutines) == 0
+	if !e.metrics.Has(metric.GoroutineAlive) || isOnlyCount {
 		return "it needs goroutines: use `gotoll run` on the program's package, or add a goroutine dump"
 	}
 	return unless(e.subject.Unread.Missing == 0,

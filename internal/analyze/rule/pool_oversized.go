@@ -93,6 +93,7 @@ func (e *evidence) oversized(pool *report.Site) (finding, bool) {
 
 	put := pool.LargePuts[0]
 	f := e.explain(*cmp.Or(put.Yours, &put.At))
+	e.poolsExplained = true
 	f.take(pool, metric.PoolItemMax, metric.PoolPuts)
 	f.Cost = "≈" + unit.Bytes(held) + " held"
 	f.stake = max(e.memoryStake(2*held), worthwhile)

@@ -23,10 +23,13 @@ const (
 	GoroutinePileup  report.RuleID = "goroutine-pileup"
 	GrowingContainer report.RuleID = "growing-container"
 	HeapGrowth       report.RuleID = "heap-growth"
+	HeapRetained     report.RuleID = "heap-retained"
 	HotAllocation    report.RuleID = "hot-allocation"
 	LargeLocal       report.RuleID = "large-local"
 	LockedThread     report.RuleID = "locked-thread"
 	LoopInvariant    report.RuleID = "loop-invariant"
+	MemoryOverhead   report.RuleID = "memory-overhead"
+	OutOfMemory      report.RuleID = "out-of-memory"
 	PoolBoxing       report.RuleID = "pool-boxing"
 	PoolMisses       report.RuleID = "pool-misses"
 	PoolNoPut        report.RuleID = "pool-no-put"
@@ -39,11 +42,11 @@ const (
 // A line goes to the first rule that explains it.
 func All() []Rule {
 	return []Rule{
-		gcForced(), gcLimitThrash(), goroutinePileup(),
+		outOfMemory(), gcForced(), gcLimitThrash(), goroutinePileup(),
 		poolBoxing(), poolNoPut(), poolMisses(), poolOversized(),
-		heapGrowth(), gcScanHeavy(), lockedThread(), stackGrowth(),
+		heapGrowth(), heapRetained(), gcScanHeavy(), lockedThread(), stackGrowth(),
 		largeLocal(), loopInvariant(), growingContainer(), gcAssist(), schedulerChurn(), hotAllocation(),
-		gcSmallHeap(), gcHeadroom(), gcLongPause(),
+		gcSmallHeap(), gcHeadroom(), gcLongPause(), memoryOverhead(),
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 	proveSettings                 // gotoll prove measures other settings
 	runTune                       // gotoll tune looks for settings
 	measureAgain                  // the user changes something outside the program, and runs it again
+	takeSnapshots                 // gotoll runs it again with --heap
 )
 
 // fixIf returns the step for an edit: gotoll's own if it may have one, and else the user's.
@@ -58,12 +59,15 @@ func (g guide) addNextStep(f *finding) {
 	first, command := next.words()
 
 	workload, runnable := []string{"run", "./your/program"}, false
-	if g.hasWorkload() && (g.built || next.kind != proveEdit) {
+	if g.hasWorkload() && (g.built || next.kind != proveEdit && next.kind != takeSnapshots) {
 		workload, runnable = report.WithHome(g.rec.Command, g.Home)
 		if report.IsRedacted(workload) {
 			first = append(first, "put back the secret that "+report.Redacted+" stands for")
 			runnable = false
 		}
+	}
+	if next.kind == takeSnapshots && !slices.Contains(workload, "--heap") {
+		workload = slices.Insert(slices.Clone(workload), 1, "--heap")
 	}
 	command = append(command, workload...)
 	if runnable {
@@ -85,6 +89,8 @@ func (s step) words() (first, command []string) {
 		return nil, []string{"gotoll", "fix", "--memory", s.settings[0]}
 	case runTune:
 		return nil, []string{"gotoll", "tune"}
+	case takeSnapshots:
+		return nil, []string{"gotoll"}
 	case measureAgain:
 		return []string{"make the change"}, []string{"gotoll"}
 	case proveSettings:

@@ -18,19 +18,23 @@ const (
 	lineBytes    = 400 // generated code can have lines of megabytes
 	// Lines rank by their toll. One with this share of the CPU in its own work is kept at any rank.
 	muchOwnWork = 0.03
+	muchLive    = 1 << 20 // bytes; the same for what it keeps alive
 )
 
 // HotLines returns the lines that a report is likely to show.
 func HotLines(r *report.Report) []report.Location {
 	var hot []report.Location
 	for _, subject := range r.Subjects {
+		if crash := subject.Crash; crash != nil && crash.At != nil && crash.At.Yours {
+			hot = append(hot, *crash.At)
+		}
 		taken := map[report.SiteKind]int{}
 		for _, s := range subject.Sites {
 			if s.Yours == nil {
 				continue
 			}
 			taken[s.Kind]++
-			if taken[s.Kind] > sitesOfKind && s.Values[metric.OwnShare] < muchOwnWork {
+			if taken[s.Kind] > sitesOfKind && s.Values[metric.OwnShare] < muchOwnWork && s.Values[metric.AllocLiveBytes] < muchLive {
 				continue
 			}
 			hot = append(hot, *s.Yours)
@@ -52,6 +56,26 @@ func HotLines(r *report.Report) []report.Location {
 		}
 	}
 	return hot
+}
+
+// HolderLines returns the user's lines that declare, change or allocate the larger holders of a recording.
+func HolderLines(rec *model.Recording) (lines []report.Location) {
+	for _, c := range rec.Captures {
+		for _, s := range c.Snapshots {
+			for _, h := range s.Holders {
+				frames := []model.Frame{h.At, h.SetAt, h.DeletedAt}
+				for _, o := range h.Origins {
+					frames = append(frames, o.Stack.Nearest())
+				}
+				for _, f := range frames {
+					if f.Yours && h.Reached >= s.Bytes/100 {
+						lines = append(lines, report.LocationOf(f))
+					}
+				}
+			}
+		}
+	}
+	return lines
 }
 
 // Sources returns the text of lines, by position. It asks read for each file

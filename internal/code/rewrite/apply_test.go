@@ -76,7 +76,8 @@ func f(xs []string, n int) {
 	}
 }
 `})
-	both := candidates(t, dir)
+	m := markers(t, dir)[0]
+	both, _ := rewrite.Suggest(m.pkg, m.Request)
 	if _, err := rewrite.Apply(nil, both...); len(both) != 2 || !errors.Is(err, rewrite.ErrConflict) {
 		t.Fatalf("%d candidates for one call gave %v, want two that conflict", len(both), err)
 	}

@@ -132,6 +132,8 @@ func kinds() []kind {
 		{name: report.EditPoolCap, write: poolCap},
 		{name: report.EditGrowStack, write: growStack},
 		{name: report.EditHeapFloor, write: heapFloor},
+		{name: report.EditClonePiece, write: clonePiece},
+		{name: report.EditClearTail, write: clearTail},
 	}
 }
 

@@ -50,6 +50,7 @@ const (
 	AllocLiveObjects Name = "alloc.live_objects"
 	AllocShortLived  Name = "alloc.short_lived"
 	AllocLongLived   Name = "alloc.long_lived"
+	AllocLiveGrowth  Name = "alloc.live_growth"
 
 	StackGrowths      Name = "stack.growths"
 	StackShrinks      Name = "stack.shrinks"
@@ -87,7 +88,7 @@ const (
 	BenchIterations Name = "bench.iterations"
 )
 
-var definitions = slices.Concat(runtimeDefinitions, loadDefinitions, logDefinitions, fleetDefinitions)
+var definitions = slices.Concat(runtimeDefinitions, memoryDefinitions, loadDefinitions, logDefinitions, fleetDefinitions)
 
 var runtimeDefinitions = []Definition{
 	{ProcessWall, Seconds, "Time on the clock."},
@@ -134,6 +135,7 @@ var runtimeDefinitions = []Definition{
 	{AllocObjects, Count, "Heap objects allocated. Counted for a subject, sampled for a site."},
 	{AllocLiveBytes, Bytes, "Heap memory that the last fully swept cycle found live."},
 	{AllocLiveObjects, Count, "Heap objects that the last fully swept cycle found live."},
+	{AllocLiveGrowth, Bytes, "The change in alloc.live_bytes since an earlier heap profile of the same process."},
 	{AllocShortLived, Count, "Samples of a site's objects that were freed within two GC cycles."},
 	{AllocLongLived, Count, "Samples of a site's objects that outlived two GC cycles."},
 

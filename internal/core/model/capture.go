@@ -12,11 +12,12 @@ type Capture struct {
 	Crash    *Crash
 
 	// Records in order of time.
-	Cycles   []Cycle
-	Series   []Point
-	StackLog []StackStep
-	Latency  []Latency
-	Lanes    []Lanes
+	Cycles    []Cycle
+	Series    []Point
+	StackLog  []StackStep
+	Latency   []Latency
+	Lanes     []Lanes
+	Snapshots []Snapshot
 
 	// Events by call stack. Each list has a row in EventKinds.
 	CPU         []Timed // a row without a Count holds time that a clock measured, and no sample

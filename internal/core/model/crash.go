@@ -13,10 +13,12 @@ const (
 
 // A Crash is the death of a process, as the runtime printed it.
 type Crash struct {
-	Kind    CrashKind
-	Message string // the runtime's words, without "fatal error: " or "panic: "; for people only
-	Bytes   int64  // what the allocation that ran out of memory asked for; zero if the text does not tell
-	Stack   Stack  // of the goroutine that crashed; empty if none was printed
+	Kind CrashKind `json:"kind"`
+	// Message is the runtime's words, without "fatal error: " or "panic: ". It is for people only.
+	Message string `json:"message"`
+	Bytes   int64  `json:"bytes,omitempty"`  // what the allocation that ran out of memory asked for, if that is known
+	Stack   Stack  `json:"stack,omitempty"`  // of the goroutine that crashed, if that is known
+	Killed  bool   `json:"killed,omitempty"` // the kernel ended it, and not the runtime
 }
 
 // UnreadStacks counts the goroutines of a dump or a goroutine profile whose

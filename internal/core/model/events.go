@@ -37,6 +37,7 @@ type Alloc struct {
 	Samples                int64
 	Objects, Bytes         int64
 	LiveObjects, LiveBytes int64
+	LiveBefore             int64 // LiveBytes in an earlier profile; see Info.HasLiveBefore
 	Pointers               int64 // 1 if the objects are known to hold pointers, which the GC must follow
 	// Type is that of the objects, or of their elements if they are arrays behind slices, as the runtime
 	// spells it: syntax.Lit. Only the probes know it, and not for strings or for appends without pointers.
@@ -50,6 +51,7 @@ func (a *Alloc) row() Row {
 	r := a.rowOf([]Column{count("pointers").at(&a.Pointers)},
 		count("samples").at(&a.Samples),
 		count("short_lived_samples").at(&a.ShortLived), count("long_lived_samples").at(&a.LongLived),
+		size("inuse_space_before").at(&a.LiveBefore),
 		count("inuse_objects").at(&a.LiveObjects).as(metric.AllocLiveObjects),
 		size("inuse_space").at(&a.LiveBytes).as(metric.AllocLiveBytes),
 		count("alloc_objects").at(&a.Objects).as(metric.AllocObjects),

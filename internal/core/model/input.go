@@ -20,6 +20,8 @@ const (
 	LeakProfile      InputKind = "goroutine leak profile"
 	Dump             InputKind = "goroutine dump"
 	Trace            InputKind = "execution trace"
+	MemStats         InputKind = "MemStats"
+	Scrape           InputKind = "metrics"
 )
 
 // An Input is a file or an endpoint that a capture was read from.

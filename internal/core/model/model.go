@@ -102,6 +102,11 @@ type Info struct {
 	Limits []string `json:"limits,omitempty"`
 	// Totals are those that cannot be had by adding up the samples.
 	Totals metric.Set `json:"totals"`
+	// Memory is the footprint at the peak, or at the only moment that is known. LastMemory is that at the end of a run.
+	Memory     *Footprint `json:"memory,omitempty"`
+	LastMemory *Footprint `json:"last_memory,omitempty"`
+	// HasLiveBefore says that an earlier heap profile has given each Alloc its LiveBefore.
+	HasLiveBefore bool `json:"has_live_before,omitempty"`
 	// HasLive says that a cycle was swept, so Alloc's live figures mean something.
 	HasLive bool `json:"has_live,omitempty"`
 	// FrameBytes gives stack frame sizes by function, for the stacks of growths.
@@ -122,6 +127,11 @@ type End struct {
 	// Flushed says whether the process ran its exit hook, which counts the objects in the spans that
 	// its Ps still hold. It is nil where the counts do not reach to the exit, and in older recordings.
 	Flushed *bool `json:"flushed,omitempty"`
+	// Crash is set if a process that gotoll ran is known to have died for lack of memory.
+	Crash *Crash `json:"crash,omitempty"`
+	// SnapshotCPU and SnapshotWall are the ns that snapshots of the heap took, which the totals leave out.
+	SnapshotCPU  int64 `json:"snapshot_cpu_ns,omitempty"`
+	SnapshotWall int64 `json:"snapshot_wall_ns,omitempty"`
 
 	LostEvents int64 `json:"lost_events,omitempty"` // not counted at all
 	LostStacks int64 `json:"lost_stacks,omitempty"` // counted, without their call stack

@@ -66,6 +66,15 @@ func (s Stack) Caller() (Frame, bool) {
 	return outermost, outermost != Frame{}
 }
 
+// Nearest returns the user's nearest frame, or else the Caller. It is zero for an empty stack.
+func (s Stack) Nearest() Frame {
+	f, ok := s.Yours()
+	if !ok {
+		f, _ = s.Caller()
+	}
+	return f
+}
+
 // OutsidePool returns the stack from the call of a sync.Pool's method outwards.
 func (s Stack) OutsidePool() Stack {
 	for len(s) > 0 && s[0].InPool() {

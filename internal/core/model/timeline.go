@@ -11,6 +11,8 @@ type Point struct {
 	Cycles       int64 `json:"cycles,omitempty"`
 	Goroutines   int64 `json:"goroutines,omitempty"`
 	StackBytes   int64 `json:"stack_bytes,omitempty"`
+
+	Memory *Footprint `json:"memory,omitempty"`
 }
 
 // A Latency sums up the requests of a load that ended in one stretch of time. Times are ns.

@@ -63,9 +63,17 @@ func (c *LineChange) At() *Location {
 // A Comparison is how a subject differs from its base.
 type Comparison struct {
 	// Per is "operation" or "request" if totals are given for each, and empty if they are whole.
-	Per     string       `json:"per,omitempty"`
-	Changes Changes      `json:"changes"`
-	Lines   []LineChange `json:"lines"` // the largest change first
+	Per     string         `json:"per,omitempty"`
+	Changes Changes        `json:"changes"`
+	Lines   []LineChange   `json:"lines"`             // the largest change first
+	Holders []HolderChange `json:"holders,omitempty"` // the same, if both have snapshots of the heap
+}
+
+// A HolderChange is what became of a holder's heap.held. It is zero on a side where it was too small to be listed.
+type HolderChange struct {
+	Name   string  `json:"name"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
 }
 
 // A Check is a budget, held against one subject.

@@ -19,13 +19,13 @@ type Common struct {
 // with lines of tests last.
 func CommonFindings(subjects []*Subject) (all []Common) {
 	type key struct {
-		rule     RuleID
-		position string
+		rule             RuleID
+		position, holder string
 	}
 	indexes := map[key]int{}
 	for _, s := range subjects {
 		for _, f := range s.Findings {
-			own, k := Common{f, []*Subject{s}}, key{rule: f.Rule}
+			own, k := Common{f, []*Subject{s}}, key{rule: f.Rule, holder: f.Holder}
 			if f.At != nil {
 				k.position = f.At.Position()
 			}

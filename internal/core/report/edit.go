@@ -28,6 +28,8 @@ const (
 	EditByValue       Edit = "by-value"       // hold a value in place of a pointer to it
 	EditSlab          Edit = "slab"           // allocate many objects of one type at once
 	EditHeapFloor     Edit = "heap-floor"     // let a small heap grow further before it is collected
+	EditClonePiece    Edit = "clone-piece"    // keep a copy of a short string in place of a piece of a long one
+	EditClearTail     Edit = "clear-tail"     // clear the elements that are cut off a slice
 )
 
 // AllocationEdits returns the edits that are worth trying at any line that allocates.

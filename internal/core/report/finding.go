@@ -17,6 +17,8 @@ type Finding struct {
 	Cause *Location `json:"cause,omitempty"`
 	// ChangeAt is the line to edit, where that is not At.
 	ChangeAt *Location `json:"change_at,omitempty"`
+	// Holder is the path that keeps the finding's memory alive.
+	Holder string `json:"holder,omitempty"`
 	// Lines are those whose cost the finding adds up, if there are several: at most 20, the most expensive first.
 	Lines []Location `json:"lines,omitempty"`
 

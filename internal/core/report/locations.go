@@ -6,7 +6,7 @@ import "slices"
 func (s *Subject) Locations() []*Location {
 	var all []*Location
 	for _, site := range s.Sites {
-		all = append(all, &site.At, site.Yours)
+		all = append(all, &site.At, site.Yours, site.AllocatedAt)
 		for i := range site.Frames {
 			all = append(all, &site.Frames[i].At)
 		}

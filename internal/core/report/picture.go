@@ -26,6 +26,7 @@ type TrackName string
 
 // The timelines.
 const (
+	MemoryTrack     TrackName = "memory"     // bytes: each of metric.MemoryParts
 	HeapTrack       TrackName = "heap"       // bytes: in use, goal and live
 	PauseTrack      TrackName = "pauses"     // seconds: a cycle's first and second
 	CollectorTrack  TrackName = "collector"  // cores: pauses, assists, background and idle marking

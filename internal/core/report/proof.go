@@ -28,6 +28,7 @@ type Proof struct {
 	// Benchmarks gives the time for each operation.
 	Benchmarks []BenchmarkChange `json:"benchmarks"`
 	Lines      []LineChange      `json:"lines"`
+	Holders    []HolderChange    `json:"holders,omitempty"` // with --heap
 	Budgets    []Check           `json:"budgets"`
 	Caveats    []string          `json:"caveats"`
 	Runs       []Pair            `json:"runs"`

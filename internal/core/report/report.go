@@ -65,6 +65,9 @@ type Subject struct {
 	Log      *model.LogFacts `json:"log,omitempty"`
 	Overflow *Overflow       `json:"overflow,omitempty"`
 
+	// HoldersAt says which snapshot the holders are of: "peak" or "end".
+	HoldersAt model.Moment `json:"holders_at,omitempty"`
+
 	// Crash says that the program died.
 	Crash *Crash `json:"crash,omitempty"`
 	// Unread counts the goroutines whose stacks were not understood.
@@ -134,6 +137,7 @@ const (
 	PoolSite      SiteKind = "pool"
 	HandoffSite   SiteKind = "handoff"
 	FunctionSite  SiteKind = "function"
+	HolderSite    SiteKind = "holder"
 )
 
 // Values are a site's metrics, each in its metric's unit.
@@ -142,7 +146,7 @@ type Values map[metric.Name]float64
 // A Site is a place in the code with what it cost.
 type Site struct {
 	Kind SiteKind `json:"kind"`
-	// Name is a pool's variable, a function's name, or the type that an alloc site allocates most.
+	// Name is a pool's variable, a function's name, a holder's path, or the type that an alloc site allocates most.
 	Name  string    `json:"name"`
 	At    Location  `json:"at"`
 	Yours *Location `json:"yours,omitempty"`
@@ -166,6 +170,12 @@ type Site struct {
 	LargePuts []Caller   `json:"large_puts,omitempty"`
 	// Of a function of the user's: its most expensive calls of libraries.
 	Calls []LibraryCall `json:"calls,omitempty"`
+	// Of a holder, whose At is its root's declaration or frame.
+	Type        string    `json:"type,omitempty"`
+	AllocatedAt *Location `json:"allocated_at,omitempty"` // the line that allocated most of it, by samples
+	MostlyIn    string    `json:"mostly_in,omitempty"`    // the longest path below it that reaches over half of its memory
+	// SharedBy is set on the memory that no path holds alone, whose Name is "shared". It has two of the paths.
+	SharedBy []string `json:"shared_by,omitempty"`
 }
 
 // Add adds to one of a site's values, whose basis becomes the weakest of its terms'.

@@ -103,6 +103,8 @@ func Plural(count, noun string) string {
 	case strings.TrimLeft(count, "≈~") == "1":
 	case strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "s"):
 		noun += "es"
+	case strings.HasSuffix(noun, "ry"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
 	default:
 		noun += "s"
 	}

@@ -107,19 +107,26 @@ func (f Flags) keep(wanted func(name string) bool) Flags {
 }
 
 // KeepSymbols returns flags that stop go run and go test from stripping the
-// symbol table, unless the user's own -s says to. The last -ldflags that
-// matches a package wins, so each of the user's is repeated with the addition.
-func (t *Toolchain) KeepSymbols(flags Flags) Flags {
-	const keep = "-s=false "
-	result := append(flags.Without("ldflags"), "-ldflags="+keep)
-	for _, value := range t.Effective(flags).Values("ldflags") {
+// symbol table, unless the user's own -s says to.
+func (t *Toolchain) KeepSymbols(flags Flags) Flags { return t.byDefault(flags, "ldflags", "-s=false ") }
+
+// KeepTypes does the same for DWARF, which describes the program's variables and types.
+func (t *Toolchain) KeepTypes(flags Flags) Flags {
+	return t.byDefault(t.byDefault(flags, "gcflags", "-dwarf=true "), "ldflags", "-w=false ")
+}
+
+// byDefault passes some words to a tool, ahead of the user's own. The last flag
+// that matches a package wins, so each of the user's is repeated with the addition.
+func (t *Toolchain) byDefault(flags Flags, name, words string) Flags {
+	result := append(flags.Without(name), "-"+name+"="+words)
+	for _, value := range t.Effective(flags).Values(name) {
 		pattern := ""
 		value = strings.TrimSpace(value)
 		if value != "" && !strings.HasPrefix(value, "-") {
 			pattern, value, _ = strings.Cut(value, "=")
 			pattern += "="
 		}
-		result = append(result, "-ldflags="+pattern+keep+value)
+		result = append(result, "-"+name+"="+pattern+words+value)
 	}
 	return result
 }

@@ -9,18 +9,20 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
 	"gotoll/internal/core/unit"
+	"gotoll/internal/input/profile"
 )
 
 // precedence orders inputs by whose figure stands when several give one metric.
 var precedence = []model.InputKind{
 	model.Dump, model.GoroutineProfile, model.LeakProfile,
-	model.Log, model.BenchOutput, model.Trace, model.HeapProfile, model.CPUProfile,
+	model.Log, model.BenchOutput, model.Trace, model.Scrape, model.MemStats, model.HeapProfile, model.CPUProfile,
 }
 
 func kindOf(c *model.Capture) model.InputKind { return c.Inputs[0].Kind }
 
 // Join makes one capture of several that tell of one process, and names its frames. It uses them up.
 func Join(parts []*model.Capture, ws origin.Workspace) (*model.Capture, Files) {
+	parts = compareHeaps(parts)
 	var name string
 	for _, p := range parts {
 		name = cmp.Or(name, executableName(p))
@@ -58,6 +60,31 @@ func Join(parts []*model.Capture, ws origin.Workspace) (*model.Capture, Files) {
 	checkWall(c)
 	placeGoroutines(c)
 	return c, nameFrames(c, ws)
+}
+
+// compareHeaps gives the last of several heap profiles what was live in the first, which it then leaves out.
+func compareHeaps(parts []*model.Capture) []*model.Capture {
+	heaps := slices.DeleteFunc(slices.Clone(parts), func(p *model.Capture) bool { return kindOf(p) != model.HeapProfile || !p.HasLive })
+	if len(heaps) < 2 {
+		return parts
+	}
+	// What a process has allocated only rises, so that orders the profiles that have no date.
+	isDated := !slices.ContainsFunc(heaps, func(p *model.Capture) bool { return p.Inputs[0].Taken == 0 })
+	age := func(p *model.Capture) float64 {
+		if isDated {
+			return float64(p.Inputs[0].Taken)
+		}
+		return p.Totals.Of(metric.AllocBytes)
+	}
+	slices.SortStableFunc(heaps, func(a, b *model.Capture) int { return cmp.Compare(age(a), age(b)) })
+	first, last := heaps[0], heaps[len(heaps)-1]
+	if age(first) == age(last) {
+		return parts
+	}
+	profile.AddEarlier(last, first)
+	last.Inputs = append(last.Inputs, first.Inputs...)
+	// Of those that are left, the last stands.
+	return append(slices.DeleteFunc(slices.Clone(parts), func(p *model.Capture) bool { return p == first || p == last }), last)
 }
 
 // chooseSnapshots keeps the last snapshot of each kind, as snapshots do not add
@@ -131,7 +158,8 @@ func add(c, p *model.Capture) {
 	c.Inputs = append(c.Inputs, p.Inputs...)
 	c.Unseen = append(c.Unseen, p.Unseen...)
 	c.GOMAXPROCS = cmp.Or(c.GOMAXPROCS, p.GOMAXPROCS)
-	c.HasLive = c.HasLive || p.HasLive
+	c.GOGC, c.Memory = cmp.Or(c.GOGC, p.GOGC), cmp.Or(c.Memory, p.Memory)
+	c.HasLive, c.HasLiveBefore = c.HasLive || p.HasLive, c.HasLiveBefore || p.HasLiveBefore
 	c.Unread = cmp.Or(c.Unread, p.Unread)
 	c.AppendEvents(p)
 }

@@ -13,6 +13,7 @@ import (
 	"gotoll/internal/input/gclog"
 	"gotoll/internal/input/limit"
 	"gotoll/internal/input/logtext"
+	"gotoll/internal/input/memstats"
 )
 
 // maxFruitless is how many bytes of a compressed file's lines may be parsed
@@ -54,6 +55,9 @@ func (l *loader) readText(name string, r io.Reader, compressed bool) error {
 
 	dumps, results := readers.stacks.Captures(), readers.results.Captures(name)
 	if summary.Records == 0 && len(dumps)+len(results) == 0 {
+		if c := memstats.Read(scanner.Head()); c != nil {
+			return l.addParts(name, c)
+		}
 		l.unusable = append(l.unusable, fmt.Errorf("%s %s", name, whyUnusable(summary, cutOff, scanner.Opening())))
 		return nil
 	}

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"gotoll/internal/core/unit"
 	"gotoll/internal/input/goroutines"
 	"gotoll/internal/input/limit"
+	"gotoll/internal/input/memstats"
 	"gotoll/internal/input/profile"
 )
 
@@ -21,14 +21,8 @@ var (
 	heapTitle       = regexp.MustCompile(`heap profile: \d+: \d+ \[\d+: \d+\] @ heap/(\d+)`)
 	goroutineRecord = regexp.MustCompile(`\d{1,12}$`)
 	heapRecord      = regexp.MustCompile(`(\d+): (\d+) \[(\d+): (\d+)\]$`)
-	statistic       = regexp.MustCompile(`# (\w+) = (\d+)`)
+	statistic       = regexp.MustCompile(`# \w+ = \d`)
 )
-
-// statistics are the metrics among the runtime.MemStats that end a heap profile.
-var statistics = map[string]metric.Name{
-	"TotalAlloc": metric.AllocBytes, "Mallocs": metric.AllocObjects,
-	"NumGC": metric.GCCycles, "NumForcedGC": metric.GCForced, "MaxRSS": metric.ProcessPeakRSS,
-}
 
 // A textProfile is a profile as debug=1 prints it: a title, then records that each have counts and a stack.
 type textProfile struct {
@@ -38,11 +32,11 @@ type textProfile struct {
 	total    int64 // goroutines, by the title
 	rate     int64 // bytes to a sample
 
-	records   []textRecord
-	anyFrames bool
-	totals    metric.Set // from the statistics at the end
-	budget    limit.Budget
-	err       error
+	records    []textRecord
+	anyFrames  bool
+	statistics memstats.Figures // those at the end
+	budget     limit.Budget
+	err        error
 }
 
 // A textRecord is one stack with its counts.
@@ -61,7 +55,7 @@ func parseTitle(line string) *textProfile {
 	}
 	line = line[max(at-len("goroutineleak"), 0):min(at+longest, len(line))]
 	if m := heapTitle.FindStringSubmatch(line); m != nil {
-		return &textProfile{kind: model.HeapProfile, rate: number(m[1]) / 2, totals: metric.Set{}} // writeHeapInternal doubles the rate
+		return &textProfile{kind: model.HeapProfile, rate: number(m[1]) / 2, statistics: memstats.Figures{}} // writeHeapInternal doubles the rate
 	}
 	m := goroutineTitle.FindStringSubmatch(line)
 	switch {
@@ -109,11 +103,11 @@ func (p *textProfile) line(text string) bool {
 	if p.kind != model.HeapProfile || !strings.Contains(text, " = ") {
 		return false
 	}
-	m := statistic.FindStringSubmatch(text)
-	if m != nil && statistics[m[1]] != "" {
-		p.totals.Count(statistics[m[1]], number(m[2]))
+	isStatistic := statistic.MatchString(text)
+	if isStatistic {
+		p.statistics.AddFields(text)
 	}
-	return m != nil
+	return isStatistic
 }
 
 func (p *textProfile) addRecord(counts, addresses string) bool {
@@ -247,8 +241,9 @@ func (p *textProfile) heap() *model.Capture {
 		allocs = append(allocs, a)
 	}
 	c := profile.Heap(allocs, true)
-	maps.Copy(c.Totals, p.totals)
-	if !p.totals.Has(metric.AllocBytes) {
+	p.statistics.AddTotals(c.Totals)
+	c.Memory = p.statistics.Footprint()
+	if c.Totals[metric.AllocBytes].Basis != metric.Counted {
 		c.Limit("The heap profile lacks the statistics that end one, so it may be cut short. Its largest records come last.")
 	}
 	return c

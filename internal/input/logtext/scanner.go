@@ -60,6 +60,7 @@ type Scanner struct {
 	parseLimit int64
 	limitErr   error
 
+	head    head
 	opening []byte
 	csv     *csvLayout // nil unless the file starts as a CSV export does
 	pieces  partialLines
@@ -70,10 +71,8 @@ type Scanner struct {
 // NewScanner starts to read text in UTF-8, or in UTF-16 with a byte order mark.
 // The keywords, each of three bytes or more, are those for Skip.
 func NewScanner(r io.Reader, keywords ...string) *Scanner {
-	s := &Scanner{
-		r:        transform.NewReader(r, unicode.BOMOverride(transform.Nop)),
-		keywords: newKeywordSet(slices.Concat(keywords, pieceMarks())),
-	}
+	s := &Scanner{keywords: newKeywordSet(slices.Concat(keywords, pieceMarks()))}
+	s.r = io.TeeReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), &s.head)
 	s.buf, s.err = fillUp(make([]byte, 0, openingSize), s.r)
 	s.opening = s.buf
 	s.hits = s.keywords.appendHits(nil, s.buf)
@@ -83,6 +82,18 @@ func NewScanner(r io.Reader, keywords ...string) *Scanner {
 
 // Opening returns the first few kilobytes of the text, still wrapped.
 func (s *Scanner) Opening() []byte { return s.opening }
+
+// Head returns the first 4 MiB of a text that has been scanned to its end, still wrapped.
+func (s *Scanner) Head() string { return string(s.head) }
+
+// A head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	const room = 4 << 20
+	*h = append(*h, p[:min(len(p), room-len(*h))]...)
+	return len(p), nil
+}
 
 // Scan moves to the next line, and reports whether there is one.
 func (s *Scanner) Scan() bool {

@@ -5,6 +5,7 @@ import (
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
+	"gotoll/internal/input/goroutines"
 )
 
 // heap reads a heap or an allocs profile. The two differ only in which of their values pprof shows first.
@@ -37,6 +38,24 @@ func (t table) heap() *model.Capture {
 		c.Unseen = append(c.Unseen, metric.AllocLiveObjects)
 	}
 	return c
+}
+
+// AddEarlier gives each stack of a heap profile what was live at it in an earlier one of the same process.
+func AddEarlier(c, earlier *model.Capture) {
+	before := map[string]int64{}
+	for _, a := range earlier.Allocs {
+		before[goroutines.Key(a.Stack)] += a.LiveBytes
+	}
+	for i := range c.Allocs {
+		key := goroutines.Key(c.Allocs[i].Stack)
+		c.Allocs[i].LiveBefore, before[key] = before[key], 0
+	}
+	for _, a := range earlier.Allocs { // a profile may lack the stacks at which nothing is left
+		if key := goroutines.Key(a.Stack); before[key] > 0 {
+			c.Allocs, before[key] = append(c.Allocs, model.Alloc{Sample: a.Sample, LiveBefore: before[key]}), 0
+		}
+	}
+	c.HasLiveBefore = true
 }
 
 // Chance returns how likely the runtime was to sample each of some objects of

@@ -24,6 +24,7 @@ func lineMembers(c *model.Capture) []lineMember {
 	return []lineMember{
 		lines("gc.jsonl", &c.Cycles, 400, 0),
 		lines("series.jsonl", &c.Series, 128, 0),
+		lines("holders.jsonl", &c.Snapshots, 128, 64),
 		lines("stack-log.jsonl", &c.StackLog, 2048, 4),
 		lines("latency.jsonl", &c.Latency, 128, 0),
 		lines("lanes.jsonl", &c.Lanes, 512, 16),

@@ -91,6 +91,12 @@ func difference(before, after heapProfile, window time.Duration) (*model.Capture
 	allocs = slices.DeleteFunc(allocs, func(a model.Alloc) bool { return isOurs(a.Stack) })
 	c := profile.Heap(allocs, after.HasLive && !after.samplingOff)
 	c.Limits = nil // qualify says what holds for a window
+	c.Memory = after.Memory
+	// What is live is known only as of a cycle's end.
+	if c.HasLive && counted.Of(metric.GCCycles) > 0 {
+		theirs := slices.DeleteFunc(slices.Clone(before.Allocs), func(a model.Alloc) bool { return isOurs(a.Stack) })
+		profile.AddEarlier(c, &model.Capture{Allocs: theirs})
+	}
 	c.Inputs[0].Seconds = window.Seconds()
 	c.Totals.Nanos(metric.ProcessWall, int64(window))
 	maps.Copy(c.Totals, counted)

@@ -33,6 +33,8 @@ type Status struct {
 	Replaced bool // by exec
 	PID      int  // zero if unknown
 	Point    model.Point
+	// Memory is the runtime's part of the footprint, now and when it had most mapped.
+	Memory, MostMemory model.Footprint
 
 	CPU, Wall  time.Duration
 	ProcStatus string // the text of /proc/self/status
@@ -58,11 +60,22 @@ func (c *Counters) Status() (Status, error) {
 			Heap: int64(h.heap), AllocBytes: int64(h.allocated.bytes), AllocObjects: int64(h.allocated.objects),
 			Cycles: int64(h.cycles), Goroutines: goroutines, StackBytes: stackBytes,
 		},
+		Memory: footprintOf(h.memory), MostMemory: footprintOf(h.mostMemory),
 	}
 	if s.Exited {
 		s.CPU, s.Wall, s.ProcStatus = time.Duration(h.cpu), time.Duration(h.wall), string(h.status[:])
 	}
 	return s, nil
+}
+
+// footprintOf makes sense of figures that were not all read at one instant.
+func footprintOf(m tollMemory) model.Footprint {
+	spans, free, stacks := int64(m.spans), int64(m.free), max(int64(m.stacks), 0)
+	return model.Footprint{
+		Objects: min(max(int64(m.objects), 0), spans), Spans: spans, Free: free, Stacks: stacks,
+		Tables: max(int64(m.mapped)-spans-free-stacks, 0), Live: int64(m.live),
+		Goal: max(int64(m.goal), 0), // with the GC off, it is all ones
+	}
 }
 
 func unpackGauge(gauge uint64) (goroutines, stackBytes int64) {
@@ -75,6 +88,9 @@ func (c *Counters) SetWindow(w Window) error {
 		h, err := c.header()
 		if err == nil {
 			_, err = c.file.WriteAt(bytesOf(&h.allocated), int64(unsafe.Offsetof(h.beforeMeasured)))
+		}
+		if err == nil {
+			_, err = c.file.WriteAt(bytesOf(&h.memory), int64(unsafe.Offsetof(h.mostMemory)))
 		}
 		if err != nil {
 			return err

@@ -45,6 +45,13 @@ func (d *Decoder) until(before tollAllocs, windows ...Window) *model.Capture {
 	d.addAlive(c)
 	d.addLive(c)
 	d.addStackLog(c, windows)
+	if d.header.starved != 0 {
+		c.End.Crash = &model.Crash{Kind: model.OutOfMemory, Message: "out of memory", Bytes: int64(d.header.asked)}
+		if tally := d.entry(d.header.starvedAt); tally.kind == tollKindTally {
+			_, pcs := view[tollEventKey](d.entry(tally.key[0]).key)
+			c.End.Crash.Stack = outsideProbe(d.stack(pcs))
+		}
+	}
 	if c.Has(model.ProbeAlloc) && c.Has(model.ProbeGC) && float64(d.header.heap) > c.Totals.Of(metric.GCHeapMax) {
 		c.Totals.Count(metric.GCHeapMax, int64(d.header.heap))
 	}
@@ -183,6 +190,8 @@ func ensure[T any](m map[uint64]*T, key uint64) *T {
 
 func (c *draft) addTotals(t *tollTotals) {
 	c.limited += int64(t.limited)
+	c.End.SnapshotCPU += int64(t.snapshotCPU)
+	c.End.SnapshotWall += int64(t.snapshotWall)
 	c.gc.Merge(model.GCTotals{
 		Cycles: int64(t.cycles), Forced: int64(t.forced), PauseTotal: int64(t.pauseTotal), PauseMax: int64(t.pauseMax),
 		Assist: int64(t.assist), Background: int64(t.background), Idle: int64(t.idle),

@@ -26,15 +26,24 @@ type Folder struct {
 	made     int
 }
 
-// NewFolder prepares an empty directory. Each process gets capacity bytes, and logs its first
-// stackLog moves of stacks. Unless allocRate is zero, it samples its heap once in so many bytes.
-func NewFolder(dir string, capacity int64, stackLog, allocRate int) (*Folder, error) {
+// Settings are for the processes that count into a folder.
+type Settings struct {
+	Capacity  int64  // bytes for each
+	StackLog  int    // moves of stacks to log
+	AllocRate int    // bytes between samples of the heap; zero for the runtime's default
+	HeapKey   uint64 // see [HeapFiles]; zero for no snapshots
+}
+
+// NewFolder prepares an empty directory.
+func NewFolder(dir string, s Settings) (*Folder, error) {
 	control, err := os.Create(filepath.Join(dir, "control"))
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: dir, capacity: capacity, control: control}
-	settings := tollControl{capacity: uint64(capacity), logLimit: uint64(stackLog), allocRate: uint64(allocRate)}
+	f := &Folder{dir: dir, capacity: s.Capacity, control: control}
+	settings := tollControl{
+		capacity: uint64(s.Capacity), logLimit: uint64(s.StackLog), allocRate: uint64(s.AllocRate), heapKey: s.HeapKey,
+	}
 	_, err = control.Write(bytesOf(&settings))
 	if err == nil {
 		err = f.makeFiles(spareFiles)

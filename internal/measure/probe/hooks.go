@@ -11,6 +11,9 @@ type probe struct {
 	hooks  []hook
 }
 
+// Snapshots names the probe that takes snapshots of the heap. It does nothing unless it is asked to, so captures do not list it.
+const Snapshots model.Probe = "snapshot"
+
 // core is what every probe stands on.
 func core() probe {
 	const (
@@ -18,7 +21,7 @@ func core() probe {
 		unsealed = "the last few allocations are not counted, and a child's times are absent or low"
 	)
 	return probe{
-		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go"},
+		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go", "_runtime/memory.go"},
 		hooks: []hook{
 			either(after(proc, "schedinit", "gcinit()", "tollInit()"), after(proc, "schedinit", "goenvs()", "tollInit()")),
 			optional("a process that is killed before its first GC cycle shows the wrong GC settings",
@@ -32,6 +35,13 @@ func core() probe {
 			optional("the CPU time before an exec goes to the program after it",
 				atStart(proc, "syscall_runtime_BeforeExec", "tollFinish(tollReplaced)")),
 			optional("after an exec that failed "+unsealed, atStart(proc, "syscall_runtime_AfterExec", "tollResume()")),
+			optional("the parts of memory are noted only at GC cycles", after(proc, "sysmon", "usleep(delay)", "tollNoteMemory()")),
+			optional("the size that a process ran out of memory for is not known",
+				atStart("runtime/mcache.go", "allocLarge", "tollAsking(size)")),
+			optional("the size that a process ran out of memory for may be wrong",
+				before("runtime/mcache.go", "allocLarge", "return s", "tollGot()")),
+			optional("a lack of memory is not told from other crashes",
+				before("runtime/panic.go", "throw", `print("fatal error: ")`, "tollThrew(s)")),
 		},
 	}
 }
@@ -87,6 +97,16 @@ func probes() []probe {
 				"tollAllocated(slotsUsed, slotsUsed*int64(s.elemsize))"),
 			before(mcache, "releaseAll", "c.tinyAllocs = 0", "tollAllocated(int64(c.tinyAllocs), 0)"),
 			after(mcache, "allocLarge", "gcController.update(", "tollAllocated(1, int64(npages*pageSize))"),
+		},
+	}, {
+		name: Snapshots, needs: model.ProbeAlloc, files: []string{"_runtime/snapshot.go"},
+		hooks: []hook{
+			atStart("runtime/mgc.go", "test", "if t.kind == gcTriggerTime && tollNextSlot() >= 0 { return true }"),
+			before(proc, "forcegchelper", "gcStart(", "if tollSnapshotIfDue() { continue }"),
+			after(proc, "sysmon", "sleep := forcegcperiod", "sleep = tollNap(sleep)"),
+			atEnd("runtime/mgc.go", "GC", "tollSnapshotIfDue()"),
+			atStart(proc, "runExitHooks", "tollSnapshotAtExit()"),
+			before("runtime/heapdump.go", "dumpgs", `print("runtime: unexpected G.status`, "if tollSkipped(gp, status) { return }"),
 		},
 	}, {
 		name: model.ProbeGC, files: []string{"_runtime/gc.go"},

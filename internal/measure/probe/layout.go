@@ -24,6 +24,7 @@ type tollControl struct {
 	capacity  uint64 // bytes in each file
 	logLimit  uint64 // moves of stacks to log one by one, in each window
 	allocRate uint64 // bytes between samples of the heap, in place of the runtime's default; zero for that
+	heapKey   uint64 // starts each file for a snapshot of the first process's heap; zero for no snapshots
 }
 
 // A tollRef is an offset into the file in 8-byte words. Zero is none.
@@ -75,13 +76,32 @@ type tollFixed struct {
 	runtimeMain, mainMain        uint64 // PCs that show where GOROOT and the program's source were
 	goroutineSize                uint64 // bytes of bookkeeping for each goroutine
 	procs, gcPercent, gcLimit    int64
-	gcVaried                     uint64 // 1 if GOGC changed after the first cycle
-	cycles, swept                uint64 // cycles finished; cycles whose sweep is finished
-	cpu, wall                    uint64 // ns at exit
-	status                       [4096]byte
+	gcVaried                     uint64     // 1 if GOGC changed after the first cycle
+	cycles, swept                uint64     // cycles finished; cycles whose sweep is finished
+	cpu, wall                    uint64     // ns at exit
+	memory, mostMemory           tollMemory // now, and when most was mapped
+	// starved is 1 if the process ran out of memory, with the tally of where and the bytes that it asked for, if known.
+	starved, starvedAt, asked uint64
+	types, typesEnd           uint64 // where the descriptions of types were loaded
+	heapKey, wantedSlot       uint64 // as in tollControl; the slot for which gotoll awaits a snapshot, or zero
+	snapshots                 [TollSlots]tollSnapshotInfo
+	status                    [4096]byte
 }
 
 type tollAllocs struct{ objects, bytes uint64 }
+
+// tollMemory is the runtime's account of its memory, in bytes. See model.Footprint.
+type tollMemory struct{ mapped, objects, spans, free, stacks, live, goal uint64 }
+
+// Each snapshot of the heap has a slot, and the file "heap" plus its number. New peaks take the first two in turn.
+const (
+	TollStartSlot = iota + 2
+	TollLastSlot
+	TollSlots
+)
+
+// A tollSnapshotInfo describes the snapshot in a slot. They are numbered from 1.
+type tollSnapshotInfo struct{ number, at uint64 }
 
 // A gauge packs live goroutines above, and KiB of their stacks below, this bit,
 // so that one atomic add keeps the two in step.
@@ -117,6 +137,9 @@ type tollFrame struct{ function, file, line uint64 }
 // A tollEventKey is followed by the PCs of a call stack. The constants for event, such as tollEventCPU,
 // are made from model.EventKinds. The meaning of a and b is that of model.Tally's A and B.
 type tollEventKey struct{ event, site, a, b uint64 }
+
+// tollNoEvent is the event of a stack that is kept for some other purpose.
+const tollNoEvent = 1 << 32
 
 // A tollEventTally is what happened at one tollEventKey in one window.
 type tollEventTally struct {
@@ -186,6 +209,7 @@ type tollTotals struct {
 	pauseTotal, pauseMax         uint64
 	assist, background, idle     uint64
 	liveMax, heapMax             uint64
+	snapshotCPU, snapshotWall    uint64 // ns that snapshots of the heap took
 	logged                       uint64 // moves of stacks; it stops at about logLimit
 }
 

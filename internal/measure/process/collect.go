@@ -64,6 +64,11 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 	c.Name, c.Kind = fmt.Sprintf("%s (child %d)", filepath.Base(snapshot.Command()), p.number), model.Child
 	c.Series = p.series.all()
 	complete(c)
+	p.memory.addTo(c)
+	if p == w.root && (w.heap != nil || w.noHeap != nil) {
+		w.addHolders(c, origins)
+		leaveOutSnapshots(c)
+	}
 
 	// A process's benchmarks come before it, as they are what the user asked about.
 	var captures []*model.Capture

@@ -18,6 +18,7 @@ type meter struct {
 
 	cpu, cpuAtStart time.Duration
 	rss, peakRSS    int64
+	files           int64                    // the part of rss that is mapped from files
 	queued          map[string]time.Duration // by thread
 	queuedAtStart   time.Duration
 	queuedRead      time.Time
@@ -42,7 +43,7 @@ func (m *meter) poll() {
 	}
 	m.cpu, m.end = cpu, time.Now()
 	if status := procStatus(m.pid); statusBytes(status, "VmHWM") > 0 {
-		m.rss = statusBytes(status, "VmRSS")
+		m.rss, m.files = residentIn(status)
 		m.peakRSS, m.exactPeak = statusBytes(status, "VmHWM"), true
 	}
 	// A file for each thread: read them less often the more there are.

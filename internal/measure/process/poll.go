@@ -67,6 +67,10 @@ func (r *Run) OpenWindow() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.poll()
+	if r.watcher != nil {
+		r.watcher.beforeWindow()
+		r.poll()
+	}
 	r.programMeter().restart()
 	if r.watcher == nil {
 		return nil

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,6 +26,9 @@ type probeWatcher struct {
 	trail    string // the file that would lead Rescue to dir
 	rescuing bool   // the files are a killed gotoll's, and may be read again
 
+	heap   *probe.HeapFiles // nil unless snapshots are taken
+	noHeap error            // why they are not, if they were asked for
+
 	root     *process // the first to claim a file
 	children []*process
 	claimed  int
@@ -48,6 +52,7 @@ type process struct {
 	executable string
 	cycles     []probe.Cycle
 	series     series
+	memory     footprints
 }
 
 // capacityVar sets the bytes in each counter file, in place of probe.DefaultCapacity.
@@ -66,13 +71,23 @@ func watchProbes(r *Run, binary origin.Binary, keep func(*model.Capture) error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	folder, err := probe.NewFolder(dir, capacity, r.program.StackLog, r.program.AllocRate)
+	settings := probe.Settings{Capacity: capacity, StackLog: r.program.StackLog, AllocRate: r.program.AllocRate}
+	var heap *probe.HeapFiles
+	var noHeap error
+	if r.program.Heap {
+		heap, noHeap = prepareSnapshots(r.program, dir)
+	}
+	if heap != nil {
+		settings.HeapKey, settings.AllocRate = heap.Key, cmp.Or(settings.AllocRate, snapshotAllocRate)
+	}
+	folder, err := probe.NewFolder(dir, settings)
 	if err != nil {
+		heap.Close()
 		os.RemoveAll(dir)
 		return nil, nil, fmt.Errorf("no room for the probes' counters (%w); free some space or set TMPDIR", err)
 	}
 	w := newProbeWatcher(r, binary, dir, folder, keep)
-	w.trail = w.leaveTrail()
+	w.trail, w.heap, w.noHeap = w.leaveTrail(), heap, noHeap
 	r.cmd.Env = append(r.cmd.Env, folder.Env(origin.New(r.program.Workspace, binary).Prefixes())...)
 	return w, w.release, nil
 }
@@ -86,6 +101,7 @@ func newProbeWatcher(r *Run, binary origin.Binary, dir string, folder *probe.Fol
 
 func (w *probeWatcher) release() {
 	w.folder.Close()
+	w.heap.Close()
 	if !w.rescuing {
 		os.Remove(w.trail)
 		os.RemoveAll(w.dir)
@@ -160,15 +176,24 @@ func (w *probeWatcher) pollProcess(p *process) {
 		point := status.Point
 		point.At = int64(time.Since(p.meter.born))
 		point.CPU, point.RSS = int64(p.meter.cpu), p.meter.rss
+		now := status.Memory
+		now.Resident, now.Files = p.meter.rss, p.meter.files
+		if resident, files := residentIn(status.ProcStatus); resident > 0 { // as it exited
+			now.Resident, now.Files = resident, files
+		}
+		p.memory.add(now, status.MostMemory)
+		point.Memory = &now
 		p.series.add(point)
 	}
 }
+
+func (w *probeWatcher) beforeWindow() { w.takeSnapshot(probe.TollStartSlot) }
 
 func (w *probeWatcher) openWindow() error {
 	if w.root == nil || !w.root.status.Started {
 		return w.silent()
 	}
-	w.root.series = series{}
+	w.root.series, w.root.memory = series{}, footprints{}
 	w.pollProcess(w.root)
 	return w.root.counters.SetWindow(probe.Measured)
 }
@@ -178,6 +203,7 @@ func (w *probeWatcher) closeWindow() (err error) {
 		return err
 	}
 	w.window, err = w.root.counters.Snapshot()
+	w.takeSnapshot(probe.TollLastSlot)
 	return err
 }
 

@@ -32,6 +32,8 @@ type Program struct {
 	// AllocRate, unless it is zero, is the mean bytes between samples of the heap. More samples find smaller
 	// sites, and slow the program. One that sets runtime.MemProfileRate above zero keeps its own rate.
 	AllocRate int
+	// Heap takes snapshots of the heap, to find what holds it.
+	Heap bool
 }
 
 // Streams are a program's standard streams. An *os.File is handed over as it is.

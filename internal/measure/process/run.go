@@ -18,6 +18,7 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
+	"gotoll/internal/host/cgroup"
 	"gotoll/internal/measure/probe"
 )
 
@@ -34,6 +35,9 @@ type Run struct {
 	wrapped *meter     // nil unless the program is a descendant of the process that was started
 	watcher watcher    // nil when only the operating system is asked
 	window  metric.Set // the usage between OpenWindow and CloseWindow, once that is closed
+
+	killsBefore int64 // by the kernel, for lack of memory
+	killed      bool  // by gotoll
 }
 
 // Start starts a program. The caller must call Wait.
@@ -58,7 +62,7 @@ func Start(p Program, o Options) (*Run, error) {
 			return nil, err
 		}
 	}
-	r.meter = newMeter()
+	r.meter, r.killsBefore = newMeter(), cgroup.Kills(os.DirFS("/"))
 	if err := r.cmd.Start(); err != nil {
 		abandon()
 		return nil, fmt.Errorf("cannot start %s: %w", r.name, err)
@@ -92,6 +96,7 @@ func (r *Run) Signal(sig syscall.Signal) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.meter.ended { // afterwards its id may be another's
+		r.killed = r.killed || sig == syscall.SIGKILL
 		signalGroup(r.cmd.Process, sig)
 	}
 }
@@ -121,6 +126,10 @@ func (r *Run) Wait(amend func(*model.Capture)) (Result, error) {
 		if r.program.StackLog > 0 && !c.Has(model.ProbeStack) {
 			c.Limit("--trace-stacks lists nothing, as it needs the stack probe.")
 		}
+		if r.program.Heap && !c.Has(model.ProbeAlloc) {
+			c.Limit("--heap took no snapshot, as it needs probes.")
+		}
+		r.addLimit(c, result.Signal)
 		if amend != nil {
 			amend(c)
 		}

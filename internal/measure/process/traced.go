@@ -104,6 +104,8 @@ func (w *traceWatcher) poll() {
 	}
 }
 
+func (w *traceWatcher) beforeWindow() {}
+
 func (w *traceWatcher) openWindow() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()

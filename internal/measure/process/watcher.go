@@ -14,6 +14,8 @@ import (
 type watcher interface {
 	// poll is called from time to time, and before each of the others.
 	poll()
+	// beforeWindow does what must not count in the window.
+	beforeWindow()
 	openWindow() error
 	closeWindow() error
 	// glance copies what the next poll may change, and leaves the rest of the work to its result.

@@ -105,7 +105,7 @@ func (b *Builder) patch(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(patch.Missing)) {
-		if name != model.ProbeBench || b.Verb == Test {
+		if (name != model.ProbeBench || b.Verb == Test) && (name != probe.Snapshots || b.Heap) {
 			b.Note("the %s probe does not fit %s: %v", name, t.Version, patch.Missing[name])
 		}
 	}
@@ -144,6 +144,9 @@ func (b *Builder) GoFlags() (toolchain.Flags, error) {
 		overlay = b.patched
 		if b.Verb != Build {
 			flags = b.Toolchain.KeepSymbols(flags) // they name the pools
+			if b.Heap {
+				flags = b.Toolchain.KeepTypes(flags)
+			}
 		}
 	}
 	more, err := overlay.Flags(b.dir)
@@ -268,6 +271,7 @@ func (b *Builder) program() process.Program {
 	return process.Program{
 		Wrapper: toolchain.SplitWords(wrapper), IsTest: b.Verb == Test,
 		Workspace: origin.FindWorkspace(b.Dir), Built: !b.Executable, TrailDir: b.dir, Unprobed: b.Unprobed, StackLog: b.StackLog,
+		Heap: b.Heap,
 	}
 }
 

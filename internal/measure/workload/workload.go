@@ -42,6 +42,8 @@ type Workload struct {
 	Go string
 	// StackLog is how many moves of stacks to list one by one.
 	StackLog int
+	// Heap takes snapshots of the heap in a probed run, to find what holds it.
+	Heap bool
 }
 
 // Command returns the workload as a user would type it after gotoll.
@@ -53,6 +55,9 @@ func (w Workload) Command() []string {
 			dir = w.Dir
 		}
 		command = append(command, "-C", dir)
+	}
+	if w.Heap {
+		command = append(command, "--heap")
 	}
 	return slices.Concat(command, w.Load.Words(), w.Flags, w.Target, w.Args)
 }

@@ -64,7 +64,7 @@ func (s subject) bill(pointer Prose) []Block {
 		Label: "own work", Value: s.total(metric.OwnShare), Colour: "own", Width: s.Metrics.Of(metric.OwnShare),
 		Extra: true,
 	}
-	return []Block{verdict, Bill(append(bill, own))}
+	return []Block{verdict, Bill{Of: "CPU", Parts: append(bill, own)}}
 }
 
 // toll returns the subject's rows of the bill.

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -30,6 +31,12 @@ var comparedMetrics = []compared{
 	{metric.AllocBytes, "allocated", true},
 	{metric.AllocObjects, "objects", true},
 	{metric.AllocLiveBytes, "still live", false},
+	{metric.MemoryLive, "peak: live heap", false},
+	{metric.MemoryGarbage, "peak: garbage", false},
+	{metric.MemorySlack, "peak: slack", false},
+	{metric.MemoryFree, "peak: free pages", false},
+	{metric.MemoryStacks, "peak: stacks", false},
+	{metric.MemoryForeign, "peak: C and mmap", false},
 	{metric.GCCycles, "GC cycles", true},
 	{metric.GCForced, "forced GCs", false},
 	{metric.GCPauseTotal, "GC pauses", false},
@@ -57,7 +64,7 @@ func comparisons(subjects []subject, d depth) []Block {
 		table := changeTable(changeRows(s.Change.Changes, nil, d), "base", "now")
 		table.Caption = Join(", per ", s.Name, s.Change.Per)
 		blocks = append(blocks, Group{Lead: table, Blocks: remarks("Now", nonEmpty(s.ending())...)})
-		blocks = append(blocks, changedLines(s.Change.Lines, d)...)
+		blocks = slices.Concat(blocks, changedHolders(s.Change.Holders, d), changedLines(s.Change.Lines, d))
 		for _, caveat := range s.Caveats {
 			if !slices.Contains(caveats, caveat) {
 				caveats = append(caveats, caveat)
@@ -102,6 +109,8 @@ func changeRows(changes report.Changes, runs []report.Pair, d depth) (rows []cha
 func moved(name metric.Name, c report.Change) bool {
 	switch {
 	case name == metric.AllocLiveBytes && max(c.Before, c.After) < 8<<20: // a few samples
+		return false
+	case slices.Contains(metric.MemoryParts(), name) && math.Abs(c.After-c.Before) < 16<<20: // where a cycle fell
 		return false
 	case c.Unit == metric.Count && c.Before == float64(int(c.Before)) && max(c.Before, c.After) < 10:
 		return false

@@ -53,7 +53,7 @@ func (s subject) crash() []Block {
 	return nil
 }
 
-// death says what a process died of and at which line, and for lack of memory, what to do.
+// death says what a process died of and at which line.
 func death(c *report.Crash) Group {
 	var g Group
 	var place string
@@ -66,10 +66,7 @@ func death(c *report.Crash) Group {
 	var cause string
 	switch c.Kind {
 	case model.OutOfMemory:
-		cause = "out of memory" + when(c.Bytes > 0, ", asking for "+size(c.Bytes)) + place
-		g.Blocks = append(g.Blocks, Prose("If that allocation is large, bound its size or do the work in pieces. "+
-			"If not, something else had filled the memory: give gotoll a heap profile from before the crash, "+
-			"or use `gotoll attach URL` while it grows."))
+		cause = "out of memory" + when(c.Killed, ", killed by the kernel") + when(c.Bytes > 0, ", asking for "+size(c.Bytes)) + place
 	case model.Panic:
 		cause = "a panic" + message
 	case model.FatalSignal:

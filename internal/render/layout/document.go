@@ -233,8 +233,11 @@ func (t Topics) blocks() []Block {
 	return []Block{t}
 }
 
-// A Bill divides the CPU: the parts of the toll, most expensive first, and then the rest. It belongs to the verdict before it.
-type Bill []Segment
+// A Bill divides the CPU or the memory into its parts, the largest first. It belongs to the verdict before it.
+type Bill struct {
+	Of    string // "CPU" or "Memory"
+	Parts []Segment
+}
 
 // A Segment is a part of a bar.
 type Segment struct {

@@ -63,7 +63,7 @@ func TestEveryKindOfBlockAppearsInEveryFormat(t *testing.T) {
 	section := layout.Section{ID: "new", Title: "New", Detail: true, Blocks: []layout.Block{
 		table,
 		layout.Verdict{Headline: "w6", Joint: ", ", Text: "w7"},
-		layout.Bill{{Label: "w8", Value: "9%", Note: "w9"}},
+		layout.Bill{Of: "CPU", Parts: []layout.Segment{{Label: "w8", Value: "9%", Note: "w9"}}},
 		layout.Figures{
 			Totals: layout.Stats{{Value: "x1", Phrase: "x1"}}, PerOperation: layout.Stats{{Value: "x2", Phrase: "x2"}},
 		},

@@ -30,6 +30,7 @@ func (s subject) opening() []Block {
 	}
 	blocks = append(blocks, s.bill(pointer())...)
 	blocks = append(blocks, s.logVerdict(pointer())...)
+	blocks = append(blocks, s.memoryBill(pointer())...)
 	if len(blocks) == 0 {
 		blocks = []Block{Verdict{Headline: s.headline(), Pointer: pointer()}}
 	}
@@ -41,6 +42,8 @@ func (s subject) headline() string {
 	switch m := s.Metrics; {
 	case m.Of(metric.GCPauseTotal) > 0:
 		return unit.Counted(m.Of(metric.GCCycles), "GC cycle") + s.fill(" paused it for %s in all", metric.GCPauseTotal)
+	case m.Of(metric.MemoryLive) > 0:
+		return "It had " + s.total(metric.MemoryLive) + " of live heap"
 	case m.Has(metric.AllocBytes):
 		return "It allocated " + s.each(metric.AllocBytes) + when(s.isBenchmark(), " per operation")
 	case m.Has(metric.GoroutineAlive):
@@ -68,7 +71,7 @@ func (s subject) figures() Figures {
 		timed = s.stat("Time", metric.ProcessWall, "%s")
 	}
 	started.Note = s.fill("%s at once", metric.GoroutinePeak)
-	alive := Stat{Label: "Goroutines", Value: when(s.hasSnapshot(), s.total(metric.GoroutineAlive))}
+	alive := Stat{Label: "Goroutines", Value: when(s.hasSnapshot() || s.isFrom(model.Scrape), s.total(metric.GoroutineAlive))}
 	alive.Phrase = unit.Plural(alive.Value, "goroutine")
 	ended := Stat{Label: "Ending", Value: s.ending(), Phrase: s.ending()}
 	f.Totals.add(timed, memory, allocated, cycles, started, alive, ended)
@@ -115,6 +118,10 @@ func (s subject) ending() string {
 		return fmt.Sprint("exit status ", *s.ExitStatus)
 	}
 	return ""
+}
+
+func (s subject) isFrom(kind model.InputKind) bool {
+	return slices.ContainsFunc(s.Inputs, func(in model.Input) bool { return in.Kind == kind })
 }
 
 // inputs says what a subject was read from, and how long a time each part covers.

@@ -42,6 +42,7 @@ var chartKinds = []struct {
 	title, unit, needs string
 	key                []Series
 }{
+	{report.MemoryTrack, "Resident memory", "bytes", "`gotoll run` on a package", memoryKey()},
 	{report.HeapTrack, "Heap", "bytes", needsCycles, []Series{
 		{"in use", "collection", "area"}, {"goal", "ink", "dashes"}, {"live", "stack", "line"},
 	}},
@@ -110,6 +111,9 @@ type Tree struct {
 func (s subject) flames() (blocks []Block) {
 	var f Flames
 	var missing missingPictures
+	if holders := s.Pictures.Flames[metric.HeapHeld]; holders != nil {
+		f.Trees = append(f.Trees, Tree{holders, "Holders", metric.Bytes})
+	}
 	for _, view := range model.Flames() {
 		total := s.Metrics[view.Metric]
 		flame := s.Pictures.Flames[view.Metric]

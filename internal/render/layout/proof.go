@@ -21,6 +21,7 @@ func ofProof(p *report.Proof, d depth) *Document {
 	}
 	if p.Pairs > 0 {
 		blocks = addSection(blocks, Section{ID: "change", Title: "Change", Blocks: proofTable(p, d).blocks()})
+		blocks = addSection(blocks, Section{ID: "holders", Title: "Holders", Blocks: changedHolders(p.Holders, d)})
 		blocks = addSection(blocks, Section{ID: "lines", Title: "Lines", Blocks: changedLines(p.Lines, d)})
 		doc.Legend = method(p)
 	}

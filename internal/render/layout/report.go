@@ -51,7 +51,7 @@ func isFootnote(b Block) bool {
 // reportLegend explains the marks, if any figure can have one.
 func reportLegend(subjects []subject, d depth) Prose {
 	hasMarks := func(s subject) bool {
-		return len(s.Sites) > 0 || s.Metrics.Has(metric.AllocRate) || s.Metrics.Has(metric.SchedSnapshots)
+		return len(s.Sites) > 0 || s.Metrics.Has(metric.MemoryLive) || s.Metrics.Has(metric.AllocRate) || s.Metrics.Has(metric.SchedSnapshots)
 	}
 	switch {
 	case d == brief && slices.ContainsFunc(subjects, hasMarks):

@@ -37,6 +37,7 @@ type section struct {
 func (s subject) sections() []section {
 	totals := Prose(when(s.isBenchmark(), "Totals for the whole benchmark."))
 	return []section{
+		{id: "holders", title: "Holders", blocks: s.holders},
 		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines), intro: totals},
 		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames), intro: totals},
 		{id: "lines", title: "Lines", blocks: s.lines},
@@ -118,6 +119,9 @@ func (s subject) digest() []Block {
 		if part.gist != nil {
 			gists.add(part.title, part.gist())
 		}
+	}
+	if holders := s.holders(); holders != nil { // the user asked about memory
+		return append(holders, gists.blocks()...)
 	}
 	return append(s.topLines().blocks(), gists.blocks()...)
 }

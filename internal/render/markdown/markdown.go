@@ -185,8 +185,8 @@ func (m *writer) topics(t layout.Topics, level int) {
 }
 
 func (m *writer) bill(b layout.Bill) {
-	m.WriteString("| Part | CPU | |\n| --- | --: | --- |\n")
-	for _, s := range b {
+	m.WriteString("| Part | " + b.Of + " | |\n| --- | --: | --- |\n")
+	for _, s := range b.Parts {
 		bar := strings.Repeat("█", int(min(max(s.Width, 0), 1)*30+0.5))
 		m.WriteString(row([]string{escape(s.Label), escape(s.Value), layout.Join(" ", bar, escape(s.Note))}))
 	}

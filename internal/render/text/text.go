@@ -171,12 +171,14 @@ func (p *page) topics(indent string, t layout.Topics) {
 func (p *page) bill(b layout.Bill) {
 	const labelAndShare = 24 // columns
 	g := grid{right: []bool{false, true, false}}
-	for _, s := range b {
+	for _, s := range b.Parts {
 		if s.Extra {
 			continue
 		}
-		// The verdict just above has the mark that says how the shares were got.
-		r := row{cells: []string{"  " + s.Label, strings.TrimPrefix(s.Value, "≈"), p.bar(s.Width)}}
+		if strings.HasSuffix(s.Value, "%") { // the verdict just above has the mark that says how shares were got
+			s.Value = strings.TrimPrefix(s.Value, "≈")
+		}
+		r := row{cells: []string{"  " + s.Label, s.Value, p.bar(s.Width)}}
 		if p.fits(labelAndShare + length(r.cells[2]+s.Note)) {
 			r.cells[2] = layout.Join("  ", r.cells[2], s.Note)
 		} else if s.Note != "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ const (
 )
 
 // counted lists what is compared between probed runs.
-var counted = []metric.Name{metric.AllocObjects, metric.AllocBytes, metric.StackGrowths, metric.GCCycles}
+var counted = []metric.Name{metric.AllocObjects, metric.AllocBytes, metric.StackGrowths, metric.GCCycles, metric.GCLiveMax}
 
 // counts are the totals of one probed run.
 type counts struct {
@@ -77,6 +78,11 @@ func (f *fixer) measureBase(ctx context.Context) error {
 	}
 	f.base = &version{trial: trial}
 	subjects := prove.Subjects(ctx, trial, first, true)
+	if f.wantsHolders || slices.ContainsFunc(subjects, pipeline.LacksHolder) {
+		if err := f.findHolders(ctx, options, subjects, first.Files); err != nil {
+			return err
+		}
+	}
 	for _, s := range subjects {
 		if len(s.Skipped) > 0 {
 			f.say("Some rules could not run on %s: %s.", s.Name, s.Skipped[0].Reason)
@@ -101,6 +107,29 @@ func (f *fixer) measureBase(ctx context.Context) error {
 	}
 	f.deadline = time.Now().Add(searchTime(time.Since(began) / time.Duration(len(f.gauge.runs))))
 	f.result.Per, f.gauge.per = unitOfWork(f.base.counts)
+	return nil
+}
+
+// findHolders runs the workload once with snapshots, and gives some subjects their findings on
+// live memory from that run. An edit needs the line that keeps the memory, which only a snapshot tells.
+func (f *fixer) findHolders(ctx context.Context, o prove.Options, subjects []*report.Subject, files map[string]string) (err error) {
+	w := f.workload
+	w.Heap = true
+	if o.Dir, err = os.MkdirTemp(o.Dir, "heap"); err != nil {
+		return err
+	}
+	trial, outcome, err := prove.Record(ctx, w, o)
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, outcome.Files)
+	for _, held := range prove.Subjects(ctx, trial, outcome, false) {
+		findings := slices.DeleteFunc(held.Findings, func(f report.Finding) bool { return !pipeline.IsOnLiveMemory(f) })
+		i := slices.IndexFunc(subjects, func(s *report.Subject) bool { return s.Name == held.Name })
+		if i >= 0 && len(findings) > 0 {
+			subjects[i].Findings = append(findings, slices.DeleteFunc(subjects[i].Findings, pipeline.IsOnLiveMemory)...)
+		}
+	}
 	return nil
 }
 
@@ -254,7 +283,7 @@ func (g *gauge) peakLimit() float64 {
 	if low == 0 { // the peak of a very short run can go unseen
 		return math.Inf(1)
 	}
-	return high + 2*(high-low) + max(0.15*high, 4<<20)
+	return high + 2*(high-low) + max(0.25*high, 16<<20)
 }
 
 // changes compares two runs, for each unit of work.
@@ -262,7 +291,10 @@ func (g *gauge) changes(before, after counts) report.Changes {
 	old, now, changes := before.total(), after.total(), report.Changes{}
 	for _, name := range counted {
 		if old.Has(name) && now.Has(name) {
-			change := report.NewChange(old[name], now[name]).Each(g.per)
+			change := report.NewChange(old[name], now[name])
+			if name.Adds() {
+				change = change.Each(g.per)
+			}
 			change.Probed, change.Pairs = true, 1
 			changes[name] = change
 		}
@@ -289,6 +321,8 @@ func countWords(kind report.Edit, changes report.Changes) string {
 		return words(metric.StackGrowths, "stack growths")
 	case report.EditHeapFloor:
 		return words(metric.GCCycles, "GC cycles")
+	case report.EditClonePiece, report.EditClearTail:
+		return words(metric.GCLiveMax, "live bytes")
 	}
 	return words(metric.AllocObjects, "objects") + ", " + words(metric.AllocBytes, "bytes")
 }

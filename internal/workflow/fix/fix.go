@@ -50,8 +50,9 @@ const DefaultEffect = 0.03
 // A fixer holds the state of one run of gotoll fix.
 type fixer struct {
 	Options
-	result   *report.Fixes
-	workload workload.Workload
+	result       *report.Fixes
+	workload     workload.Workload
+	wantsHolders bool // even if no finding is about live memory
 	// judge is prove.Run, but in tests.
 	judge func(ctx context.Context, before, after prove.Side, o prove.Options) (*report.Proof, error)
 
@@ -107,11 +108,13 @@ func (f *fixer) run(ctx context.Context) (*report.Fixes, []rewrite.Change, error
 func newFixer(w workload.Workload, o Options) *fixer {
 	o.Effect = cmp.Or(o.Effect, DefaultEffect)
 	o.SkipCounts = true
-	w.NoCoverage = true // counts, tests and proofs are all of builds that an overlay can reach
-	return &fixer{
-		Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w,
+	f := &fixer{
+		Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w, wantsHolders: w.Heap,
 		judge: prove.Run, failsAnyway: map[testID]bool{},
 	}
+	f.workload.NoCoverage = true // counts, tests and proofs are all of builds that an overlay can reach
+	f.workload.Heap = false      // one run with snapshots is enough
+	return f
 }
 
 // head returns the code with all of the accepted edits.

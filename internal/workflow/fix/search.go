@@ -68,7 +68,7 @@ func (f *fixer) search(ctx context.Context) error {
 	return nil
 }
 
-// nextLead returns the most expensive lead that is not spent. Those of stacks and pools,
+// nextLead returns the most expensive lead that is not spent. Those of stacks, pools and holders,
 // which have no weight of allocation to go by, come first.
 func (f *fixer) nextLead(spent map[string]bool) (next lead, found bool) {
 	for _, l := range slices.Concat(f.head().leads, f.findingLeads) {
@@ -86,7 +86,12 @@ func (f *fixer) nextLead(spent map[string]bool) (next lead, found bool) {
 }
 
 func isForRuntime(kind report.Edit) bool {
-	return kind == report.EditGrowStack || kind == report.EditPoolPointer || kind == report.EditPoolCap
+	return kind == report.EditGrowStack || kind == report.EditPoolPointer || kind == report.EditPoolCap || frees(kind)
+}
+
+// frees reports whether a kind of edit lets go of memory, and saves no allocation.
+func frees(kind report.Edit) bool {
+	return kind == report.EditClonePiece || kind == report.EditClearTail
 }
 
 // leadKey is the same for a lead in every version.
@@ -264,7 +269,7 @@ func (f *fixer) try(ctx context.Context, e *edit) (err error) {
 	}
 	before := f.head().counts
 	e.Counts = f.gauge.changes(before, e.after.counts)
-	if e.Edit == report.EditPoolCap || e.Edit == report.EditHeapFloor { // these trade memory against CPU
+	if e.Edit == report.EditPoolCap || e.Edit == report.EditHeapFloor || frees(e.Edit) { // counts cannot judge these
 		e.objection, err = f.proveAlone(ctx, step, e)
 		return err
 	}

@@ -3,9 +3,10 @@ package lab
 import (
 	"io/fs"
 	"os"
-	"path"
 	"strconv"
 	"strings"
+
+	"gotoll/internal/host/cgroup"
 )
 
 func cpuName() string { return field(os.DirFS("/"), "proc/cpuinfo", "model name") }
@@ -13,33 +14,14 @@ func cpuName() string { return field(os.DirFS("/"), "proc/cpuinfo", "model name"
 // freeMemory returns the bytes that a new process can have.
 func freeMemory() int64 { return freeMemoryIn(os.DirFS("/")) }
 
-// limitFiles names the file with a control group's memory limit, by controller. Version 2 names no controller.
-var limitFiles = map[string]string{"": "memory.max", "memory": "memory.limit_in_bytes"}
-
 func freeMemoryIn(root fs.FS) int64 {
 	free := int64(assumedMemory)
 	available := field(root, "proc/meminfo", "MemAvailable")
 	if n, err := strconv.ParseInt(strings.TrimSuffix(available, " kB"), 10, 64); err == nil {
 		free = n * kib
 	}
-	// Any control group above the process may set a lower limit. A container sees its own as the root.
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
-		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		controller, group, _ := strings.Cut(rest, ":")
-		file, ok := limitFiles[controller]
-		if !ok {
-			continue
-		}
-		for group = path.Join("/", group); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", controller, group, file))
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-				free = min(free, limit)
-			}
-			if group == "/" {
-				break
-			}
-		}
+	if limit := cgroup.MemoryLimit(root); limit > 0 {
+		return min(free, limit)
 	}
 	return free
 }

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"slices"
+
 	"gotoll/internal/analyze/diff"
 	"gotoll/internal/analyze/rule"
 	"gotoll/internal/code/rewrite"
@@ -27,3 +29,13 @@ func Lifetimes(subjects []*report.Subject, files map[string]string) (all []rewri
 
 // SmallHeapRule is the rule that the edit heap-floor answers.
 const SmallHeapRule = rule.GCSmallHeap
+
+// IsOnLiveMemory reports whether a finding is about memory that stays live.
+func IsOnLiveMemory(f report.Finding) bool {
+	return f.Rule == rule.HeapGrowth || f.Rule == rule.HeapRetained
+}
+
+// LacksHolder reports whether a subject has such a finding that does not name its holder.
+func LacksHolder(s *report.Subject) bool {
+	return slices.ContainsFunc(s.Findings, func(f report.Finding) bool { return IsOnLiveMemory(f) && f.Holder == "" })
+}

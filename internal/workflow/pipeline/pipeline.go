@@ -38,7 +38,7 @@ func Report(ctx context.Context, rec *model.Recording, source Source) *report.Re
 		wanted = wantFacts(rec, r)
 	}
 	hot = append(hot, wanted.lines...)
-	source.addLines(rec, hot)
+	source.addLines(rec, append(annotate.HolderLines(rec), hot...))
 	annotate.Quote(r, rec.Sources)
 
 	edits := &editChecker{sources: rec.Sources, lifetimes: Lifetimes(r.Subjects, source.Files)}

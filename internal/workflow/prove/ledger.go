@@ -37,7 +37,7 @@ func (l *ledger) subject(c Criteria) *report.Subject {
 	if runs := len(l.probed); runs > 0 {
 		old, now := diff.Mean(l.subjects[before], runs), diff.Mean(l.subjects[after], runs)
 		s.Sites = now.Sites
-		s.Change.Lines = diff.Lines(old, now, runs)
+		s.Change.Lines, s.Change.Holders = diff.Lines(old, now, runs), diff.Holders(old, now)
 		for name := range now.Metrics {
 			if change, ok := probedChange(l.probed, name); ok {
 				s.Change.Changes[name] = change

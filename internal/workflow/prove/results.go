@@ -124,7 +124,7 @@ func (p *prover) conclude() {
 	subjects := p.subjects()
 	whole := subjects[len(subjects)-1].Change
 	maps.Copy(proof.Changes, whole.Changes)
-	proof.Lines = whole.Lines
+	proof.Lines, proof.Holders = whole.Lines, whole.Holders
 	for i, l := range p.benchmarks {
 		p.addBenchmark(l.name, subjects[i].Change.Changes[metric.ProcessWall].Each(float64(l.iterations)))
 	}

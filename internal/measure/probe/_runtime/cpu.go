@@ -39,7 +39,7 @@ func tollRate(hz int32) int32 {
 //go:noinline
 func tollSampled(stk []uintptr, u *unwinder) bool {
 	mp := getg().m
-	if hz := prof.hz.Load(); tollOn && hz > 0 && mp != tollMonitor.thread.ptr() {
+	if hz := prof.hz.Load(); tollOn && hz > 0 && mp != tollMonitor.thread.ptr() && mp != tollUncounted.ptr() {
 		var t tollTrace
 		for _, pc := range stk {
 			t.add(uint64(pc) | tollLogical)

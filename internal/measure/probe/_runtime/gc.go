@@ -47,6 +47,7 @@ func tollCollected() {
 	}
 	toll.ring[i] = c
 	tollNoteSettings()
+	tollNoteMemory()
 	atomic.Store64(&toll.cycles, c.number)
 }
 

@@ -16,19 +16,28 @@ var (
 	tollPath        [1024]byte
 	tollTotalsCache uint64
 	tollStarted     int64
+	tollDir         string
+	tollUncounted   muintptr // the thread that is taking a snapshot, whose time is no part of the bill
 )
 
-// tollMap maps the named file of a folder, or returns nil.
-func tollMap(dir, name string, size uintptr) unsafe.Pointer {
-	const readWrite, mapShared = 2, 1 // the same on Linux and Darwin
-	if len(dir)+len(name)+2 > len(tollPath) {
-		return nil
+// tollOpen opens a file of a folder, whose name comes in two parts, or returns -1.
+func tollOpen(dir, name, number string) int32 {
+	const readWrite = 2 // the same on Linux and Darwin
+	if len(dir)+len(name)+len(number)+2 > len(tollPath) {
+		return -1
 	}
 	n := copy(tollPath[:], dir)
 	n += copy(tollPath[n:], "/")
 	n += copy(tollPath[n:], name)
+	n += copy(tollPath[n:], number)
 	tollPath[n] = 0
-	fd := open(&tollPath[0], readWrite, 0)
+	return open(&tollPath[0], readWrite, 0)
+}
+
+// tollMap maps the named file of a folder, or returns nil.
+func tollMap(dir, name string, size uintptr) unsafe.Pointer {
+	const mapShared = 1 // the same on Linux and Darwin
+	fd := tollOpen(dir, name, "")
 	if fd < 0 {
 		return nil
 	}
@@ -52,13 +61,17 @@ func tollInit() {
 		return
 	}
 	var digits [20]byte
-	name := itoa(digits[:], atomic.Xadd64(&control.claimed, 1)-1)
+	number := atomic.Xadd64(&control.claimed, 1) - 1
+	name := itoa(digits[:], number)
 	file := tollMap(dir, unsafe.String(&name[0], len(name)), uintptr(control.capacity))
 	if file == nil || !tollReserve(file, 0, uint64(unsafe.Offsetof(toll.ring))) {
 		return
 	}
 	toll, tollCapacity = (*tollHeader)(file), control.capacity
-	tollModules, tollStarted = gogetenv(tollModulesVar), nanotime()
+	tollDir, tollModules, tollStarted = dir, gogetenv(tollModulesVar), nanotime()
+	if number == 0 {
+		toll.heapKey = control.heapKey
+	}
 
 	toll.window = tollOutside
 	toll.used = uint64(alignUp(unsafe.Sizeof(*toll), tollPage))
@@ -71,6 +84,7 @@ func tollInit() {
 	}
 	toll.pid, toll.race = tollPID(), tollFlag(raceenabled)
 	toll.text, toll.textEnd = uint64(firstmoduledata.text), uint64(firstmoduledata.etext)
+	toll.types, toll.typesEnd = uint64(firstmoduledata.types), uint64(firstmoduledata.etypes)
 	toll.marker, toll.version, toll.build = tollText(tollMarker), tollText(buildVersion), tollText(modinfo)
 	if len(argslice) > 0 {
 		toll.name = tollText(argslice[0])
@@ -121,6 +135,7 @@ func tollFinish(state uint64) {
 		if state == tollExited { // an exec may yet fail, and the spans be counted again
 			tollCountUnflushed()
 		}
+		tollNoteMemory()
 		toll.wall = uint64(nanotime() - tollStarted)
 		tollNoteUsage()
 	})

@@ -10,7 +10,7 @@ import (
 
 // addAllocs charges sampled allocations to their call sites and to the user's lines.
 func (b *biller) addAllocs() {
-	var liveBytes, liveObjects float64
+	var liveBytes, liveObjects, liveBefore float64
 	variance := map[*report.Site]float64{} // of alloc.bytes
 	type typedSite struct {
 		site *report.Site
@@ -19,6 +19,7 @@ func (b *biller) addAllocs() {
 	byType := map[typedSite]int64{} // bytes
 	for _, a := range b.Allocs {
 		liveBytes += float64(a.LiveBytes)
+		liveBefore += float64(a.LiveBefore)
 		liveObjects += float64(a.LiveObjects)
 		at, ok := a.Stack.Caller()
 		if !ok {
@@ -37,6 +38,9 @@ func (b *biller) addAllocs() {
 				add(metric.AllocLiveBytes, float64(a.LiveBytes), metric.Sampled, s)
 				add(metric.AllocLiveObjects, float64(a.LiveObjects), metric.Sampled, s)
 			}
+			if b.HasLiveBefore {
+				add(metric.AllocLiveGrowth, float64(a.LiveBytes-a.LiveBefore), metric.Sampled, s)
+			}
 			if a.ShortLived+a.LongLived > 0 {
 				add(metric.AllocShortLived, float64(a.ShortLived), metric.Sampled, s)
 				add(metric.AllocLongLived, float64(a.LongLived), metric.Sampled, s)
@@ -52,6 +56,9 @@ func (b *biller) addAllocs() {
 	if b.HasLive && len(b.Allocs) > 0 {
 		b.subject.Metrics.Put(metric.AllocLiveBytes, liveBytes, metric.Sampled)
 		b.subject.Metrics.Put(metric.AllocLiveObjects, liveObjects, metric.Sampled)
+	}
+	if b.HasLiveBefore {
+		b.subject.Metrics.Put(metric.AllocLiveGrowth, liveBytes-liveBefore, metric.Sampled)
 	}
 }
 
