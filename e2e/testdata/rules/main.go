@@ -49,6 +49,10 @@ var faults = map[string]func(){
 	"gc-forced":       forced,
 	"gc-scan-heavy":   scanHeavy,
 	"heap-growth":     heapGrowth,
+
+	"heap-retained":   retained,
+	"memory-overhead": burst,
+	"out-of-memory":   hugeRequest,
 }
 
 func main() { faults[os.Args[1]]() }

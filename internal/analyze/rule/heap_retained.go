@@ -27,10 +27,11 @@ func heapRetained() Rule {
 	}
 }
 
+const withMemory = "it needs figures on memory: use `gotoll run` on the program's package, or add a heap profile made with ?debug=1"
+
 func needLive(e *evidence) string {
 	neverCollected := e.Has(model.ProbeAlloc) && len(e.Inputs) == 0
-	return unless(e.HasLive || neverCollected || e.Kind == model.Benchmark,
-		"it needs what is live: use `gotoll run --heap` on the program's package, or add a heap profile")
+	return unless(e.HasLive || neverCollected || e.Kind == model.Benchmark, withMemory)
 }
 
 func findRetained(e *evidence) (found []finding) {
@@ -44,8 +45,7 @@ func findRetained(e *evidence) (found []finding) {
 		}
 		f := e.keeperFinding(k, "")
 		isCertain := k.hasHolder() && k.reason != unexplainedSize && k.reason != manyEntries || k.isOfContexts() || k.isOfDefers()
-		if f.At != nil && e.isExplained(*f.At) && !k.hasHolder() || !isCertain && k.isRuntimes() && !k.isOfTimers() ||
-			f.Remedy == "close-body" && e.connectionsExplained || k.reason == pooledItems && e.poolsExplained {
+		if e.hasBetterFinding(k, f.At) || k.isRuntimes() && !isCertain && !k.isOfTimers() {
 			continue
 		}
 		switch {
@@ -60,6 +60,17 @@ func findRetained(e *evidence) (found []finding) {
 		found = append(found, f)
 	}
 	return found
+}
+
+// hasBetterFinding reports whether an earlier rule has explained a keeper's memory, which is at a line or nil.
+func (e *evidence) hasBetterFinding(k keeper, at *report.Location) bool {
+	if k.isOfConnections() {
+		return e.connectionsExplained
+	}
+	if k.hasHolder() {
+		return k.reason == pooledItems && e.poolsExplained
+	}
+	return e.poolsExplained || at != nil && e.isExplained(*at)
 }
 
 func (e *evidence) isLarge(k keeper) bool {

@@ -50,7 +50,12 @@ const (
 func (k keeper) hasHolder() bool { return k.chain != nil }
 
 // grows reports whether there is evidence that the memory goes on rising.
-func (k keeper) grows() bool { return k.hasGrowth && k.growth > k.bytes/10 || !k.hasGrowth && k.rising }
+func (k keeper) grows() bool {
+	if k.reason == staleTail || k.reason == emptiedMap { // what is left over does not grow
+		return false
+	}
+	return k.hasGrowth && k.growth > k.bytes/10 || !k.hasGrowth && k.rising
+}
 
 // origin returns the heaviest of the stacks that pass a test, and the share of the memory that they all allocated.
 func (k keeper) origin(test stackTest) (heaviest model.Stack, share float64) {
@@ -157,8 +162,11 @@ func explain(chain []model.Holder, large model.Holder, earlier *model.Snapshot) 
 		return earlier != nil && h.Entries >= several && h.Entries > before+before/10
 	}
 	piled := func(h model.Holder) bool { return h.Entries >= many || grew(h) }
-	// wastes reports whether most of the memory is room that lies unused.
-	wastes := func(h model.Holder, times int64) bool { return h.Own > times*h.Used && h.Own-h.Used > large.Reached/2 }
+	// wastes reports whether most of the memory is room that lies unused. A little in each of very many entries is no cause.
+	outerEntries := int64(1)
+	wastes := func(h model.Holder, times, leastEach int64) bool {
+		return h.Own > times*h.Used && h.Own-h.Used > max(large.Reached/2, leastEach*outerEntries)
+	}
 	for _, h := range chain {
 		switch {
 		case h.Kind == model.HoldsChildren && piled(h):
@@ -169,11 +177,12 @@ func explain(chain []model.Holder, large model.Holder, earlier *model.Snapshot) 
 			return h, pooledItems
 		case h.Kind == model.HoldsTail:
 			return h, staleTail
-		case h.Kind == model.HoldsMap && wastes(h, 8):
+		case h.Kind == model.HoldsMap && wastes(h, 8, 4<<10):
 			return h, emptiedMap
-		case h.Kind != model.HoldsMap && wastes(h, 4):
+		case h.Kind != model.HoldsMap && wastes(h, 4, 256):
 			return h, shortPiece
 		}
+		outerEntries = max(outerEntries, h.Entries)
 	}
 
 	// Of nested containers, the one that multiplies the entries most is the one to bound.

@@ -12,12 +12,18 @@ import (
 	"gotoll/internal/core/unit"
 )
 
+// The words of call-cancel, which the rules on allocation give too.
+const (
+	whenUncancelled = "Contexts are never cancelled, so their parent keeps them."
+	callCancel      = "Call the context's cancel function on every path: put `defer cancel()` straight after the line that makes it."
+)
+
 // keeperRemedies go by the holder if that is known, and else by the stacks that allocated the memory.
 func keeperRemedies() remedies[keeper] {
 	return remedies[keeper]{{
-		id: "call-cancel", when: "Contexts are never cancelled, so their parent keeps them.",
+		id: "call-cancel", when: whenUncancelled,
 		applies: keeper.isOfContexts,
-		advice:  "Call the context's cancel function on every path: put `defer cancel()` straight after the line that makes it.",
+		advice:  callCancel,
 		detail: func(k keeper) string {
 			if stack, _ := k.origin(makesContext); stack != nil && !strings.HasPrefix(callee(stack), "context.") {
 				return "This call makes a context that is never cancelled. Close or finish what it returns, " +
@@ -36,11 +42,8 @@ func keeperRemedies() remedies[keeper] {
 		advice:  "Stop the timer when its work is over: until it fires, the runtime keeps it and all that its function refers to.",
 	}, {
 		id: "close-body", when: whenUnreleased,
-		applies: func(k keeper) bool {
-			return k.reason == manyGoroutines && strings.Contains(k.holder.Name, "http.(*persistConn).") ||
-				!k.hasHolder() && k.from(under("net/http.(*Transport).dialConn"), 0.5)
-		},
-		advice: closeBody,
+		applies: keeper.isOfConnections,
+		advice:  closeBody,
 	}, {
 		id: "end-goroutine", when: whenEndless,
 		applies: func(k keeper) bool { return k.reason == manyGoroutines },
@@ -113,6 +116,11 @@ func (k keeper) isUnheld() bool { return !k.hasHolder() || k.isRuntimes() }
 
 func (k keeper) isOfContexts() bool {
 	return k.reason == uncancelled || !k.hasHolder() && k.from(awaitsCancel, 0.03) || k.isRuntimes() && k.from(makesContext, 0.3)
+}
+
+func (k keeper) isOfConnections() bool {
+	return k.reason == manyGoroutines && strings.Contains(k.holder.Name, "http.(*persistConn).") ||
+		!k.hasHolder() && k.from(under("net/http.(*Transport).dialConn"), 0.5)
 }
 
 func (k keeper) isOfDefers() bool {

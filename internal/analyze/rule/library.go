@@ -143,8 +143,7 @@ func libraryGoroutineRemedies() remedies[model.Stack] {
 		reuseConnections(),
 		inLibrary("close-rows", "database/sql.(*Rows).initContextClose database/sql.(*DB).beginDC",
 			"Close every sql.Rows, and end every transaction."),
-		inLibrary("call-cancel", "context.(*cancelCtx).propagateCancel",
-			"Call each context's cancel function."),
+		{id: "call-cancel", when: whenUncancelled, applies: under("context.(*cancelCtx).propagateCancel"), advice: callCancel},
 	}
 }
 

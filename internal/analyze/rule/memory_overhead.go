@@ -32,7 +32,7 @@ func memoryOverhead() Rule {
 
 func needFootprint(e *evidence) string {
 	return unless(e.Kind == model.Benchmark || e.metrics.Has(metric.MemoryTotal) && e.metrics.Has(metric.MemoryLive),
-		"it needs the parts of memory: use `gotoll run` on the program's package, or add MemStats or a scrape of /metrics")
+		withMemory)
 }
 
 // An overhead is the memory of one moment that is not live.

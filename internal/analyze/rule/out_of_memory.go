@@ -23,8 +23,13 @@ func outOfMemory() Rule {
 			Leave:  "Never. If the program needs that much, give it more.",
 		},
 		Remedies: slices.Concat(deathRemedies().describe(), keeperRemedies().describe(), overheadRemedies().describe()),
-		find:     findOutOfMemory,
+		needs:    []need{needEnding}, find: findOutOfMemory,
 	}
+}
+
+// needEnding is met by any input, as a crash would show in it.
+func needEnding(e *evidence) string {
+	return unless(e.End != nil || len(e.Inputs) > 0, "it needs the end of the run: let `gotoll run` finish")
 }
 
 // A death is one for lack of memory. inUse is the bytes that the process had, or zero if that is not known.

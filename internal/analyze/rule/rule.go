@@ -44,7 +44,7 @@ func All() []Rule {
 	return []Rule{
 		outOfMemory(), gcForced(), gcLimitThrash(), goroutinePileup(),
 		poolBoxing(), poolNoPut(), poolMisses(), poolOversized(),
-		heapGrowth(), heapRetained(), gcScanHeavy(), lockedThread(), stackGrowth(),
+		heapGrowth(), gcScanHeavy(), heapRetained(), lockedThread(), stackGrowth(),
 		largeLocal(), loopInvariant(), growingContainer(), gcAssist(), schedulerChurn(), hotAllocation(),
 		gcSmallHeap(), gcHeadroom(), gcLongPause(), memoryOverhead(),
 	}

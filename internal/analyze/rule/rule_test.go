@@ -143,6 +143,11 @@ var (
 		c := r.Captures[0]
 		c.Probes = slices.DeleteFunc(c.Probes, func(p model.Probe) bool { return p == model.ProbeSched })
 	}, "probes"}
+	noMemory = loss{func(r *model.Recording) {
+		c := r.Captures[0]
+		c.Memory, c.HasLive, c.Probes = nil, false, nil
+	}, "a heap profile"}
+	noEnd        = loss{func(r *model.Recording) { r.Captures[0].End = nil }, "finish"}
 	noGoroutines = loss{func(r *model.Recording) {
 		r.Captures[0].Goroutines = nil
 		delete(r.Captures[0].Totals, metric.GoroutineAlive)
@@ -174,7 +179,10 @@ var faults = []fault{
 	{"gc-small-heap", rule.GCSmallHeap, "heap-floor", "Or set GOGC=", "fix --memory ", false, noCycles},
 	{"goroutine-pileup", rule.GoroutinePileup, "end-goroutine", "3,000 never ended", proveEdit, true, noGoroutines},
 	{"growing-container", rule.GrowingContainer, "presize-slice", "with a capacity of `n`", "fix", true, tooShort},
-	{"heap-growth", rule.HeapGrowth, "bound-container", "still rising", proveEdit, true, noCycles},
+	{"heap-growth", rule.HeapGrowth, "bound-container", "still rising", "run --heap", true, noCycles},
+	{"heap-retained", rule.HeapRetained, "keep-less", "of what is live", "run --heap", true, noMemory},
+	{"memory-overhead", rule.MemoryOverhead, "return-pages", "At its end", proveEdit, false, noMemory},
+	{"out-of-memory", rule.OutOfMemory, "bound-allocation", "asking for 1 TiB", "run", true, noEnd},
 	{"hot-allocation", rule.HotAllocation, "return-or-batch", "because it is returned", "fix", true, tooShort},
 	{"large-local", rule.LargeLocal, "reuse-local", "at most 64 KiB", proveEdit, true, noSource},
 	{"locked-thread", rule.LockedThread, "batch-locked-calls", "hand-offs", proveEdit, true, noScheduler},
@@ -218,7 +226,7 @@ func TestAFaultFiresItsRuleFirst(t *testing.T) {
 				t.Error("it has no cost")
 			}
 			command := strings.Join(f.Command, " ")
-			if !strings.HasPrefix(command, "gotoll "+want.command) || !strings.HasSuffix(command, strings.Join(rec.Command, " ")) {
+			if !strings.HasPrefix(command, "gotoll "+want.command) || !strings.HasSuffix(command, strings.Join(rec.Command[1:], " ")) {
 				t.Errorf("the command is %q, want gotoll %s on the workload", command, want.command)
 			}
 			if !strings.HasSuffix(f.Try, command) {

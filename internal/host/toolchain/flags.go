@@ -111,8 +111,15 @@ func (f Flags) keep(wanted func(name string) bool) Flags {
 func (t *Toolchain) KeepSymbols(flags Flags) Flags { return t.byDefault(flags, "ldflags", "-s=false ") }
 
 // KeepTypes does the same for DWARF, which describes the program's variables and types.
+// It keeps the symbol table in any case, as that has their names.
 func (t *Toolchain) KeepTypes(flags Flags) Flags {
-	return t.byDefault(t.byDefault(flags, "gcflags", "-dwarf=true "), "ldflags", "-w=false ")
+	flags = t.byDefault(t.byDefault(flags, "gcflags", "-dwarf=true "), "ldflags", "-w=false ")
+	for i, flag := range flags {
+		if strings.HasPrefix(flag, "-ldflags=") {
+			flags[i] += " -s=false"
+		}
+	}
+	return flags
 }
 
 // byDefault passes some words to a tool, ahead of the user's own. The last flag

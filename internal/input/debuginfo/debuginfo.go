@@ -141,7 +141,7 @@ func (p *Program) Line(pc uint64) (function, file string, line int) {
 func (p *Program) Packages() map[string]uint64 {
 	entries := map[string]uint64{}
 	for _, fn := range p.lines.Funcs {
-		if pkg := fn.PackageName(); entries[pkg] == 0 && !strings.Contains(fn.Name, "[") {
+		if pkg := fn.PackageName(); entries[pkg] == 0 {
 			if file, _, _ := p.lines.PCToLine(fn.Entry); strings.HasSuffix(file, ".go") {
 				entries[pkg] = fn.Entry + p.bias
 			}

@@ -2,6 +2,7 @@ package holders
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -44,14 +45,27 @@ func (r *rooter) walkAll() {
 		}
 	}
 	r.drain()
-	for i := range r.Segments {
-		s := &r.Segments[i]
-		r.static(r.root("package variables", runtimeOwn, model.Frame{}), nil, s.Address, s.Size)
-	}
+	r.nameless()
 	for _, address := range r.Finalizers {
 		r.from(pointer{path: r.root("finalizers", runtimeOwn, model.Frame{})}, address, nil, 0)
 	}
 	r.drain()
+}
+
+// nameless follows the words of package variables that no symbol accounts for. In a stripped executable, that is all of them.
+func (r *rooter) nameless() {
+	tier := runtimeOwn
+	if len(r.Finder.program.Variables) == 0 {
+		tier = named
+	}
+	for _, s := range r.Segments {
+		for _, slot := range s.Pointers {
+			at := s.Address + uint64(slot)*heapdump.WordSize
+			if o, _ := r.Find(r.Word(&s, at)); o != heapdump.None && !r.claimed[at] {
+				r.static(r.root(fmt.Sprintf("package variable at %#x", at), tier, model.Frame{}), nil, at, heapdump.WordSize)
+			}
+		}
+	}
 }
 
 func isRuntimes(name string) bool {

@@ -45,9 +45,10 @@ func (f *Finder) sourceOf(in model.Frame) *source {
 
 // A target is a variable or a field to look for.
 type target struct {
-	name  string
-	owner string   // the struct type of a field, without its package
-	in    []string // for a local, the parts of its function's name
+	name    string
+	owner   string // the struct type of a field, without its package
+	isSlice bool
+	in      []string // for a local, the parts of its function's name
 }
 
 // place gives a holder its declaration and the lines that change it, or else those of the holder above.
@@ -73,9 +74,10 @@ func (f *Finder) place(h *model.Holder, p *path, above model.Holder) {
 	if t.name == "" || !home.Yours {
 		return
 	}
+	t.isSlice = h.Kind == model.HoldsSlice
 	set, deleted := f.sourceOf(home).changes(t, h.Origins)
 	if set.Line > 0 || h.Kind.IsContainer() {
-		h.SetAt = cmp.Or(set, above.SetAt)
+		h.SetAt = set
 	}
 	h.DeletedAt = deleted
 }
@@ -108,11 +110,13 @@ const (
 	none change = iota
 	shrinks
 	assigns
+	reslices // it assigns a piece of something else, which may be another name for the target
 	adds
 )
 
 // changes returns the line that best explains what a target holds, and the first that takes something out of it.
 func (s *source) changes(t target, origins []model.Origin) (set, deleted model.Frame) {
+	var resliced model.Frame
 	isAmbiguous, best := s.fieldsNamed(t.name) > 1, 0
 	for _, file := range s.files {
 		for _, decl := range file.Decls {
@@ -132,13 +136,17 @@ func (s *source) changes(t target, origins []model.Origin) (set, deleted model.F
 				}
 				if kind == shrinks && deleted.Line == 0 {
 					deleted = at
-				} else if kind > shrinks && rank > best {
+				}
+				if kind == reslices && t.isSlice && resliced.Line == 0 {
+					resliced = at
+				}
+				if kind > shrinks && rank > best {
 					set, best = at, rank
 				}
 			}
 		}
 	}
-	return set, deleted
+	return set, cmp.Or(deleted, resliced)
 }
 
 func (s *source) contains(fn *ast.FuncDecl, at model.Frame) bool {
@@ -229,6 +237,7 @@ func (t target) assignedBy(left, right ast.Expr) change {
 		if t.is(right.X) {
 			return shrinks
 		}
+		return reslices
 	case *ast.CallExpr:
 		if name, ok := right.Fun.(*ast.Ident); ok && name.Name == "append" {
 			if _, removes := right.Args[0].(*ast.SliceExpr); removes {

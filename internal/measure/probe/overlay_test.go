@@ -71,6 +71,8 @@ func TestMissingAnchorTurnsOffOnlyItsProbe(t *testing.T) {
 		want := []model.Probe{p.name}
 		if p.name == model.ProbeGoroutine {
 			want = append(want, model.ProbeSched)
+		} else if p.name == model.ProbeAlloc {
+			want = append(want, Snapshots)
 		}
 		first := without(t, target, i, 0)
 		if _, added := first.Files[addedPath(p.files[0])]; added || !slices.Equal(slices.Sorted(maps.Keys(first.Missing)), want) {

@@ -85,7 +85,7 @@ func evidenceOf(f *report.Fixes) Topics {
 			when(same, "the output is the same"))
 	}
 	if len(f.WithMemory) > 0 {
-		t.add("Next", "the heap is small and often collected. To try heap-floor, which spends memory: "+
+		t.add("Next", "more room for the heap would spare GC cycles. To try heap-floor, which spends memory: "+
 			report.CommandLine(f.WithMemory))
 	}
 	return t
