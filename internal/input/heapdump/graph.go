@@ -28,8 +28,8 @@ type Graph struct {
 	image     Image
 	runs      []run // in order of their objects' numbers
 	byAddress []run
-	firstEdge column[uint32] // by object, with one more at the end
-	heads     column[Word]
+	runAt     []uint32       // the index of the run of every runStride'th object
+	objects   column[object] // with one more at the end
 	edges     column[Edge]
 	itabs     map[uint64]uint64 // gives each one's type
 	contents  window
@@ -107,6 +107,14 @@ type Deferral struct{ Record, Closure, PC uint64 }
 // A Sample is an object whose allocation was sampled, with the probe's tally for that.
 type Sample struct{ Address, Tally uint64 }
 
+// An object is what is kept of one. Objects are visited in no order, so what is needed together lies together.
+type object struct {
+	firstEdge uint32
+	head      Word
+}
+
+const runStride = 64
+
 // A run is slots of one size that follow each other.
 type run struct {
 	address, size uint64
@@ -114,7 +122,7 @@ type run struct {
 }
 
 // Len returns the number of objects.
-func (g *Graph) Len() int { return g.heads.len() }
+func (g *Graph) Len() int { return g.objects.len() - 1 }
 
 // Find returns the object that an address lies in, and the offset of the address.
 func (g *Graph) Find(address uint64) (Object, uint64) {
@@ -132,15 +140,19 @@ func (g *Graph) Find(address uint64) (Object, uint64) {
 
 // Size returns the bytes that an object takes.
 func (g *Graph) Size(o Object) uint64 {
-	return g.runs[sort.Search(len(g.runs), func(i int) bool { return g.runs[i].first > o })-1].size
+	i := g.runAt[o/runStride]
+	for o >= g.runs[i].first+g.runs[i].n {
+		i++
+	}
+	return g.runs[i].size
 }
 
 // Head returns an object's first word: a map's or a channel's length, a closure's code, or the allocator's note of a type.
-func (g *Graph) Head(o Object) Word { return *g.heads.at(int(o)) }
+func (g *Graph) Head(o Object) Word { return g.objects.at(int(o)).head }
 
 // Edges returns the range of the numbers of an object's edges.
 func (g *Graph) Edges(o Object) (from, to int) {
-	return int(*g.firstEdge.at(int(o))), int(*g.firstEdge.at(int(o) + 1))
+	return int(g.objects.at(int(o)).firstEdge), int(g.objects.at(int(o) + 1).firstEdge)
 }
 
 // Edge returns an edge by its number. Its To may be None.

@@ -177,12 +177,11 @@ func (r *reader) frame() error {
 func (r *reader) object() error {
 	b := Block{Address: r.number()}
 	b.at, b.Size = r.cursor.contents()
-	if b.Size == 0 || r.Len() > math.MaxUint32-64 || r.edges.len() > math.MaxUint32/2 {
+	if b.Size == 0 || r.objects.len() > math.MaxUint32-64 || r.edges.len() > math.MaxUint32/2 {
 		return fmt.Errorf("%w, or has billions of objects", ErrDamaged)
 	}
 	r.place(b.Address, b.Size)
-	r.firstEdge.add(uint32(r.edges.len()))
-	r.heads.add(r.Compress(r.Word(&b, b.Address)))
+	r.add(r.Compress(r.Word(&b, b.Address)))
 	for r.number() != 0 {
 		offset := r.number()
 		at := b.Address + offset
@@ -200,6 +199,9 @@ func (r *reader) object() error {
 	return nil
 }
 
+// add adds an object, whose edges are to follow.
+func (g *Graph) add(head Word) { g.objects.add(object{uint32(g.edges.len()), head}) }
+
 // place makes the next object's slot the last of a run. A run passes over a few free slots, but never over another span.
 func (r *reader) place(address, size uint64) {
 	const pageSize, mostFree = 8 << 10, 8
@@ -208,19 +210,23 @@ func (r *reader) place(address, size uint64) {
 		gap := address - (last.address + uint64(last.n)*size)
 		if last.size == size && gap < pageSize && gap%size == 0 && gap/size <= mostFree {
 			for range gap / size {
-				r.firstEdge.add(uint32(r.edges.len()))
-				r.heads.add(free)
+				r.add(free)
 			}
 			last.n += Object(gap/size) + 1
 			return
 		}
 	}
-	r.runs = append(r.runs, run{address, size, Object(r.Len()), 1})
+	r.runs = append(r.runs, run{address, size, Object(r.objects.len()), 1})
 }
 
 // link turns the address in each edge into an object.
 func (g *Graph) link() {
-	g.firstEdge.add(uint32(g.edges.len()))
+	g.add(free)
+	for i, r := range g.runs {
+		for Object(len(g.runAt)*runStride) < r.first+r.n {
+			g.runAt = append(g.runAt, uint32(i))
+		}
+	}
 	g.byAddress = slices.SortedFunc(slices.Values(g.runs), func(a, b run) int { return cmp.Compare(a.address, b.address) })
 	for i := range g.edges.len() {
 		e := g.edges.at(i)

@@ -103,8 +103,7 @@ func (f *Finder) Holders(dump io.ReaderAt, number uint64) (snapshot model.Snapsh
 func newWalk(g *heapdump.Graph, program *debuginfo.Program) *walk {
 	w := &walk{
 		Graph: g, program: program, paths: paths{all: []*path{nil}, roots: map[rootKey]*path{}},
-		pathOf: make([]uint32, g.Len()), cuts: make([]steps, g.Len()), pointers: make([]uint8, g.Len()),
-		boxedAs: make([]heapdump.Word, g.Len()), barred: map[heapdump.Object]bool{},
+		marks: make([]mark, g.Len()), barred: map[heapdump.Object]bool{},
 	}
 	if g.Len() > 0 {
 		_, edges := g.Edges(heapdump.Object(g.Len() - 1))
@@ -113,9 +112,9 @@ func newWalk(g *heapdump.Graph, program *debuginfo.Program) *walk {
 			if e.To == heapdump.None {
 				continue
 			}
-			w.pointers[e.To] = min(w.pointers[e.To]+1, 2)
-			if e.Within == 0 && w.boxedAs[e.To] == 0 && program.RuntimeType(g.Address(e.Before)) != nil {
-				w.boxedAs[e.To] = e.Before
+			w.marks[e.To].pointers = min(w.marks[e.To].pointers+1, 2)
+			if e.Within == 0 && w.marks[e.To].boxedAs == 0 && program.RuntimeType(g.Address(e.Before)) != nil {
+				w.marks[e.To].boxedAs = e.Before
 			}
 		}
 	}

@@ -24,15 +24,15 @@ func (p passage) apply(cuts steps) steps {
 
 // arrive follows a pointer from an object with some path and cuts. For a root, that path is nil.
 func (w *walk) arrive(p *pointer, from *path, cuts steps) passage {
-	isNew := w.pathOf[p.to] == 0
+	isNew := w.marks[p.to].path == 0
 	if isNew && w.barred[p.to] {
 		return ignored
 	}
 	if isNew {
 		w.reach(p)
-		w.cuts[p.to] = ^steps(0)
+		w.marks[p.to].cuts = ^steps(0)
 	}
-	target := w.all[w.pathOf[p.to]]
+	target := w.all[w.marks[p.to].path]
 	if target.tier < p.path.tier {
 		return ignored
 	}
@@ -56,9 +56,9 @@ func (w *walk) arrive(p *pointer, from *path, cuts steps) passage {
 
 // lower takes away those of an object's cuts that are not among some steps, and reports whether there were any.
 func (w *walk) lower(o heapdump.Object, kept steps) bool {
-	before := w.cuts[o]
-	w.cuts[o] &= kept
-	return w.cuts[o] != before
+	before := w.marks[o].cuts
+	w.marks[o].cuts &= kept
+	return w.marks[o].cuts != before
 }
 
 func (p *path) shareWith(other *path) {
@@ -78,7 +78,7 @@ func (w *walk) settle() {
 		w.lowered = w.lowered[:len(w.lowered)-1]
 		from, to := w.Edges(o)
 		for i := from; i < to; i++ {
-			if e := w.Edge(i); e.To != heapdump.None && w.lower(e.To, passage(e.Before).apply(w.cuts[o])) {
+			if e := w.Edge(i); e.To != heapdump.None && w.lower(e.To, passage(e.Before).apply(w.marks[o].cuts)) {
 				w.lowered = append(w.lowered, e.To)
 			}
 		}
@@ -87,23 +87,23 @@ func (w *walk) settle() {
 
 // addUp counts each object into the steps of its path. It returns how many were reached.
 func (w *walk) addUp() (objects int64) {
-	for o, id := range w.pathOf {
-		if id == 0 {
+	for o, m := range w.marks {
+		if m.path == 0 {
 			continue
 		}
 		objects++
 		size := int64(w.Size(heapdump.Object(o)))
-		for p := w.all[id]; p != nil; p = p.parent {
+		for p := w.all[m.path]; p != nil; p = p.parent {
 			p.reached += size
-			if w.cuts[o]&(1<<p.depth) != 0 {
+			if m.cuts&(1<<p.depth) != 0 {
 				p.held += size
 				p.heldObjects++
 			}
 		}
 	}
 	for _, s := range w.Samples {
-		if o, _ := w.Find(s.Address); o != heapdump.None && w.pathOf[o] != 0 {
-			for p := w.all[w.pathOf[o]]; p != nil; p = p.parent {
+		if o, _ := w.Find(s.Address); o != heapdump.None && w.marks[o].path != 0 {
+			for p := w.all[w.marks[o].path]; p != nil; p = p.parent {
 				if p.origins == nil {
 					p.origins = map[uint64]int64{}
 				}

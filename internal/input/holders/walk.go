@@ -7,6 +7,9 @@
 package holders
 
 import (
+	"cmp"
+	"slices"
+
 	"gotoll/internal/core/model"
 	"gotoll/internal/input/debuginfo"
 	"gotoll/internal/input/heapdump"
@@ -18,15 +21,19 @@ type walk struct {
 	paths
 	program *debuginfo.Program
 
-	// By object.
-	pathOf   []uint32 // the id of its path; zero until it is reached
-	cuts     []steps
-	pointers []uint8                  // that lead to it, up to two
-	boxedAs  []heapdump.Word          // the type that some interface gives it, for a pointer that has none
-	barred   map[heapdump.Object]bool // the runtime's records, which lead everywhere, until its own roots are walked
+	marks  []mark                   // by object
+	barred map[heapdump.Object]bool // the runtime's records, which lead everywhere, until its own roots are walked
 
 	queue   [][]visit         // in pages
 	lowered []heapdump.Object // whose cuts have lost a step since they were first reached
+}
+
+// A mark is what the walk knows of an object.
+type mark struct {
+	path     uint32 // the id of its path; zero until it is reached
+	cuts     steps
+	boxedAs  heapdump.Word // the type that some interface gives it, for a pointer that has none
+	pointers uint8         // that lead to it, up to two
 }
 
 // A visit is an object that is waiting to have its pointers followed, with what is known of its type.
@@ -98,7 +105,7 @@ func (w *walk) resolve(p *pointer, t *debuginfo.Type, offset uint64) {
 	if p.leaf == nil {
 		dynamic := w.program.RuntimeType(w.Address(p.before))
 		if dynamic == nil && p.to != heapdump.None && p.within == 0 {
-			dynamic = w.program.RuntimeType(w.Address(w.boxedAs[p.to]))
+			dynamic = w.program.RuntimeType(w.Address(w.marks[p.to].boxedAs))
 		}
 		switch {
 		case dynamic == nil:
@@ -116,18 +123,21 @@ func (w *walk) resolve(p *pointer, t *debuginfo.Type, offset uint64) {
 	}
 }
 
+const pageLength = 1 << 19
+
 // reach gives an object the path of the first pointer to it, and queues its own pointers.
 func (w *walk) reach(p *pointer) {
 	size := w.Size(p.to)
-	w.pathOf[p.to] = p.path.id
+	w.marks[p.to].path = p.path.id
 	p.path.own += int64(size)
 	v := w.view(p, size)
 	if from, to := w.Edges(p.to); from == to {
 		return
 	}
-	const pageLength = 4096
-	if n := len(w.queue); n == 0 || len(w.queue[n-1]) == pageLength {
+	if n := len(w.queue); n == 0 {
 		w.queue = append(w.queue, nil)
+	} else if len(w.queue[n-1]) == pageLength {
+		w.queue = append(w.queue, make([]visit, 0, pageLength))
 	}
 	w.queue[len(w.queue)-1] = append(w.queue[len(w.queue)-1], v)
 }
@@ -160,7 +170,7 @@ func (w *walk) view(p *pointer, size uint64) visit {
 		used = p.covers(1, size)
 	case debuginfo.Slice:
 		path.describe(model.HoldsSlice, t)
-		used, v.isSlice, v.isOnlySlice = p.covers(t.Elem.Size, size), true, p.hasAfter && w.pointers[p.to] < 2
+		used, v.isSlice, v.isOnlySlice = p.covers(t.Elem.Size, size), true, p.hasAfter && w.marks[p.to].pointers < 2
 		path.entries += int64(used / max(t.Elem.Size, 1))
 		limit(used)
 	case debuginfo.Map:
@@ -204,6 +214,9 @@ const tail = "[len:cap]"
 // drain follows the pointers of the queued objects, and of all that those lead to.
 func (w *walk) drain() {
 	for ; len(w.queue) > 0; w.queue[0], w.queue = nil, w.queue[1:] {
+		if len(w.queue[0]) == pageLength { // a large heap is walked several times as fast in the order of its addresses
+			slices.SortFunc(w.queue[0], func(a, b visit) int { return cmp.Compare(a.object, b.object) })
+		}
 		for i := 0; i < len(w.queue[0]); i++ {
 			w.follow(w.queue[0][i])
 		}
@@ -211,7 +224,7 @@ func (w *walk) drain() {
 }
 
 func (w *walk) follow(v visit) {
-	start := w.all[w.pathOf[v.object]]
+	start := w.all[w.marks[v.object].path]
 	from, to := w.Edges(v.object)
 	for i := from; i < to; i++ {
 		e := w.Edge(i)
@@ -235,7 +248,7 @@ func (w *walk) follow(v visit) {
 			at = (at%int64(t.Size) + int64(t.Size)) % int64(t.Size)
 		}
 		w.resolve(&p, t, uint64(at))
-		e.Before = heapdump.Word(w.arrive(&p, start, w.cuts[v.object]))
+		e.Before = heapdump.Word(w.arrive(&p, start, w.marks[v.object].cuts))
 	}
 }
 

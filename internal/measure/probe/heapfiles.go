@@ -56,6 +56,7 @@ type Dump struct {
 	Contents io.ReaderAt // empty if the process could not write it
 	Moment   model.Moment
 	At       int64  // ns from the start of the process
+	Live     int64  // bytes, as of the last GC cycle before it
 	Number   uint64 // with which it must end
 }
 
@@ -69,7 +70,7 @@ func (h *HeapFiles) Dumps(s *Snapshot) (dumps []Dump) {
 	for i, t := range taken {
 		if t.number != 0 {
 			contents := io.NewSectionReader(h.slots[i], int64(unsafe.Sizeof(h.Key)), math.MaxInt64/2)
-			dumps = append(dumps, Dump{contents, moments[i], int64(t.at), t.number})
+			dumps = append(dumps, Dump{contents, moments[i], int64(t.at), int64(t.live), t.number})
 		}
 	}
 	slices.SortFunc(dumps, func(a, b Dump) int { return cmp.Compare(a.Number, b.Number) })

@@ -101,7 +101,7 @@ const (
 )
 
 // A tollSnapshotInfo describes the snapshot in a slot. They are numbered from 1.
-type tollSnapshotInfo struct{ number, at uint64 }
+type tollSnapshotInfo struct{ number, at, live uint64 } // live is as of the last GC cycle
 
 // A gauge packs live goroutines above, and KiB of their stacks below, this bit,
 // so that one atomic add keeps the two in step.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"gotoll/internal/core/metric"
@@ -74,16 +75,33 @@ func (w *probeWatcher) addHolders(c *model.Capture, origins *origin.Map) {
 	if !finder.HasTypes() {
 		c.Limit("The executable has no DWARF, so holders lack the names of fields and locals. Build it without -s and -w.")
 	}
-	for _, d := range dumps {
+	defer debug.SetGCPercent(debug.SetGCPercent(5)) // the graph is large, and quick to mark
+	for _, d := range slices.Backward(dumps) {
+		if !isNeeded(d, c, dumps) {
+			continue
+		}
 		snapshot, err := finder.Holders(d.Contents, d.Number)
 		if err != nil {
 			c.Limit("A snapshot of the heap (%s) was not used: %v. It takes as much room in TMPDIR as the heap does.", d.Moment, err)
 			continue
 		}
 		snapshot.Moment, snapshot.At = d.Moment, d.At
-		c.Snapshots = append(c.Snapshots, snapshot)
+		c.Snapshots = slices.Insert(c.Snapshots, 0, snapshot)
 		debug.FreeOSMemory() // or the next one's graph would come on top of this one's
 	}
+}
+
+// isNeeded reports whether a report would use one of some dumps, given a capture with the later ones. Each takes seconds.
+func isNeeded(d probe.Dump, c *model.Capture, all []probe.Dump) bool {
+	trial := model.Capture{Snapshots: slices.Clone(c.Snapshots)}
+	for _, other := range all {
+		if other.Number <= d.Number {
+			trial.Snapshots = append(trial.Snapshots, model.Snapshot{Moment: other.Moment, At: other.At, Bytes: other.Live})
+		}
+	}
+	from, _ := trial.GrowthSnapshots()
+	this := trial.SnapshotAt(d.Moment)
+	return d.Moment == model.Last || this == trial.MainSnapshot() || this == from
 }
 
 func whyNoSnapshot(counters *probe.Snapshot) string {

@@ -72,7 +72,7 @@ func tollTake(slot int) {
 		cpu := tollThreadCPU()
 		tollUncounted.set(getg().m)
 		tollSnapshots++
-		taken := tollSnapshotInfo{at: uint64(began - tollStarted), number: tollSnapshots}
+		taken := tollSnapshotInfo{at: uint64(began - tollStarted), number: tollSnapshots, live: gcController.heapMarked}
 		if fd := tollOpenSlot(slot); fd >= 0 {
 			tollDump(uintptr(fd))
 			closefd(fd)
