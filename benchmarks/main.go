@@ -19,7 +19,8 @@ var figures = []struct {
 	commands []string
 }{
 	{"method", []string{"run ./benchmarks/overhead -rounds 40"}},
-	{"field", []string{"run ./benchmarks/savings", "run ./benchmarks/history", "run ./benchmarks/field", "run ./benchmarks/soak"}},
+	{"field", []string{"run ./benchmarks/savings", "run ./benchmarks/history", "run ./benchmarks/leaks", "run ./benchmarks/field", "run ./benchmarks/soak"}},
+	{"memory", []string{"run ./benchmarks/holders"}},
 	{"prove", []string{"run ./benchmarks/proof"}},
 	{"tune", []string{"run ./benchmarks/tune"}},
 	{"fleet", []string{"run ./benchmarks/fleet"}},

@@ -20,7 +20,7 @@ func reportCommand() command {
 	return command{
 		name: "report", usage: "[flags] [FILE…]", summary: "report on recordings, logs, profiles, traces and dumps",
 		details: "FILE is a recording; a log with the runtime's lines, as from GODEBUG=gctrace=1; a CPU, heap, allocs, goroutine or goroutineleak profile; " +
-			"a goroutine dump; an execution trace; or the output of go test -bench. Kinds are told by content, and gzip and zstd are unpacked. " +
+			"a goroutine dump; an execution trace; runtime.MemStats or a scrape of /metrics; or the output of go test -bench. Kinds are told by content, and gzip and zstd are unpacked. " +
 			"- is standard input, one gctrace line in quotes is explained, and with no FILE it is the last recording. " +
 			"Files of one process make one subject. In the program's module, its lines get their source. Nothing that a file names is run.",
 		setup: func(flags *flag.FlagSet, std Streams) action {

@@ -53,7 +53,7 @@ func (d *divider) mostBelow(i int) (bytes int64) {
 func (d *divider) divide(i int) {
 	held, lost := d.Holders[i].Held, d.most[i]-d.mostBelow(i)
 	if lost > held/500 && lost > min(d.spare, held/10) {
-		d.found = append(d.found, Holding{Index: i, Bytes: held})
+		d.add(Holding{Index: i, Bytes: held})
 		return
 	}
 	d.spare -= lost
@@ -71,8 +71,13 @@ func (d *divider) addShared(root int) {
 			at = i
 		}
 	}
-	if bytes > d.Bytes/300 {
-		d.found = append(d.found, Holding{Index: at, Bytes: bytes, Shared: true})
+	d.add(Holding{Index: at, Bytes: bytes, Shared: true})
+}
+
+// add lists a holding, unless it is a trifle.
+func (d *divider) add(h Holding) {
+	if h.Bytes > d.Bytes/1000 {
+		d.found = append(d.found, h)
 	}
 }
 
@@ -94,7 +99,7 @@ func (b *biller) addHolders() {
 		}
 		names = append(names, h.Name)
 		count(metric.HeapHeldObjects, h.HeldObjects, site)
-		if h.Kind != model.HoldsValue && h.Entries > 0 {
+		if h.Kind != model.HoldsValue && h.Entries > 0 && !h.IsBytes() {
 			count(metric.HeapEntries, h.Entries, site)
 		}
 		if last != nil && last != main {

@@ -51,7 +51,8 @@ func (k keeper) hasHolder() bool { return k.chain != nil }
 
 // grows reports whether there is evidence that the memory goes on rising.
 func (k keeper) grows() bool {
-	if k.reason == staleTail || k.reason == emptiedMap { // what is left over does not grow
+	isMadeOnce := k.hasHolder() && k.reason == unexplainedSize && k.growth == k.bytes && k.holder.HeldObjects < 10
+	if k.reason == staleTail || k.reason == emptiedMap || isMadeOnce { // what is left over does not grow
 		return false
 	}
 	return k.hasGrowth && k.growth > k.bytes/10 || !k.hasGrowth && k.rising
@@ -188,7 +189,7 @@ func explain(chain []model.Holder, large model.Holder, earlier *model.Snapshot) 
 	// Of nested containers, the one that multiplies the entries most is the one to bound.
 	best, why, most, above := large, unexplainedSize, 1.0, 1.0
 	for _, h := range chain {
-		if h.Kind == model.HoldsValue || h.Entries == 0 {
+		if h.Kind == model.HoldsValue || h.Entries == 0 || h.IsBytes() {
 			continue
 		}
 		fanOut := float64(h.Entries) / above
@@ -200,9 +201,6 @@ func explain(chain []model.Holder, large model.Holder, earlier *model.Snapshot) 
 		if why != unexplainedSize && grew(best) {
 			break
 		}
-	}
-	if best.Type == "[]uint8" && why == manyEntries {
-		why = unexplainedSize
 	}
 	return best, why
 }

@@ -72,6 +72,9 @@ type Holder struct {
 	Origins []Origin `json:"origins,omitempty"`
 }
 
+// IsBytes reports whether a holder is a slice of bytes, whose elements are no entries to a programmer.
+func (h Holder) IsBytes() bool { return h.Type == "[]uint8" }
+
 // An Origin is a call stack that allocated about so many bytes of a holder's.
 type Origin struct {
 	Stack Stack `json:"stack"`

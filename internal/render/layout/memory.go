@@ -49,7 +49,7 @@ func (s subject) memoryBill(pointer Prose) []Block {
 	if s.depth == brief {
 		parts = where(parts, func(p Segment) bool { return p.Width >= 0.03 || p.Colour == memoryRows[0].colour })
 	}
-	verdict.Joint, verdict.Text = ", ", "by part"
+	verdict.Joint = ":"
 	return []Block{verdict, Bill{Of: "Memory", Parts: parts}}
 }
 

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	tollSnapshotting uint32 // 1 while one is being taken
-	tollSnapshots    uint64 // taken so far
-	tollRises        uint64 // those of them that were for a new peak
-	tollPeakLive     uint64 // the live heap at the last of those
+	tollSnapshotTurn uint32 = 1 // a semaphore, as several goroutines may find that one is due
+	tollSnapshots    uint64     // taken so far
+	tollRises        uint64     // those of them that were for a new peak
+	tollPeakLive     uint64     // the live heap at the last of those
 	tollStats        MemStats
 )
 
@@ -56,13 +56,11 @@ func tollNap(nanos int64) int64 {
 }
 
 func tollSnapshot(slot int) {
-	for !atomic.Cas(&tollSnapshotting, 0, 1) {
-		Gosched()
-	}
+	semacquire(&tollSnapshotTurn)
 	if slot >= TollStartSlot || slot == tollNextSlot() { // or else another goroutine has just taken it
 		tollTake(slot)
 	}
-	atomic.Store(&tollSnapshotting, 0)
+	semrelease(&tollSnapshotTurn)
 }
 
 func tollTake(slot int) {
@@ -126,8 +124,8 @@ func tollDump(fd uintptr) {
 // tollSkipped stands in where the runtime's writer would end the process, for a goroutine in a state that it does not
 // expect. One that is just leaving a system call is left out. It reports whether the dump is ours.
 func tollSkipped(gp *g, status uint32) bool {
-	if tollSnapshotting != 0 && status != _Grunning {
+	if tollUncounted != 0 && status != _Grunning {
 		dumpgoroutine(gp)
 	}
-	return tollSnapshotting != 0
+	return tollUncounted != 0
 }
