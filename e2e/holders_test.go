@@ -61,7 +61,7 @@ func TestKnownHolders(t *testing.T) {
 	m := result()
 
 	for path, mib := range map[string]float64{
-		"main.state.recent[].body": 40, "main.load: table": 20, "main.state.plugin.table": 14, "main.state.hook.captured": 12,
+		"main.state.recent[].body": 40, "main.load: table": 20, "main.state.plugin": 14, "main.state.hook.captured": 12,
 		"shared": 10, "main.state.queue": 8, "main.state.lru": 6, "main.state.index": 4,
 	} {
 		if held := m.holder(path).Values[metric.HeapHeld] / (1 << 20); math.Abs(held-mib) > mib/50 {

@@ -140,7 +140,7 @@ func TestStressAwkwardHome(t *testing.T) {
 		{"main.go:", "run", "--all", "."},
 		{"peak", "report"},
 		{"pairs", "prove", "--max-time", "1s", "--env", "GOGC=400", "run", "."},
-		{"by hand", "fix", "--max-edits", "0", "run", "."},
+		{"edit", "fix", "--max-edits", "0", "run", "."},
 		{"GOGC", "tune"},
 	} {
 		cmd := command(tree, append([]string{filepath.Join(gotoll, "gotoll")}, c[1:]...)...)

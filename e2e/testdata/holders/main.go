@@ -154,8 +154,8 @@ func container() {
 }
 
 func timers() {
-	for range 400 {
-		body := filled(64 << 10)
+	for range 20_000 {
+		body := filled(1 << 10)
 		time.AfterFunc(time.Hour, func() { clear(body) }) // @timer
 	}
 }

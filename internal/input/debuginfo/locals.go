@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"debug/dwarf"
 	"encoding/binary"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -47,12 +49,44 @@ func (p *Program) Locals(entry, pc uint64) []Local {
 		if l.Type == nil || strings.HasPrefix(l.Name, "~") || strings.HasPrefix(l.Name, ".") { // the compiler's own
 			continue
 		}
-		if l.Pieces = pieces(place, l.Type.Size); l.Pieces != nil {
-			locals = append(locals, l)
+		l.Pieces = pieces(place, l.Type.Size)
+		locals = append(locals, l)
+	}
+	p.locals[pc] = slices.DeleteFunc(joinWords(locals), func(l Local) bool { return l.Pieces == nil })
+	return p.locals[pc]
+}
+
+// wordOffsets has the names by which the compiler lists the words of a string, a slice or an interface.
+var wordOffsets = map[string]uint64{".ptr": 0, ".len": 8, ".cap": 16, ".itab": 0, ".type": 0, ".data": 8}
+
+// joinWords puts together the variables that Go 1.27 lists word by word, such as table.ptr and table.len.
+func joinWords(all []Local) []Local {
+	wholes := slices.DeleteFunc(slices.Clone(all), func(l Local) bool { return strings.Contains(l.Name, ".") })
+	for _, part := range all {
+		outermost, _, isPart := strings.Cut(part.Name, ".")
+		named := func(name string) int {
+			return slices.IndexFunc(wholes, func(l Local) bool { return l.Name == name && l.Inlined == part.Inlined })
+		}
+		word := path.Ext(part.Name)
+		offset, isWord := wordOffsets[word]
+		name := strings.TrimSuffix(part.Name, word)
+		i, outer := named(name), named(outermost)
+		switch {
+		case !isPart || len(part.Pieces) != 1:
+		case isWord && i >= 0 && wholes[i].Type.Kind != Struct:
+			wholes[i].Pieces = append(wholes[i].Pieces, Piece{offset, wordSize, part.Pieces[0].InFrame})
+		case outer >= 0 && wholes[outer].Pieces != nil: // the whole says where the part is
+		case word == ".ptr" && part.Type.Elem != nil:
+			part.Name, part.Type = name, &Type{Kind: Slice, Size: wordSize, Elem: part.Type.Elem}
+			wholes = append(wholes, part)
+		case word == ".data" && part.Type.Elem == nil:
+			part.Name = name
+			fallthrough
+		default:
+			wholes = append(wholes, part)
 		}
 	}
-	p.locals[pc] = locals
-	return locals
+	return wholes
 }
 
 // locationLists are the sections that say where variables are, in DWARF 4 and in DWARF 5. Go writes one of them.

@@ -102,7 +102,8 @@ func (p *path) describe(kind model.HolderKind, t *debuginfo.Type) {
 // resolve gives a pointer its path and type, given the value that it is in. An interface tells its type even if that does not.
 func (w *walk) resolve(p *pointer, t *debuginfo.Type, offset uint64) {
 	w.descend(p, t, offset)
-	if p.leaf == nil {
+	if p.leaf == nil || p.leaf.Kind == debuginfo.Pointer && p.leaf.Elem == nil { // or an unsafe.Pointer
+		p.leaf = nil
 		dynamic := w.program.RuntimeType(w.Address(p.before))
 		if dynamic == nil && p.to != heapdump.None && p.within == 0 {
 			dynamic = w.program.RuntimeType(w.Address(w.marks[p.to].boxedAs))

@@ -140,6 +140,9 @@ func (f *fixer) say(format string, args ...any) {
 func (f *fixer) conclude(stopped error) (*report.Fixes, []rewrite.Change, error) {
 	if stopped != nil {
 		f.say("gotoll stopped early, so it keeps no edit, even one that it had accepted.")
+		for _, e := range f.chain {
+			e.objection = &objection{kind: unconfirmed}
+		}
 		f.chain, f.result.Together = nil, nil
 	}
 	if len(f.chain) == 0 {

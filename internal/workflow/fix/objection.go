@@ -21,6 +21,7 @@ type objectionKind int
 
 const (
 	notTried objectionKind = iota
+	unconfirmed
 	outdone
 	builtOnDropped
 	fileChanged
@@ -55,6 +56,8 @@ func (o *objection) String() string {
 	switch o.kind {
 	case notTried:
 		return "not tried; raise --max-edits"
+	case unconfirmed:
+		return "it was not yet tested and proved"
 	case outdone:
 		return "another edit for this line saves more"
 	case builtOnDropped:
