@@ -193,6 +193,9 @@ func (o overhead) finding(opening string) finding {
 	if peak := o.evidence.total(metric.GCLiveMax); o.largest == metric.MemoryFree && peak > 2*o.parts.Of(metric.MemoryLive) {
 		f.say("The live heap had been %s before.", unit.Bytes(peak))
 	}
+	if gc := o.wholeShare(collection()...); o.largest == metric.MemoryGarbage && gc >= 0.1 {
+		f.say("Even with that, the GC takes ≈%s of the CPU.", unit.Percent(gc))
+	}
 	if o.isNearLimit() {
 		limit := o.evidence.total(metric.MemoryLimit)
 		f.say("The peak was %s of the container's limit of %s.", unit.Percent(o.evidence.total(metric.MemoryTotal)/limit), unit.Bytes(limit))

@@ -1,5 +1,7 @@
 package model
 
+import "errors"
+
 // A Moment says when a snapshot of the heap was taken.
 type Moment string
 
@@ -79,6 +81,21 @@ func (h Holder) IsBytes() bool { return h.Type == "[]uint8" }
 type Origin struct {
 	Stack Stack `json:"stack"`
 	Bytes int64 `json:"bytes"`
+}
+
+// Bounds on a snapshot's tree.
+const MostHolders, MostHolderDepth = 600, 24
+
+// Check returns an error unless the holders are a forest within those bounds.
+func (s *Snapshot) Check() error {
+	above := -1
+	for i, h := range s.Holders {
+		if i == MostHolders || h.Depth < 0 || h.Depth > min(above+1, MostHolderDepth) {
+			return errors.New("its holders are not a tree")
+		}
+		above = h.Depth
+	}
+	return nil
 }
 
 // Children returns the indexes of the holders directly below the i'th, or of the roots for -1.

@@ -96,7 +96,7 @@ func (f *Finder) Holders(dump io.ReaderAt, number uint64) (snapshot model.Snapsh
 	for _, root := range roots {
 		snapshot.Bytes += root.reached
 	}
-	f.list(&snapshot, roots, model.Holder{Depth: -1})
+	f.list(&snapshot, roots, model.Holder{Depth: -1}, w.tooSmall(snapshot.Bytes))
 	return snapshot, nil
 }
 
@@ -126,19 +126,31 @@ func newWalk(g *heapdump.Graph, program *debuginfo.Program) *walk {
 	return w
 }
 
-// list adds to a snapshot those of some paths below a holder that are large enough to matter.
-func (f *Finder) list(s *model.Snapshot, paths []*path, above model.Holder) {
-	const leastShare = 0.003
+// tooSmall returns the bytes up to which a path is not listed, in a heap of some size.
+func (t *paths) tooSmall(heap int64) int64 {
+	var sizes []int64
+	for _, p := range t.all[1:] {
+		sizes = append(sizes, p.reached)
+	}
+	slices.Sort(sizes)
+	if extra := len(sizes) - model.MostHolders; extra > 0 {
+		return max(sizes[extra-1], heap/1000)
+	}
+	return heap / 1000
+}
+
+// list adds to a snapshot those of some paths below a holder that are not too small.
+func (f *Finder) list(s *model.Snapshot, paths []*path, above model.Holder, tooSmall int64) {
 	slices.SortFunc(paths, func(a, b *path) int {
 		return cmp.Or(cmp.Compare(b.reached, a.reached), cmp.Compare(a.label, b.label), cmp.Compare(a.tier, b.tier))
 	})
 	for _, p := range paths {
-		if float64(p.reached) <= leastShare*float64(s.Bytes) {
+		if p.reached <= tooSmall {
 			break
 		}
 		h := f.holder(p, above)
 		s.Holders = append(s.Holders, h)
-		f.list(s, slices.Collect(maps.Values(p.children)), h)
+		f.list(s, slices.Collect(maps.Values(p.children)), h, tooSmall)
 	}
 }
 
@@ -194,7 +206,7 @@ func most[K comparable](counts map[K]int64, compare func(a, b K) int) (best K, f
 
 // origins returns the few lines that allocated most of what a path reaches, each with its heaviest stack.
 func (f *Finder) origins(p *path) (all []model.Origin) {
-	const mostOrigins, mostFrames = 3, 24
+	const mostOrigins = 3
 	heaviest := map[string]int64{} // by position
 	for _, tally := range slices.Sorted(maps.Keys(p.origins)) {
 		stack, each := f.process.Sampled(tally)
@@ -209,10 +221,21 @@ func (f *Finder) origins(p *path) (all []model.Origin) {
 		}
 		all[i].Bytes += bytes
 		if bytes > heaviest[at] {
-			nearest := slices.IndexFunc(stack, func(f model.Frame) bool { return f.Yours })
-			heaviest[at], all[i].Stack = bytes, stack[:min(len(stack), max(nearest+3, mostFrames))]
+			heaviest[at], all[i].Stack = bytes, gist(stack)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b model.Origin) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return all[:min(len(all), mostOrigins)]
+}
+
+// gist keeps what rules read of a stack: the call of the runtime, a few above it, and the user's nearest lines with what they call.
+func gist(stack model.Stack) model.Stack {
+	const innermost, callers = 8, 3
+	stack = stack[max(slices.IndexFunc(stack, func(f model.Frame) bool { return !f.InRuntime() })-1, 0):]
+	yours := slices.IndexFunc(stack, func(f model.Frame) bool { return f.Yours })
+	if yours < 0 {
+		return stack[:min(len(stack), innermost)]
+	}
+	callee := max(yours-1, 0)
+	return slices.Concat(stack[:min(callee, innermost)], stack[callee:min(yours+callers, len(stack))])
 }

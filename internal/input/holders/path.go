@@ -8,8 +8,8 @@ import (
 	"gotoll/internal/input/debuginfo"
 )
 
-// Bounds on the tree of paths. Past them, what lies deeper counts as part of the last step.
-const mostDepth, mostPaths = 24, 200_000
+// mostPaths bounds the tree. Past it, or past model.MostHolderDepth, what lies deeper counts as part of the last step.
+const mostPaths = 200_000
 
 // A path is a node in the tree of the ways from the roots, such as main.state.recent[].body.
 type path struct {
@@ -72,7 +72,7 @@ func (t *paths) step(p *path, label, owner string) *path {
 	if next := p.children[label]; next != nil {
 		return next
 	}
-	if label == "" || p.depth == mostDepth || len(t.all) >= mostPaths {
+	if label == "" || p.depth == model.MostHolderDepth || len(t.all) >= mostPaths {
 		return p
 	}
 	if p.children == nil {

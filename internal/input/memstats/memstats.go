@@ -48,14 +48,14 @@ var (
 	sample = regexp.MustCompile(`\b((?:go|process)_\w+)(\{[^}\n]*\})?[ \t]+(\d[\d.]*(?:[eE]\+?\d+)?)`)
 )
 
-// AddFields takes the fields of MemStats in a text. It returns whether there were any, and whether one was given before.
-func (f Figures) AddFields(text string) (found, repeated bool) {
+// AddFields takes the fields of MemStats in a text. It reports whether one was given before.
+func (f Figures) AddFields(text string) (repeated bool) {
 	for _, m := range field.FindAllStringSubmatch(text, -1) {
 		if name := m[1]; m[3] == "" && (name != "Mallocs" || f[name] == 0) { // BySize has that name again
-			found, repeated = true, f.set(name, m[2]) || repeated
+			repeated = f.set(name, m[2]) || repeated
 		}
 	}
-	return found, repeated
+	return repeated
 }
 
 func (f Figures) set(name, number string) (repeated bool) {
@@ -76,8 +76,11 @@ func (f Figures) set(name, number string) (repeated bool) {
 // Read returns the capture of a text, or nil if that does not tell the size of a Go heap.
 func Read(text string) *model.Capture {
 	f, kind := Figures{}, model.MemStats
-	_, repeated := f.AddFields(text)
-	if f.Footprint() == nil {
+	var repeated bool
+	if strings.Contains(text, "Alloc") { // which is far quicker than the patterns
+		repeated = f.AddFields(text)
+	}
+	if f.Footprint() == nil && strings.Contains(text, "go_memstats_") {
 		f, kind, repeated = Figures{}, model.Scrape, false
 		for _, m := range sample.FindAllStringSubmatch(text, -1) {
 			if name := series[m[1]]; name != "" {

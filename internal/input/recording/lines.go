@@ -24,7 +24,7 @@ func lineMembers(c *model.Capture) []lineMember {
 	return []lineMember{
 		lines("gc.jsonl", &c.Cycles, 400, 0),
 		lines("series.jsonl", &c.Series, 128, 0),
-		lines("holders.jsonl", &c.Snapshots, 128, 64),
+		lines("holders.jsonl", &c.Snapshots, 128, 100),
 		lines("stack-log.jsonl", &c.StackLog, 2048, 4),
 		lines("latency.jsonl", &c.Latency, 128, 0),
 		lines("lanes.jsonl", &c.Lanes, 512, 16),
@@ -55,6 +55,9 @@ func lines[T any](name string, items *[]T, rowCost, textCost int64) lineMember {
 			var item T
 			if err := json.Unmarshal(scanner.Bytes(), &item); err != nil {
 				return err
+			}
+			if checked, ok := any(&item).(interface{ Check() error }); ok && checked.Check() != nil {
+				return checked.Check()
 			}
 			*items = append(*items, item)
 		}
