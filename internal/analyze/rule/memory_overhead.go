@@ -164,8 +164,11 @@ func findOverhead(e *evidence) []finding {
 		return nil
 	}
 	f := o.finding("")
-	if o.largest == metric.MemoryGarbage && len(e.Inputs) == 0 {
-		f.stake = e.ordinaryStake(f.stake)
+	if o.largest == metric.MemoryGarbage { // it follows from the live heap, whose findings come first
+		f.stake /= 4
+		if len(e.Inputs) == 0 {
+			f.stake = e.ordinaryStake(f.stake)
+		}
 	}
 	return []finding{f}
 }
