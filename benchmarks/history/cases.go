@@ -22,14 +22,16 @@ var optimisations = []optimisation{{
 	// Commit 005d8de006c6: copy the parameter inside the error branch, so that callers keep it on their stacks.
 	name: "promclient-escape", module: "github.com/prometheus/client_golang@v1.17.0",
 	pkg: "./prometheus", benchmark: "BenchmarkCounter/With_Label_Values$", objectsAfter: 0,
-	changed:  []lines{{"prometheus/labels.go", 168, 172}},
-	obsolete: "prometheus/go_collector_latest_test.go",
+	testFlags: "-short",
+	changed:   []lines{{"prometheus/labels.go", 168, 172}},
+	obsolete:  "prometheus/go_collector_latest_test.go",
 }, {
 	// Commit a09a1d34cbc7: take a map that dies in its callers from a pool.
 	name: "promclient-pool", module: "github.com/prometheus/client_golang@v1.15.1",
 	pkg: "./prometheus", benchmark: "BenchmarkCounterWithPreparedMappedLabels", objectsAfter: 3,
-	changed:  []lines{{"prometheus/vec.go", 650, 656}},
-	obsolete: "prometheus/go_collector_latest_test.go",
+	testFlags: "-short",
+	changed:   []lines{{"prometheus/vec.go", 650, 656}},
+	obsolete:  "prometheus/go_collector_latest_test.go",
 }, {
 	// Commit 5c94d8602907: build strings with strings.Builder.
 	name: "gotoml-builder", module: "github.com/pelletier/go-toml@v1.8.0",

@@ -29,12 +29,23 @@ func gcScanHeavy() Rule {
 	}
 }
 
-func scanRemedies() remedies[*evidence] {
-	return remedies[*evidence]{{
+// fewObjects is a number below which the objects of a large heap must be arrays.
+const fewObjects = 100
+
+// scanRemedies go by how many objects hold the pointers, which is zero if that is not known.
+func scanRemedies() remedies[float64] {
+	return remedies[float64]{{
 		id: "drop-pointers", when: "Much of the live heap is pointers.",
 		advice: "Keep this data in a few large slices, with indexes in place of pointers and strings; " +
 			"or collect less often, with a higher GOGC.",
-		next: alwaysStep[*evidence](runTune),
+		detail: func(objects float64) string {
+			if objects == 0 || objects >= fewObjects {
+				return ""
+			}
+			return "The pointers are in the elements. Replace those, and any strings and slices, by offsets into shared data; " +
+				"or collect less often, with a higher GOGC."
+		},
+		next: alwaysStep[float64](runTune),
 	}}
 }
 
@@ -66,13 +77,18 @@ func findScanHeavy(e *evidence) []finding {
 	} else {
 		f.say("Each cycle takes %s to mark %s of live heap, which means many pointers.", each, e.liveHeap())
 	}
-	if atLine {
+	if atLine && objects < fewObjects {
+		f.say("Many are in the large arrays that this line made.")
+	} else if atLine {
 		f.say("This line made %s of the live objects that hold them.", unit.Figure(objects, metric.Count, metric.Sampled))
 	} else if line != nil && part < 0.15 {
 		f.say("Many lines made the objects that hold them; %s made the largest part, ≈%s.",
 			line.At.Position(), unit.Percent(part))
 	}
-	scanRemedies().advise(&f, e)
+	if !atLine {
+		objects = 0
+	}
+	scanRemedies().advise(&f, objects)
 	return []finding{f}
 }
 

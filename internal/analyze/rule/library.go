@@ -82,6 +82,8 @@ func libraryAllocationRemedies() remedies[model.Stack] {
 				"many."),
 		inLibrary("use-map-range", "reflect.Value.MapKeys",
 			"Iterate with MapRange, and read each key into one Value with SetIterKey."),
+		inLibrary("print-small-integer", "math/big.(*Int).Format math/big.(*Int).String math/big.(*Int).Text",
+			"Print a value that fits an int64 with strconv. For the others, use Append and a buffer that you keep."),
 		inLibrary("reuse-big-values", "math/big.",
 			"Keep a few big values and pass them as receivers: z.Add(x, y) reuses z's memory. Make constants once."),
 		inLibrary("keep-location", "time.LoadLocation",
