@@ -9,6 +9,9 @@ import (
 // The compiler lists every value of a line that may go to the heap, and the samples
 // show what did. This file matches the two, so that a finding blames the right value.
 
+// compilerWords hides the compiler's names for the shapes of type arguments, and for the results of inlined calls.
+var compilerWords = strings.NewReplacer("go.shape.", "", "~r0", "…", "~r1", "…")
+
 // explain returns the escape that an allocation most likely is, with the sentence
 // that says why it is on the heap. Both are zero if none of the escapes can be it.
 func (a allocation) explain(escapes []model.Escape) (model.Escape, string) {
@@ -33,7 +36,7 @@ func (a allocation) explain(escapes []model.Escape) (model.Escape, string) {
 	if likely := filter(possible, a.isLike); len(likely) > 0 {
 		best = likely[len(likely)-1]
 	}
-	reason := strings.ReplaceAll(best.Reason, "go.shape.", "") + "."
+	reason := compilerWords.Replace(best.Reason) + "."
 	return best, strings.ToUpper(reason[:1]) + reason[1:]
 }
 
