@@ -136,7 +136,7 @@ func (b *biller) holderSite(s *model.Snapshot, holding Holding) *report.Site {
 		site.MostlyIn = below.Name
 	}
 	if from, to := b.GrowthSnapshots(); from != nil {
-		growth := to.Named(h.Name).Reached - from.Named(h.Name).Reached
+		growth := to.Named(h.Name).Held - from.Named(h.Name).Held
 		count(metric.HeapGrowth, growth, site)
 		if requests := b.Totals.Of(metric.LoadRequests); requests > 0 && from.Moment == model.LoadStart {
 			site.Add(metric.HeapGrowthEach, float64(growth)/requests, b.Totals[metric.LoadRequests].Basis)

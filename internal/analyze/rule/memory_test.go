@@ -52,6 +52,7 @@ func TestPastedFiguresGiveThePartsOfMemory(t *testing.T) {
 		"JSON":               `{"` + strings.NewReplacer(" = ", `": `, "\n# ", `, "`).Replace(fields) + "}",
 		"JSON in a log":      `{"msg":"{\"` + strings.NewReplacer(" = ", `\":`, "\n# ", `,\"`).Replace(fields) + `}"}`,
 		"CRLF and a BOM":     "\ufeff" + strings.ReplaceAll(printed, "\n", "\r\n"),
+		"from a web page":    strings.ReplaceAll(printed, " ", "\u00a0"),
 		"a scrape":           testdata(t, "metrics.txt"),
 		"with labels":        strings.ReplaceAll(testdata(t, "metrics.txt"), "_bytes ", `_bytes{pod="a b"} `),
 	} {

@@ -68,9 +68,9 @@ var otherTexts = []lookalike{
 		"seems to be part of a heap profile; its first line, `heap profile: …`, is needed too, as it gives the sampling rate"},
 	{`^# (?:HELP|TYPE) |\bgo_(?:gc_|memstats_|goroutines)|\bprocess_resident_memory`,
 		"seems to be Prometheus metrics, but its first 4 MiB lack go_memstats_heap_alloc_bytes and its like; " +
-			"give a Go process's `go_` and `process_` lines, or " + howToProfile},
+			"give a Go process's `go_` and `process_` lines. Or " + howToProfile},
 	{`runtime\.MemStats|\b(?:Heap(?:Alloc|Inuse|Sys)|TotalAlloc)\\?"?\s*[:=]\s*\d`,
-		"seems to be part of runtime.MemStats; give all of it, in bytes, as fmt's %+v or encoding/json prints it, or " + howToProfile},
+		"seems to be part of runtime.MemStats; give all of it, in bytes, as fmt's %+v or encoding/json prints it. Or " + howToProfile},
 	{`\.(?:go|s):\d+ \+0x|\bgoroutine \d+ \[`,
 		"seems to be part of a goroutine dump, but has no goroutine's first line, such as `goroutine 7 [select]:`; copy the dump whole"},
 	{`^ +flat +flat%|^File: .*\nType: `, "seems to be what `go tool pprof` prints; give the profile itself"},

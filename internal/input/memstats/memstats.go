@@ -75,6 +75,7 @@ func (f Figures) set(name, number string) (repeated bool) {
 
 // Read returns the capture of a text, or nil if that does not tell the size of a Go heap.
 func Read(text string) *model.Capture {
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as it is copied from a web page
 	f, kind := Figures{}, model.MemStats
 	var repeated bool
 	if strings.Contains(text, "Alloc") { // which is far quicker than the patterns

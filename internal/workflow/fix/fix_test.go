@@ -251,3 +251,26 @@ func TestALineIsFollowedThroughEdits(t *testing.T) {
 		}
 	}
 }
+
+func TestSubtestsThatAreLeftOutStayOut(t *testing.T) {
+	f := testFixer(t)
+	ran := filepath.Join(t.TempDir(), "ran")
+	t.Setenv("RAN", ran)
+	f.put(t, "app_test.go", `package main
+
+import (
+	"os"
+	"testing"
+)
+
+func Test(t *testing.T) {
+	t.Run("broken", func(t *testing.T) { t.Fail() })
+	t.Run("slow", func(t *testing.T) { os.Mkdir(os.Getenv("RAN"), 0o700) })
+}
+`)
+	f.SetTestFlags("-run Test/broken")
+	f.expect(t, "kept", "kept")
+	if _, err := os.Stat(ran); err == nil {
+		t.Error("a subtest ran that -run leaves out")
+	}
+}

@@ -71,7 +71,11 @@ func (f *fixer) broken(ctx context.Context, step string, v *version, packages []
 	f.Progress(step)
 	failed, err := f.goTest(ctx, v, packages)
 	// To run only those is quick. But a test may fail only after others, so then their packages run whole.
-	for _, whole := range []bool{false, true} {
+	passes := []bool{false, true}
+	if len(f.testFlags.Values("run")) > 0 { // a second -run would bring back the subtests that it leaves out
+		passes = passes[1:]
+	}
+	for _, whole := range passes {
 		unknown := maps.Clone(failed)
 		maps.DeleteFunc(unknown, func(id testID, _ string) bool {
 			_, known := f.failsAnyway[id]
