@@ -72,6 +72,9 @@ func TestKnownHolders(t *testing.T) {
 	if first.At.Position() != marked(t, holdersDir, "state") || first.AllocatedAt.Function != "main.filled" || first.Values[metric.HeapHeldObjects] != 640 {
 		t.Errorf("the largest holder is %+v, allocated at %+v", first, first.AllocatedAt)
 	}
+	if f := m.Findings[0]; f.Holder != "main.state.recent" {
+		t.Errorf("the first finding is %+v", f)
+	}
 	if by := m.holder("shared").SharedBy; !slices.Equal(by, []string{"main.left[]", "main.right[]"}) {
 		t.Errorf("the shared memory is that of %q", by)
 	}
@@ -125,6 +128,7 @@ func TestKnownLeaksGetTheirRemedies(t *testing.T) {
 	for name, remedy := range map[string]report.RemedyID{
 		"context": "call-cancel", "defer": "end-defer", "piece": "clone-piece", "tail": "clear-tail", "map": "remake-map",
 		"channel": "drain-channel", "goroutines": "end-goroutine", "container": "bound-container", "timer": "stop-timer",
+		"list": "bound-container", "sync-map": "bound-container",
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := measure(t, holdersDir, "run", "--heap", holdersProgram(), name)

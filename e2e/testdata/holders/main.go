@@ -51,7 +51,7 @@ func filled(n int) []byte {
 
 var cases = map[string]func(){
 	"known": known, "context": contexts, "defer": defers, "piece": pieces, "tail": tail, "map": emptied,
-	"channel": backlog, "goroutines": goroutines, "container": container, "timer": timers, "serve": serve,
+	"channel": backlog, "goroutines": goroutines, "container": container, "timer": timers, "list": linked, "sync-map": shared, "serve": serve,
 	"killed": func() { container(); runtime.GC(); p, _ := os.FindProcess(os.Getpid()); p.Kill() },
 }
 
@@ -150,6 +150,20 @@ func container() {
 	for i := range 400 {
 		r := &record{i, filled(64 << 10)}
 		state.recent[i] = r // @container
+	}
+}
+
+func linked() {
+	for i := range 400 {
+		r := &record{i, filled(64 << 10)}
+		state.lru.PushBack(r) // @list
+	}
+}
+
+func shared() {
+	for i := range 400 {
+		r := &record{i, filled(64 << 10)}
+		state.index.Store(i, r) // @sync-map
 	}
 }
 

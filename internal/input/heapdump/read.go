@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 )
 
 // The kinds of record, as runtime/heapdump.go numbers them.
@@ -228,9 +229,14 @@ func (g *Graph) link() {
 		}
 	}
 	g.byAddress = slices.SortedFunc(slices.Values(g.runs), func(a, b run) int { return cmp.Compare(a.address, b.address) })
-	for i := range g.edges.len() {
-		e := g.edges.at(i)
-		to, within := g.Find(uint64(e.To)<<32 | uint64(e.Within))
-		e.To, e.Within = to, uint32(within)
+	var linking sync.WaitGroup
+	for _, page := range g.edges.pages {
+		linking.Go(func() {
+			for i, e := range page {
+				to, within := g.Find(uint64(e.To)<<32 | uint64(e.Within))
+				page[i].To, page[i].Within = to, uint32(within)
+			}
+		})
 	}
+	linking.Wait()
 }

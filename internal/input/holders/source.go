@@ -209,7 +209,7 @@ func (t target) changeBy(n ast.Node) change {
 		if method, ok := n.Fun.(*ast.SelectorExpr); ok && t.is(method.X) && slices.Contains(adders, method.Sel.Name) {
 			return adds
 		}
-		if name, ok := n.Fun.(*ast.Ident); ok && name.Name == "delete" && len(n.Args) > 0 && t.is(n.Args[0]) {
+		if name, ok := n.Fun.(*ast.Ident); ok && name.Name == "delete" && !t.isSlice && len(n.Args) > 0 && t.is(n.Args[0]) {
 			return shrinks
 		}
 	case *ast.AssignStmt:

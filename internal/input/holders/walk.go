@@ -24,6 +24,7 @@ type walk struct {
 	marks  []mark                   // by object
 	barred map[heapdump.Object]bool // the runtime's records, which lead everywhere, until its own roots are walked
 
+	warmth  uint32            // keeps the compiler from dropping the reads of warm
 	queue   [][]visit         // in pages
 	lowered []heapdump.Object // whose cuts have lost a step since they were first reached
 }
@@ -219,16 +220,46 @@ func (w *walk) drain() {
 			slices.SortFunc(w.queue[0], func(a, b visit) int { return cmp.Compare(a.object, b.object) })
 		}
 		for i := 0; i < len(w.queue[0]); i++ {
+			if i%warmed == 0 {
+				w.warm(w.queue[0][i:min(i+warmed, len(w.queue[0]))])
+			}
 			w.follow(w.queue[0][i])
+		}
+	}
+}
+
+const warmed = 64
+
+// warm reads what some visits will need. In these short loops, the processor waits for many cache misses at once.
+func (w *walk) warm(visits []visit) {
+	var edges [warmed][2]int
+	for i, v := range visits {
+		edges[i][0], edges[i][1] = w.Edges(v.object)
+		w.warmth += w.marks[v.object].path
+	}
+	for _, e := range edges[:len(visits)] {
+		for i := e[0]; i < min(e[1], e[0]+4); i++ {
+			w.warmth += w.Edge(i).Offset
+		}
+	}
+	for _, e := range edges[:len(visits)] {
+		for i := e[0]; i < min(e[1], e[0]+4); i++ {
+			if to := w.Edge(i).To; to != heapdump.None {
+				w.warmth += w.marks[to].path
+			}
 		}
 	}
 }
 
 func (w *walk) follow(v visit) {
 	start := w.all[w.marks[v.object].path]
+	isNode := v.elem == nil && start.parent != nil && start.parent.kind == model.HoldsList
 	from, to := w.Edges(v.object)
 	for i := from; i < to; i++ {
 		e := w.Edge(i)
+		if ahead := i + 8; ahead < to && w.Edge(ahead).To != heapdump.None { // as in warm
+			w.warmth += w.marks[w.Edge(ahead).To].path + uint32(w.Head(w.Edge(ahead).To))
+		}
 		p := pointer{path: start, to: e.To, within: e.Within, before: e.Before, after: e.After, hasAfter: true}
 		e.Before = heapdump.Word(ignored)
 		if e.To == heapdump.None {
@@ -249,6 +280,10 @@ func (w *walk) follow(v visit) {
 			at = (at%int64(t.Size) + int64(t.Size)) % int64(t.Size)
 		}
 		w.resolve(&p, t, uint64(at))
+		if isNode && p.leaf != nil { // an entry is a node that holds something in an interface
+			start.parent.entries++
+			isNode = false
+		}
 		e.Before = heapdump.Word(w.arrive(&p, start, w.marks[v.object].cuts))
 	}
 }
