@@ -43,7 +43,9 @@ func TestGeneratedPrograms(t *testing.T) {
 	applied := map[report.Edit]int{}
 	batches, start := uint64(0), time.Now()
 	// One batch can miss a rare edit. The seeds are fixed, so every run has the same batches.
-	lacksOne := func() bool { return *shapes == "*" && len(applied) < len(slices.Compact(slices.Sorted(slices.Values(rewrite.Kinds())))) }
+	lacksOne := func() bool {
+		return *shapes == "*" && len(applied) < len(slices.Compact(slices.Sorted(slices.Values(rewrite.Kinds()))))
+	}
 	for ; batches == 0 || batches < 4 && lacksOne() || time.Since(start) < *long; batches++ {
 		b := batch{seed: *seed + batches, race: *race || *long > 0 && batches%2 == 1}
 		t.Run(fmt.Sprintf("seed=%d,race-detector=%t", b.seed, b.race), func(t *testing.T) {
