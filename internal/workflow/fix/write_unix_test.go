@@ -40,7 +40,7 @@ func TestWriteRefusesAReadOnlyFile(t *testing.T) {
 
 // A limit on the size of files stands in for a full disk.
 func TestAWriteThatFailsHalfwayIsUndone(t *testing.T) {
-	const room = 1 << 20
+	const room = 64 << 20 // the limit also holds for the log that go test keeps of this process, which takes some MiB
 	dir := t.TempDir()
 	changes := []rewrite.Change{
 		{Path: filepath.Join(dir, "a.go"), Before: []byte("old a"), After: []byte("a")},
