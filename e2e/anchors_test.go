@@ -50,18 +50,21 @@ func TestNextGoRelease(t *testing.T) {
 	const proc, signal = "runtime/proc.go", "runtime/signal_unix.go"
 	only := func(names ...metric.Name) []metric.Name { return names }
 	all := only(metric.CPUSamples, metric.AllocBytes, metric.GCCycles, metric.GoroutineCreated,
-		metric.StackGrowths, metric.SchedSwitches, metric.PoolGets)
+		metric.StackGrowths, metric.SchedSwitches, metric.PoolGets, metric.WaitCPU)
 	for _, changes := range [][]respelling{{
 		{proc, "\tgcinit()", "\t(gcinit)()", "", nil}, // this hook has a second place
 		{signal, "if flags&_SigKill != 0", "if 0 != flags&_SigKill", "A hook in sighandler does not fit", nil},
 		{"runtime/mheap.go", "s.b = b", "(s.b) = b", "The alloc probe", only(metric.AllocBytes)},
 		{"runtime/stack.go", "copystack(gp, newsize)", "copystack(gp, (newsize))", "The stack probe", only(metric.StackGrowths)},
 		{"sync/pool.go", "l, _ := p.pin()", "l, _ := (p).pin()", "The pool probe", only(metric.PoolGets)},
+		{"net/http/server.go", "go c.serve(", "go (c).serve(", "The request probe", nil},
 	}, {
 		{signal, "if validSIGPROF(", "if (validSIGPROF)(", "The cpu probe", only(metric.CPUSamples)},
 		{"runtime/mgc.go", "if debug.gctrace > 0", "if 0 < debug.gctrace", "The gc probe", only(metric.GCCycles)},
 		{"runtime/runtime2.go", "type p struct", "type p  struct", "The goroutine probe", only(metric.GoroutineCreated)},
 		{proc, "casgstatus(gp, _Grunnable, _Grunning)", "casgstatus(gp, _Grunnable, (_Grunning))", "The sched probe", only(metric.SchedSwitches)},
+		{"runtime/sema.go", "root := semtable.rootFor(addr)", "root := (semtable).rootFor(addr)", "The wait probe", only(metric.WaitCPU)},
+		{"net/http/server.go", "go c.serve(", "go (c).serve(", "The request probe", nil},
 	}} {
 		// Without the source there is no second build, for the compiler's reasons.
 		m := measure(t, "testdata/anchors", "run", "--no-source", changedGo(t, changes), ".")

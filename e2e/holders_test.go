@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"io"
 	"math"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -145,12 +144,8 @@ func TestKnownLeaksGetTheirRemedies(t *testing.T) {
 
 func TestKnownGrowthForEachRequest(t *testing.T) {
 	needSnapshots(t)
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	l.Close()
-	m := measure(t, holdersDir, "run", "--heap", "--load", "http://"+l.Addr().String(), "--requests", "2000", holdersProgram(), "serve", l.Addr().String())
+	address := freeAddress(t)
+	m := measure(t, holdersDir, "run", "--heap", "--load", "http://"+address, "--requests", "2000", holdersProgram(), "serve", address)
 	if each := m.holder("main.left").Values[metric.HeapGrowthEach]; each < 8<<10 || each > 8.5*1024 {
 		t.Errorf("it grows by %v bytes for each request, want 8 KiB", each)
 	}

@@ -38,8 +38,8 @@ func TestRecordRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			fault, near := strings.CutSuffix(name, "-near")
 			program := "."
-			if fault == "close-body" {
-				program = "./close-body"
+			if fault == "close-body" || fault == "slow-requests" {
+				program = "./" + fault
 			}
 			cmd := command(rulesDir, "gotoll", "run", "--record", path, program, fault)
 			if near {

@@ -38,6 +38,7 @@ type proveCmd struct {
 func newProveCmd(flags *flag.FlagSet, std Streams) *proveCmd {
 	p := &proveCmd{out: newOutput(flags, std, toStdout), budgets: newBudgets(flags)}
 	p.repeater = newRepeater(flags, std, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+	p.offerLatency()
 	flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
 	flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
 	flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {

@@ -56,7 +56,16 @@ func (t *repeater) parse(args []string) (w workload.Workload, err error) {
 		return w, usagef("%s needs a workload: a whole command line such as `run ./cmd/app` or `test -bench . ./parser`",
 			t.flags.Name())
 	}
-	return parseWorkload(args[0], args[1:], t.flags, t.load)
+	w, err = parseWorkload(args[0], args[1:], t.flags, t.load)
+	if err == nil && t.Latency && (w.Load == nil || w.Load.Command != "") {
+		err = usagef("--latency goes by the times of gotoll's own load, as in `run --load URL ./cmd/server`")
+	}
+	return w, err
+}
+
+// offerLatency declares the flag that makes latency the goal.
+func (t *repeater) offerLatency() {
+	t.flags.BoolVar(&t.Latency, "latency", false, "judge by the p99 latency of a load, and not by CPU and time; the least effect is then 10%")
 }
 
 func parseWorkload(verb string, args []string, flags *flag.FlagSet, load func() (*loadtest.Load, error)) (workload.Workload, error) {

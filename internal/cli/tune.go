@@ -44,6 +44,7 @@ func newTuneCmd(flags *flag.FlagSet, std Streams) *tuneCmd {
 	flags.Lookup("all").Usage = "show every setting that was considered, not the usual few"
 	t.repeater = newRepeater(flags, std,
 		"with a WORKLOAD, spend about this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
+	t.offerLatency()
 	flags.Func("memory", "recommend the cheapest setting whose peak RSS stays inside `SIZE`, such as 512MiB", t.setBudget)
 	flags.Func("gogc", "show the values of GOGC in `LIST`, such as 50,100,400, each without a limit", t.addPercents)
 	flags.Func("ran-with", "overrule the `SETTING` that a log is inferred to have run with: "+
@@ -165,8 +166,8 @@ func (t *tuneCmd) predict(args []string) (*report.Tuning, error) {
 	if err != nil {
 		return nil, err
 	}
-	if load, err := t.load(); load != nil || err != nil || t.MaxTime != 0 || t.Effect != 0 {
-		return nil, usagef("a load, --max-time and --effect are for a workload, " +
+	if load, err := t.load(); load != nil || err != nil || t.MaxTime != 0 || t.Effect != 0 || t.Latency {
+		return nil, usagef("a load, --latency, --max-time and --effect are for a workload, " +
 			"as in `gotoll tune run ./cmd/app`; a file is not run")
 	}
 	t.source.Stdin = t.stdin

@@ -34,6 +34,7 @@ var faults = map[string]func(){
 	"goroutine-pileup": pileup,
 	"locked-thread":    lockedThread,
 	"scheduler-churn":  churn,
+	"lock-contention":  contend,
 
 	"pool-misses":     poolMisses,
 	"pool-no-put":     poolNoPut,

@@ -67,6 +67,7 @@ func Subject(c *model.Capture) *report.Subject {
 	b.addSwitches()
 	b.addAssists()
 	b.addCPU()
+	b.addWaits()
 	b.addLog()
 	b.addRequestsPerGC()
 	b.addFootprint()

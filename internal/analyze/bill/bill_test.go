@@ -102,7 +102,7 @@ func TestCaveats(t *testing.T) {
 		"-race":                   func(c *model.Capture) { c.Race = true },
 		"cut short":               func(c *model.Capture) { c.End = nil },
 		"3 events were lost":      func(c *model.Capture) { c.End.LostEvents = 3 },
-		"pool probe does not fit": func(c *model.Capture) { c.Probes = c.Probes[:len(c.Probes)-2] },
+		"pool probe does not fit": func(c *model.Capture) { c.Probes = c.Probes[:slices.Index(c.Probes, model.ProbePool)] },
 	} {
 		c := &model.Capture{Info: model.Info{Probes: model.Probes(), Totals: metric.Set{}}, End: &model.End{}, CPU: []model.Timed{samples("main:1", 100, 0)}}
 		change(c)

@@ -51,8 +51,8 @@ func caveats(c *model.Capture, m metric.Set) []string {
 			"Leave runtime.MemProfileRate at its default.")
 	}
 	if len(c.Probes) > 0 && len(c.Inputs) == 0 {
-		for _, p := range model.Probes() {
-			if !c.Has(p) && p != model.ProbeBench {
+		for _, p := range model.FirstProbes() {
+			if !c.Has(p) {
 				say("The %s probe does not fit %s, so its figures are absent. Use %s, or a newer gotoll.",
 					p, c.GoVersion, model.ProbedReleases)
 			}

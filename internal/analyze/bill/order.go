@@ -24,6 +24,11 @@ var siteOrder = []struct {
 	{report.HandoffSite, []metric.Name{metric.SchedHandoffs}},
 	{report.FunctionSite, []metric.Name{metric.OwnCPU, metric.OwnCPUBelow}},
 	{report.HolderSite, []metric.Name{metric.HeapHeld, metric.HeapHeldAtEnd}},
+	{report.WaitSite, []metric.Name{
+		metric.WaitDelay, metric.WaitLock, metric.WaitSyscall, metric.WaitNetwork, metric.WaitChannel, metric.WaitSleep,
+		metric.WaitGoroutines,
+	}},
+	{report.RouteSite, []metric.Name{metric.RequestP99}},
 }
 
 // sortedSites returns a subject's sites grouped by kind, the most expensive first.

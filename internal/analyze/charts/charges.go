@@ -40,6 +40,10 @@ func Charges(c *model.Capture, known metric.Set) (charges []report.Charge) {
 		add(s.Stack, partOf(s.Stack), known.Of(metric.ProcessCPU)*float64(s.Nanos)/nanos)
 	}
 
+	for _, delay := range bill.Delays(c) {
+		add(delay.Stack, delay.Metric, delay.Value)
+	}
+
 	starters := map[int64]model.Stack{} // the user's line of each go statement
 	for _, g := range c.Goroutines {
 		if yours, ok := g.Stack.Yours(); ok && g.Owner == "" {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"gotoll/internal/analyze/bill"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
@@ -35,6 +36,7 @@ func Draw(r *report.Report, rec *model.Recording, all bool) {
 		s, c := r.Subjects[i], rec.Captures[i]
 		s.Pictures = timelines(c, maxCycles/sharers)
 		s.Pictures.Flames = flames(Charges(c, s.Metrics), maxCalls/sharers)
+		s.Pictures.Waterfalls = bill.Waterfalls(c)
 		if snapshot := c.MainSnapshot(); snapshot != nil {
 			s.Pictures.Flames[metric.HeapHeld] = icicle(snapshot)
 		}

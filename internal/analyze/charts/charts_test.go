@@ -107,7 +107,7 @@ func TestAFailedSubjectIsDrawnAmongMany(t *testing.T) {
 
 func TestFlamesAgreeWithTheBill(t *testing.T) {
 	s := draw(fixture.Recording(3, 100, ""))
-	if len(s.Pictures.Flames) != 5 {
+	if len(s.Pictures.Flames) != 6 {
 		t.Errorf("there are %d flames", len(s.Pictures.Flames))
 	}
 	for name, f := range s.Pictures.Flames {
@@ -128,6 +128,7 @@ func TestFlamesAgreeWithTheBill(t *testing.T) {
 
 func TestALargeFlameStaysATree(t *testing.T) {
 	s := draw(fixture.Recording(3, 2000, ""))
+	delete(s.Pictures.Flames, metric.WaitDelay) // it has one stack
 	for name, f := range s.Pictures.Flames {
 		if len(f.Calls) > 15_001 || len(f.Calls) < 14_000 || f.Least == 0 || !near(f.Calls[0].Value, s.Metrics.Of(name)) {
 			t.Errorf("%s: %d calls from %v up, worth %v", name, len(f.Calls), f.Least, f.Calls[0].Value)

@@ -36,7 +36,7 @@ type evidence struct {
 
 	gcExplained        bool // something other than the rate of allocation makes collection expensive
 	thrashing          bool // that is a memory limit
-	schedulerExplained bool // locked threads account for the scheduler's time
+	schedulerExplained bool // locked threads or a lock account for the scheduler's time
 
 	unexplainedKeepers []keeper // nil until they are first asked for
 	// These say that a finding already accounts for some of the memory.

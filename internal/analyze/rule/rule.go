@@ -7,12 +7,14 @@ import (
 	"cmp"
 	"slices"
 
+	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 )
 
 // The ids of the rules. Users' scripts rely on them.
 const (
+	CPUThrottled     report.RuleID = "cpu-throttled"
 	GCAssist         report.RuleID = "gc-assist"
 	GCForced         report.RuleID = "gc-forced"
 	GCHeadroom       report.RuleID = "gc-headroom"
@@ -26,6 +28,7 @@ const (
 	HeapRetained     report.RuleID = "heap-retained"
 	HotAllocation    report.RuleID = "hot-allocation"
 	LargeLocal       report.RuleID = "large-local"
+	LockContention   report.RuleID = "lock-contention"
 	LockedThread     report.RuleID = "locked-thread"
 	LoopInvariant    report.RuleID = "loop-invariant"
 	MemoryOverhead   report.RuleID = "memory-overhead"
@@ -35,6 +38,7 @@ const (
 	PoolNoPut        report.RuleID = "pool-no-put"
 	PoolOversized    report.RuleID = "pool-oversized"
 	SchedulerChurn   report.RuleID = "scheduler-churn"
+	SlowRequests     report.RuleID = "slow-requests"
 	StackGrowth      report.RuleID = "stack-growth"
 )
 
@@ -43,6 +47,7 @@ const (
 func All() []Rule {
 	return []Rule{
 		outOfMemory(), gcForced(), gcLimitThrash(), goroutinePileup(),
+		cpuThrottled(), slowRequests(), lockContention(),
 		poolBoxing(), poolNoPut(), poolMisses(), poolOversized(),
 		heapGrowth(), gcScanHeavy(), heapRetained(), lockedThread(), stackGrowth(),
 		largeLocal(), loopInvariant(), growingContainer(), gcAssist(), schedulerChurn(), hotAllocation(),
@@ -91,7 +96,7 @@ func Advise(r *report.Report, rec *model.Recording, m Machine) {
 
 func advise(s *report.Subject, c *model.Capture, rec *model.Recording, m Machine) {
 	e := newEvidence(s, c, rec.Sources)
-	guide := guide{rec: rec, built: c.Built, Machine: m}
+	guide := guide{rec: rec, built: c.Built, timed: c.Totals.Has(metric.LoadP99), Machine: m}
 	var all []finding
 	for _, r := range All() {
 		// A rule may find something in less data than it needs to call a subject clean.

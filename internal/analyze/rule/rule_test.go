@@ -11,6 +11,7 @@ import (
 
 	"gotoll/internal/analyze/bill"
 	"gotoll/internal/analyze/rule"
+	"gotoll/internal/code/annotate"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
@@ -50,9 +51,7 @@ func testdata(t *testing.T, name string) string {
 // advisedOn returns the first subject of a recording, with its findings.
 func advisedOn(m rule.Machine, rec *model.Recording) *report.Subject {
 	r := bill.Report(rec)
-	for _, l := range r.Subjects[0].Locations() {
-		l.Quote(rec.Sources)
-	}
+	annotate.Quote(r, rec.Sources)
 	rule.Advise(r, rec, m)
 	return r.Subjects[0]
 }
@@ -143,6 +142,10 @@ var (
 		c := r.Captures[0]
 		c.Probes = slices.DeleteFunc(c.Probes, func(p model.Probe) bool { return p == model.ProbeSched })
 	}, "probes"}
+	noWaits = loss{func(r *model.Recording) {
+		c := r.Captures[0]
+		c.Waits, c.Bands, c.Probes = nil, nil, model.FirstProbes()
+	}, "gotoll run"}
 	noMemory = loss{func(r *model.Recording) {
 		c := r.Captures[0]
 		c.Memory, c.HasLive, c.Probes = nil, false, nil
@@ -185,6 +188,8 @@ var faults = []fault{
 	{"out-of-memory", rule.OutOfMemory, "bound-allocation", "asking for 1 TiB", "run", true, noEnd},
 	{"hot-allocation", rule.HotAllocation, "return-or-batch", "because it is returned", "fix", true, tooShort},
 	{"large-local", rule.LargeLocal, "reuse-local", "at most 64 KiB", proveEdit, true, noSource},
+	{"lock-contention", rule.LockContention, "unlock-before-waiting", "The holder sleeps", proveEdit, true, noWaits},
+	{"slow-requests", rule.SlowRequests, "drop-sleep", "The slowest 1% of GET /orders", proveEdit, true, noWaits},
 	{"locked-thread", rule.LockedThread, "batch-locked-calls", "hand-offs", proveEdit, true, noScheduler},
 	{"loop-invariant", rule.LoopInvariant, "hoist-to-package", "regexp.MustCompile", "fix", true, noSource},
 	{"pool-boxing", rule.PoolBoxing, "pool-pointer", "the []byte", "fix", true, tooShort},
@@ -200,7 +205,8 @@ var faults = []fault{
 
 func TestEveryRuleHasAFault(t *testing.T) {
 	for _, r := range rule.All() {
-		if !slices.ContainsFunc(faults, func(f fault) bool { return f.rule == r.ID }) {
+		// No program can set its own quota, so TestThrottling makes one up.
+		if r.ID != rule.CPUThrottled && !slices.ContainsFunc(faults, func(f fault) bool { return f.rule == r.ID }) {
 			t.Errorf("%s has none", r.ID)
 		}
 	}

@@ -24,6 +24,8 @@ const (
 	proveSettings                 // gotoll prove measures other settings
 	runTune                       // gotoll tune looks for settings
 	measureAgain                  // the user changes something outside the program, and runs it again
+	proveLatency                  // as proveEdit, judged by latency
+	tuneLatency                   // as runTune, judged by latency
 	takeSnapshots                 // gotoll runs it again with --heap
 )
 
@@ -45,6 +47,7 @@ type guide struct {
 	Machine
 	rec   *model.Recording
 	built bool // gotoll built the subject from source, so an edit can be measured
+	timed bool // its load gave a latency to judge by
 }
 
 // addNextStep gives a finding its command, as a line for people and as arguments for programs.
@@ -56,10 +59,18 @@ func (g guide) addNextStep(f *finding) {
 	if next.kind == spendMemory && (!g.hasWorkload() || g.rec.Command[0] != "run") { // a test has no package main
 		next = *next.otherwise
 	}
+	switch {
+	case next.kind == proveLatency && !g.timed:
+		next.kind = proveEdit
+	case next.kind == tuneLatency && !g.timed:
+		next.kind = runTune
+	case next.kind == proveEdit && f.Rule == LockContention && g.timed:
+		next.kind = proveLatency
+	}
 	first, command := next.words()
 
 	workload, runnable := []string{"run", "./your/program"}, false
-	if g.hasWorkload() && (g.built || next.kind != proveEdit && next.kind != takeSnapshots) {
+	if g.hasWorkload() && (g.built || next.kind != proveEdit && next.kind != proveLatency && next.kind != takeSnapshots) {
 		workload, runnable = report.WithHome(g.rec.Command, g.Home)
 		if report.IsRedacted(workload) {
 			first = append(first, "put back the secret that "+report.Redacted+" stands for")
@@ -89,6 +100,10 @@ func (s step) words() (first, command []string) {
 		return nil, []string{"gotoll", "fix", "--memory", s.settings[0]}
 	case runTune:
 		return nil, []string{"gotoll", "tune"}
+	case tuneLatency:
+		return nil, []string{"gotoll", "tune", "--latency"}
+	case proveLatency:
+		return []string{"make the edit"}, []string{"gotoll", "prove", "--latency", "--base", "HEAD"}
 	case takeSnapshots:
 		return nil, []string{"gotoll"}
 	case measureAgain:

@@ -72,6 +72,7 @@ type Metric struct {
 	HigherIsBetter bool
 	Role           Role
 	Trade          Trade
+	OnlyLoses      bool // a gain in it does not make a change better
 
 	// Weight is the metric's part of the error budget, relative to the other
 	// deciding metrics. More weight narrows the interval. Zero counts as 1.

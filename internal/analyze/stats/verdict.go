@@ -29,7 +29,9 @@ const (
 func decide(samples []sample) Decision {
 	var gain, plainLoss, tradedLoss standing
 	for _, s := range samples {
-		gain = max(gain, s.standing(s.goodSide()))
+		if !s.OnlyLoses {
+			gain = max(gain, s.standing(s.goodSide()))
+		}
 	}
 	for _, s := range samples {
 		switch {

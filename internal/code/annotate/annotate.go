@@ -28,6 +28,7 @@ func HotLines(r *report.Report) []report.Location {
 		if crash := subject.Crash; crash != nil && crash.At != nil && crash.At.Yours {
 			hot = append(hot, *crash.At)
 		}
+		hot = append(hot, waitingLines(subject)...)
 		taken := map[report.SiteKind]int{}
 		for _, s := range subject.Sites {
 			if s.Yours == nil {
@@ -56,6 +57,26 @@ func HotLines(r *report.Report) []report.Location {
 		}
 	}
 	return hot
+}
+
+// waitingLines returns the user's lines that the larger parts of a subject's requests and waits name.
+func waitingLines(s *report.Subject) (lines []report.Location) {
+	var named []*report.Location
+	for _, tail := range s.Tails() {
+		for _, p := range tail.Parts[:min(len(tail.Parts), 3)] {
+			named = append(named, p.At, p.Behind)
+		}
+	}
+	sites := s.SitesOf(report.WaitSite)
+	for _, site := range sites[:min(len(sites), sitesOfKind)] {
+		named = append(named, site.Behind)
+	}
+	for _, l := range named {
+		if l != nil && l.Yours {
+			lines = append(lines, *l)
+		}
+	}
+	return lines
 }
 
 // HolderLines returns the user's lines that declare, change or allocate the larger holders of a recording.
@@ -99,8 +120,14 @@ func Sources(hot []report.Location, read func(file string) ([]byte, error)) map[
 }
 
 // Quote gives each of the user's lines in a report its text, as far as sources has it.
+// The holder of a lock moves from the line that lets it go to the one that takes it.
 func Quote(r *report.Report, sources map[string]*model.Source) {
 	for _, s := range r.Subjects {
+		for _, l := range s.LockHolders() {
+			if source := sources[l.Position()]; l.Yours && source != nil && source.Hold != nil {
+				l.Line = source.Hold.From
+			}
+		}
 		for _, l := range s.Locations() {
 			l.Quote(sources)
 		}

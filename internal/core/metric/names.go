@@ -88,7 +88,7 @@ const (
 	BenchIterations Name = "bench.iterations"
 )
 
-var definitions = slices.Concat(runtimeDefinitions, memoryDefinitions, loadDefinitions, logDefinitions, fleetDefinitions)
+var definitions = slices.Concat(runtimeDefinitions, memoryDefinitions, waitDefinitions, loadDefinitions, logDefinitions, fleetDefinitions)
 
 var runtimeDefinitions = []Definition{
 	{ProcessWall, Seconds, "Time on the clock."},

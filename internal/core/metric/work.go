@@ -10,7 +10,8 @@ func (n Name) Adds() bool {
 		AllocBytes, AllocObjects, AllocShortLived, AllocLongLived,
 		GCCycles, GCForced, GCLimited, GCPauseTotal, GCCPU, GCAssistTime, GCAssistWait,
 		StackGrowths, StackShrinks, StackCopied, GoroutineCreated, SchedSwitches, SchedHandoffs, SchedHandoffTime,
-		LoadRequests, LoadErrors, BenchIterations:
+		WaitLock, WaitChannel, WaitNetwork, WaitSyscall, WaitSleep, WaitCPU, WaitGC, WaitDelay,
+		RequestCount, RequestCPU, CPUThrottled, CPUContainer, LoadRequests, LoadErrors, BenchIterations:
 		return true
 	case TollShare, PoolItemMax:
 		return false

@@ -19,6 +19,10 @@ type Capture struct {
 	Lanes     []Lanes
 	Snapshots []Snapshot
 
+	// A server's requests.
+	Bands   []Band
+	Slowest []Request // the slowest first
+
 	// Events by call stack. Each list has a row in EventKinds.
 	CPU         []Timed // a row without a Count holds time that a clock measured, and no sample
 	Allocs      []Alloc
@@ -34,6 +38,8 @@ type Capture struct {
 	Misses      []PoolCall
 	Puts        []PoolCall // by size, without stacks
 	LargePuts   []PoolCall // where a pool's largest item so far was put
+	Waits       []Wait
+	Places      []Place
 }
 
 // EventKinds is the table of the kinds of event that have a call stack. The probes' decoder, the
@@ -46,6 +52,7 @@ func EventKinds() []EventKind {
 	const (
 		needsCPU    = "a CPU profile, `gotoll attach URL` or a run of some length"
 		needsHeap   = "a heap profile, `gotoll attach URL` or `gotoll run`"
+		needsWaits  = "`gotoll run` on a package, a block profile or an execution trace, with waits that delay something"
 		needsProbes = "`gotoll run` or `gotoll test` on a package"
 	)
 	return []EventKind{{
@@ -109,6 +116,13 @@ func EventKinds() []EventKind {
 	}, {
 		Name: "forced-gcs", Hook: "ForcedGC",
 		List: func(c *Capture) EventList { return timed(&c.ForcedGCs, count("calls"), nanos("time")) },
+	}, {
+		Name: "waits", Hook: HookWait,
+		List:  func(c *Capture) EventList { return listOf(&c.Waits, (*Wait).row, waitOf) },
+		Views: []View{{Metric: metric.WaitDelay, Flame: "Waiting", Basis: metric.Sampled, Needs: needsWaits}},
+	}, {
+		Name: "places",
+		List: func(c *Capture) EventList { return listOf(&c.Places, (*Place).row, nil) },
 	}}
 }
 
@@ -130,11 +144,21 @@ func (c *Capture) Stacks() []*Stack {
 }
 
 // AppendEvents adds the events of another capture of the same process. The IDs
-// of the other's go statements are raised, to follow those that c has.
+// of the other's go statements and places are raised, to follow those that c has.
 func (c *Capture) AppendEvents(other *Capture) {
 	var lastID int64
 	for _, g := range c.Goroutines {
 		lastID = max(lastID, g.ID)
+	}
+	// Only the probes give requests, and they are never joined, so waits are all that refer to places.
+	places := int64(len(c.Places))
+	for i := range other.Places {
+		other.Places[i].ID += places
+	}
+	for i := range other.Waits {
+		if other.Waits[i].Behind != 0 {
+			other.Waits[i].Behind += places
+		}
 	}
 	for _, kind := range EventKinds() {
 		list := kind.List(c)

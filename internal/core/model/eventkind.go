@@ -46,6 +46,7 @@ const (
 	HookCPU   Hook = "CPU"
 	HookAlloc Hook = "Alloc"
 	HookMove  Hook = "Move"
+	HookWait  Hook = "Wait"
 )
 
 // A View is a metric that pprof output gives by call stack. The fields after Metric are for its flame graph.

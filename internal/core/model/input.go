@@ -18,6 +18,8 @@ const (
 	HeapProfile      InputKind = "heap profile"
 	GoroutineProfile InputKind = "goroutine profile"
 	LeakProfile      InputKind = "goroutine leak profile"
+	BlockProfile     InputKind = "block profile"
+	MutexProfile     InputKind = "mutex profile"
 	Dump             InputKind = "goroutine dump"
 	Trace            InputKind = "execution trace"
 	MemStats         InputKind = "MemStats"

@@ -22,12 +22,32 @@ type Source struct {
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
 	Facts  *Facts   `json:"facts,omitempty"` // only for lines that a rule may fire at
+	// Hold is set on the lines at which a lock that others waited for is taken, and let go.
+	Hold *Hold `json:"hold,omitempty"`
 	// FileSum is a checksum of the line's file, which tells one version of that file from another.
 	FileSum string `json:"file_sum,omitempty"`
 	// NoEdit is only read, from the recordings that have it: the rules
 	// for which the gotoll that made one had no edit here.
 	NoEdit []string `json:"no_edit,omitempty"`
 }
+
+// A Hold is the lines of one function over which a lock is held.
+type Hold struct {
+	From   int     `json:"from"`
+	To     int     `json:"to"`
+	Shared bool    `json:"shared,omitempty"` // by RLock
+	Use    LockUse `json:"use,omitempty"`    // empty if it is none of the known ones
+}
+
+// A LockUse is what code does under a lock.
+type LockUse string
+
+// The uses that a cheaper lock can serve.
+const (
+	OnlyReads   LockUse = "reads"
+	OnlyCounts  LockUse = "counts"
+	WritesByKey LockUse = "keyed"
+)
 
 // A Kind says what a capture covers.
 type Kind string
@@ -53,6 +73,8 @@ const (
 	ProbeSched     Probe = "sched"
 	ProbePool      Probe = "pool"
 	ProbeBench     Probe = "bench"
+	ProbeWait      Probe = "wait"
+	ProbeRequest   Probe = "request"
 )
 
 // ProbedReleases are the releases of Go that every probe is known to fit.
@@ -60,7 +82,12 @@ const ProbedReleases = "Go 1.24 to 1.27"
 
 // Probes returns every probe.
 func Probes() []Probe {
-	return []Probe{ProbeCPU, ProbeAlloc, ProbeGC, ProbeGoroutine, ProbeStack, ProbeSched, ProbePool, ProbeBench}
+	return append(FirstProbes(), ProbeBench, ProbeWait, ProbeRequest)
+}
+
+// FirstProbes returns those that every gotoll has put in every build, so that a capture lacks one only if it did not fit.
+func FirstProbes() []Probe {
+	return []Probe{ProbeCPU, ProbeAlloc, ProbeGC, ProbeGoroutine, ProbeStack, ProbeSched, ProbePool}
 }
 
 // Info describes a capture and holds its totals.
@@ -102,6 +129,8 @@ type Info struct {
 	Limits []string `json:"limits,omitempty"`
 	// Totals are those that cannot be had by adding up the samples.
 	Totals metric.Set `json:"totals"`
+	// Load is set if it covers one.
+	Load *Load `json:"load,omitempty"`
 	// Memory is the footprint at the peak, or at the only moment that is known. LastMemory is that at the end of a run.
 	Memory     *Footprint `json:"memory,omitempty"`
 	LastMemory *Footprint `json:"last_memory,omitempty"`

@@ -11,6 +11,7 @@ type Point struct {
 	Cycles       int64 `json:"cycles,omitempty"`
 	Goroutines   int64 `json:"goroutines,omitempty"`
 	StackBytes   int64 `json:"stack_bytes,omitempty"`
+	Throttled    int64 `json:"throttled_periods,omitempty"` // of its container, so far
 
 	Memory *Footprint `json:"memory,omitempty"`
 }

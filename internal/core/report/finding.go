@@ -17,6 +17,10 @@ type Finding struct {
 	Cause *Location `json:"cause,omitempty"`
 	// ChangeAt is the line to edit, where that is not At.
 	ChangeAt *Location `json:"change_at,omitempty"`
+	// Behind is the line that holds the lock which At waits for, or that ends its wait.
+	Behind *Location `json:"behind,omitempty"`
+	// Route is the pattern of the requests that it is about.
+	Route string `json:"route,omitempty"`
 	// Holder is the path that keeps the finding's memory alive.
 	Holder string `json:"holder,omitempty"`
 	// Lines are those whose cost the finding adds up, if there are several: at most 20, the most expensive first.

@@ -6,7 +6,8 @@ import "slices"
 func (s *Subject) Locations() []*Location {
 	var all []*Location
 	for _, site := range s.Sites {
-		all = append(all, &site.At, site.Yours, site.AllocatedAt)
+		all = append(all, &site.At, site.Yours, site.AllocatedAt, site.Behind)
+		all = append(all, site.Tail.locations()...)
 		for i := range site.Frames {
 			all = append(all, &site.Frames[i].At)
 		}
@@ -21,6 +22,10 @@ func (s *Subject) Locations() []*Location {
 				all = append(all, &callers[i].At, callers[i].Yours)
 			}
 		}
+	}
+	all = append(all, s.Tail.locations()...)
+	if s.Spare != nil {
+		all = append(all, s.Spare.At, s.Spare.Behind)
 	}
 	if s.Overflow != nil {
 		for i := range s.Overflow.Repeats {

@@ -17,6 +17,8 @@ type Pictures struct {
 	WholeMiB bool
 	Lanes    []model.Lanes
 
+	Waterfalls []Waterfall
+
 	Tracks map[TrackName]*Track
 	Flames map[metric.Name]*Flame // by what their widths measure
 }

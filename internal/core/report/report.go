@@ -68,6 +68,15 @@ type Subject struct {
 	// HoldersAt says which snapshot the holders are of: "peak" or "end".
 	HoldersAt model.Moment `json:"holders_at,omitempty"`
 
+	// Tail explains a server's slowest requests.
+	Tail *Tail `json:"tail,omitempty"`
+	// Targets are the URLs of a load that has several, each as the load generator saw it.
+	Targets []Target `json:"targets,omitempty"`
+	// Delayed is "requests", "operations" or "main": what wait.delay is the delay of.
+	Delayed Delayed `json:"delayed,omitempty"`
+	// Spare is set for a batch program that left over a third of its cores unused.
+	Spare *Spare `json:"spare,omitempty"`
+
 	// Crash says that the program died.
 	Crash *Crash `json:"crash,omitempty"`
 	// Unread counts the goroutines whose stacks were not understood.
@@ -138,6 +147,8 @@ const (
 	HandoffSite   SiteKind = "handoff"
 	FunctionSite  SiteKind = "function"
 	HolderSite    SiteKind = "holder"
+	WaitSite      SiteKind = "wait"
+	RouteSite     SiteKind = "route"
 )
 
 // Values are a site's metrics, each in its metric's unit.
@@ -146,7 +157,8 @@ type Values map[metric.Name]float64
 // A Site is a place in the code with what it cost.
 type Site struct {
 	Kind SiteKind `json:"kind"`
-	// Name is a pool's variable, a function's name, a holder's path, or the type that an alloc site allocates most.
+	// Name is a pool's variable, a function's name, a holder's path, a route's pattern,
+	// the type that an alloc site allocates most, or the wait.* metric that a wait site has most of.
 	Name  string    `json:"name"`
 	At    Location  `json:"at"`
 	Yours *Location `json:"yours,omitempty"`
@@ -160,6 +172,7 @@ type Site struct {
 	Moves  []Move       `json:"moves,omitempty"`
 	Frames []StackFrame `json:"frames,omitempty"`
 	// Unplaced says that the go statement is not known, so At is in the function that it started.
+	// Of a wait, it says that only the lock's holder is known, and At is that.
 	Unplaced bool `json:"unplaced,omitempty"`
 	// StartUnknown says that the stacks are cut, so At is only the outermost call that is left. Unplaced is set too.
 	StartUnknown bool    `json:"start_unknown,omitempty"`
@@ -176,6 +189,13 @@ type Site struct {
 	MostlyIn    string    `json:"mostly_in,omitempty"`    // the longest path below it that reaches over half of its memory
 	// SharedBy is set on the memory that no path holds alone, whose Name is "shared". It has two of the paths.
 	SharedBy []string `json:"shared_by,omitempty"`
+	// Of a wait: the line that held the lock or ended the wait, and the library's line that blocks, if At is not that.
+	Behind *Location `json:"behind,omitempty"`
+	Inside *Location `json:"inside,omitempty"`
+	// Of a route, whose At is the line of yours at which its requests spend most time, or empty.
+	Tail *Tail `json:"tail,omitempty"`
+	// Port is set on a route that is served on another port than the load's. The subject's figures leave it out.
+	Port int `json:"port,omitempty"`
 }
 
 // Add adds to one of a site's values, whose basis becomes the weakest of its terms'.

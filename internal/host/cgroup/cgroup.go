@@ -4,6 +4,7 @@ package cgroup
 import (
 	"cmp"
 	"io/fs"
+	"iter"
 	"path"
 	"strconv"
 	"strings"
@@ -16,26 +17,40 @@ var limitFiles = map[string]string{"": "memory.max", "memory": "memory.limit_in_
 // root is the root of the file system.
 func MemoryLimit(root fs.FS) (least int64) {
 	const unlimited = 1 << 60 // version 1 spells it as a huge number
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
-		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		controller, group, _ := strings.Cut(rest, ":")
-		file, ok := limitFiles[controller]
-		if !ok {
-			continue
-		}
-		// Any group above the process may set a lower limit. A container sees its own as the root.
-		for group = path.Join("/", group); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", controller, group, file))
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit < unlimited {
+	for controller, group := range groups(root, "self") {
+		if file, ok := limitFiles[controller]; ok {
+			if limit, err := strconv.ParseInt(read(root, mounts, controller, group, file), 10, 64); err == nil && limit < unlimited {
 				least = min(cmp.Or(least, limit), limit)
-			}
-			if group == "/" {
-				break
 			}
 		}
 	}
 	return least
+}
+
+const mounts = "sys/fs/cgroup"
+
+// groups yields each controller of a process, with its group and then each group above that, as any of
+// them may set a lower limit. A container sees its own as the root.
+func groups(root fs.FS, pid string) iter.Seq2[string, string] {
+	return func(yield func(controller, group string) bool) {
+		for line := range strings.Lines(read(root, "proc", pid, "cgroup")) {
+			_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+			controllers, own, _ := strings.Cut(rest, ":")
+			for controller := range strings.SplitSeq(controllers, ",") {
+				for group, below := path.Join("/", own), ""; group != below; group, below = path.Dir(group), group {
+					if !yield(controller, group) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// read returns the text of a file, or "".
+func read(root fs.FS, name ...string) string {
+	text, _ := fs.ReadFile(root, path.Join(name...))
+	return strings.TrimSpace(string(text))
 }
 
 // Kills returns how many processes the kernel has killed for lack of memory, in any group. It is zero if that is not known.

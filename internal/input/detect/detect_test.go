@@ -305,7 +305,6 @@ func TestBadInput(t *testing.T) {
 		{zstandard(cpu)[:20], "cut off"},
 		{bytes.ToValidUTF8(cpu, []byte("\uFFFD")), "saved as text"},
 		{gzipped(gzipped(gzipped(cpu))), "more than 3 times"},
-		{sample(t, "go1.27/block.pprof"), "block or mutex profile"},
 		{edited(t, "go1.27/cpu.pprof", func(p *profile.Profile) { p.SetLabel("pprof::base", []string{"true"}) }), "difference of two"},
 		{edited(t, "go1.27/cpu.pprof", func(p *profile.Profile) { p.SampleType[1].Type = "wall" }), `"samples" and "wall"`},
 		{edited(t, "go1.27/cpu.pprof", func(p *profile.Profile) {

@@ -16,6 +16,7 @@ import (
 var precedence = []model.InputKind{
 	model.Dump, model.GoroutineProfile, model.LeakProfile,
 	model.Log, model.BenchOutput, model.Trace, model.Scrape, model.MemStats, model.HeapProfile, model.CPUProfile,
+	model.BlockProfile, model.MutexProfile,
 }
 
 func kindOf(c *model.Capture) model.InputKind { return c.Inputs[0].Kind }
@@ -96,6 +97,9 @@ func chooseSnapshots(parts []*model.Capture) (kept []*model.Capture, unused []st
 		taken int64
 	}
 	slotOf := func(p *model.Capture) slot {
+		if p.From(model.BlockProfile, model.MutexProfile) && len(p.Waits) == 0 { // nothing in it says which it is
+			return slot{taken: p.Inputs[0].Taken}
+		}
 		if kindOf(p) == model.CPUProfile {
 			return slot{model.CPUProfile, p.Inputs[0].Taken}
 		}
@@ -113,6 +117,10 @@ func chooseSnapshots(parts []*model.Capture) (kept []*model.Capture, unused []st
 		if dump.Totals.Has(metric.GoroutineLeaked) {
 			delete(latest, slot{kind: model.LeakProfile})
 		}
+	}
+	if latest[slot{kind: model.Trace}] != nil {
+		delete(latest, slot{kind: model.BlockProfile})
+		delete(latest, slot{kind: model.MutexProfile})
 	}
 	for _, p := range parts {
 		undated := slotOf(p) == slot{kind: model.CPUProfile}

@@ -40,7 +40,6 @@ var foreignFiles = []lookalike{
 	{`(?:404 page not found|Unknown profile|Could not enable (?:CPU profiling|tracing): [^\n]*|` +
 		`profile duration exceeds server's WriteTimeout)\s*$`,
 		"it is a server's error message, saved in place of a profile; use `gotoll attach URL`, which says what went wrong"},
-	{`--- (?:contention|mutex):`, profile.Unusable("a block or mutex profile").Error()},
 	{`threadcreate profile: total`, profile.Unusable("a threadcreate profile").Error()},
 	{`\{\s*"schema": ?\d+,\s*"kind"`,
 		"it is one of gotoll's JSON results, not a recording; keep a recording with `--record FILE.toll`"},

@@ -37,7 +37,7 @@ func Read(r io.Reader) ([]*model.Capture, error) {
 
 // Keywords returns words of which the first line of any dump, crash or profile has one.
 func Keywords() []string {
-	return []string{"goroutine ", "goroutineleak ", "heap profile:", "@ 0x", panicPrefix, fatalPrefix, "annot allocate", "SIG", "xception 0x"}
+	return []string{"goroutine ", "goroutineleak ", "heap profile:", "--- contention:", "--- mutex:", "@ 0x", panicPrefix, fatalPrefix, "annot allocate", "SIG", "xception 0x"}
 }
 
 // Line reads a line, and reports whether the next is wanted whatever its words.
@@ -105,7 +105,7 @@ func (r *Reader) Err() error {
 // of each process. A process has a Name if the log tells several apart.
 func (r *Reader) Captures() []*model.Capture {
 	captures := r.stacks.captures()
-	for _, kind := range []model.InputKind{model.HeapProfile, model.GoroutineProfile, model.LeakProfile} {
+	for _, kind := range []model.InputKind{model.HeapProfile, model.GoroutineProfile, model.LeakProfile, model.BlockProfile, model.MutexProfile} {
 		if p := r.profiles[kind]; p != nil && p.isReal() {
 			captures = append(captures, p.capture())
 		}

@@ -21,6 +21,8 @@ var (
 	heapTitle       = regexp.MustCompile(`heap profile: \d+: \d+ \[\d+: \d+\] @ heap/(\d+)`)
 	goroutineRecord = regexp.MustCompile(`\d{1,12}$`)
 	heapRecord      = regexp.MustCompile(`(\d+): (\d+) \[(\d+): (\d+)\]$`)
+	waitRecord      = regexp.MustCompile(`(\d{1,18}) \d{1,18}$`)
+	clockRate       = regexp.MustCompile(`cycles/second=(\d+)$`)
 	statistic       = regexp.MustCompile(`# \w+ = \d`)
 )
 
@@ -30,7 +32,7 @@ type textProfile struct {
 	untitled bool  // it lacks its first line
 	earlier  int   // profiles of this kind that came before it in the file
 	total    int64 // goroutines, by the title
-	rate     int64 // bytes to a sample
+	rate     int64 // bytes to a sample, or for waits the clock's cycles in a second
 
 	records    []textRecord
 	anyFrames  bool
@@ -41,7 +43,7 @@ type textProfile struct {
 
 // A textRecord is one stack with its counts.
 type textRecord struct {
-	model.Alloc          // unscaled; a record of goroutines has its count in Objects
+	model.Alloc          // unscaled; a record of goroutines has its count in Objects, and one of waits its cycles in Bytes
 	addresses   []uint64 // of the calls of goroutines, innermost first
 	outermost   uint64   // the address of the last frame that is listed
 }
@@ -49,6 +51,12 @@ type textRecord struct {
 // parseTitle returns the profile of which a line is the title, or nil.
 func parseTitle(line string) *textProfile {
 	const longest = 150
+	switch {
+	case strings.HasSuffix(line, "--- contention:"):
+		return &textProfile{kind: model.BlockProfile}
+	case strings.HasSuffix(line, "--- mutex:"):
+		return &textProfile{kind: model.MutexProfile}
+	}
 	at := strings.Index(line, " profile: ")
 	if at < 0 {
 		return nil
@@ -82,7 +90,13 @@ func isUntitledRecord(line string) bool {
 }
 
 // isReal reports whether the text is a profile, and not just a line that resembles a record.
-func (p *textProfile) isReal() bool { return !p.untitled || p.anyFrames }
+func (p *textProfile) isReal() bool {
+	return (!p.untitled || p.anyFrames) && (!p.isOfWaits() || p.rate > 0)
+}
+
+func (p *textProfile) isOfWaits() bool {
+	return p.kind == model.BlockProfile || p.kind == model.MutexProfile
+}
 
 // line reports whether a line is part of the profile.
 func (p *textProfile) line(text string) bool {
@@ -99,6 +113,13 @@ func (p *textProfile) line(text string) bool {
 		}
 		p.anyFrames = true
 		return true
+	}
+	if p.isOfWaits() {
+		m := clockRate.FindStringSubmatch(text)
+		if m != nil {
+			p.rate = number(m[1])
+		}
+		return m != nil
 	}
 	if p.kind != model.HeapProfile || !strings.Contains(text, " = ") {
 		return false
@@ -120,6 +141,12 @@ func (p *textProfile) addRecord(counts, addresses string) bool {
 			return false
 		}
 		r.Alloc = model.Alloc{LiveObjects: number(m[1]), LiveBytes: number(m[2]), Objects: number(m[3]), Bytes: number(m[4])}
+	} else if p.isOfWaits() {
+		m := waitRecord.FindStringSubmatch(counts)
+		if m == nil {
+			return false
+		}
+		r.Bytes = number(m[1])
 	} else {
 		m := goroutineRecord.FindString(counts)
 		if m == "" {
@@ -169,9 +196,12 @@ func (r *textRecord) unlistedCalls() int {
 
 func (p *textProfile) capture() *model.Capture {
 	var c *model.Capture
-	if p.kind == model.HeapProfile {
+	switch {
+	case p.kind == model.HeapProfile:
 		c = p.heap()
-	} else {
+	case p.isOfWaits():
+		c = p.waits()
+	default:
 		c = p.goroutines()
 	}
 	if p.earlier > 0 {
@@ -224,6 +254,14 @@ func (p *textProfile) goroutines() *model.Capture {
 		c.Limit("The goroutine profile lacks its first line, which gives the total, so the process may have more goroutines than these.")
 	}
 	return c
+}
+
+func (p *textProfile) waits() *model.Capture {
+	var records []profile.Contention
+	for _, r := range p.records {
+		records = append(records, profile.Contention{Stack: r.Stack, Nanos: int64(min(float64(r.Bytes)/float64(p.rate)*1e9, 1e18))})
+	}
+	return profile.Waits(p.kind, records)
 }
 
 func (p *textProfile) heap() *model.Capture {

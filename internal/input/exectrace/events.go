@@ -91,6 +91,7 @@ func (a *analysis) applyTransition(e *trace.Event) {
 		a.updateLane(g)
 	}
 	if from != to {
+		a.endState(g, e, to, at, t.Reason)
 		a.changeState(g, to, at, t.Reason)
 	}
 }

@@ -2,7 +2,7 @@
 // keeps only sums. Package detect calls it, and shortens the frames' names afterwards.
 //
 // x/exp/trace decodes the file, and events.go hands each event to an analysis.
-// That follows goroutines (scheduler.go), GC cycles (gc.go), the share of the Ps
+// That follows goroutines (scheduler.go) and their waits (waits.go), GC cycles (gc.go), the share of the Ps
 // that the GC leaves to the program (utilisation.go) and what each P does (lanes.go).
 package exectrace
 
@@ -182,6 +182,7 @@ type analysis struct {
 	lanes      lanes
 	schedState
 	gcState
+	waitState
 }
 
 func newAnalysis() *analysis {
@@ -190,6 +191,7 @@ func newAnalysis() *analysis {
 	a.stacks.byFrames = map[string]*stackEvents{}
 	a.goroutines.rest = map[trace.GoID]*goroutine{}
 	a.sites = map[*model.GoSite]*goSite{}
+	a.waits = map[waitKey]*waitSum{}
 	a.sweepingSince = map[int64]int64{}
 	a.utilisation = newUtilisation()
 	return a
@@ -205,12 +207,13 @@ func (a *analysis) advance(nanos int64) {
 }
 
 func (a *analysis) capture() *model.Capture {
-	c := model.NewCapture(model.Trace, model.ProbeGC, model.ProbeGoroutine, model.ProbeSched)
+	c := model.NewCapture(model.Trace, model.ProbeGC, model.ProbeGoroutine, model.ProbeSched, model.ProbeWait)
 	c.Totals.Nanos(metric.ProcessWall, a.now-a.start)
 	c.Totals.Nanos(metric.TraceWall, a.now-a.start)
 	c.Inputs[0].Seconds = c.Totals.Of(metric.TraceWall)
 	a.putScheduler(c)
 	a.putGC(c)
+	a.putWaits(c)
 	a.stacks.put(c)
 	return c
 }

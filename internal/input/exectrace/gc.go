@@ -232,11 +232,12 @@ func (a *analysis) setMarking(g *goroutine, next markMode) {
 }
 
 func (a *analysis) updateUtilisation() {
+	left := max(1-float64(a.markers)/float64(max(a.procs, 1)), 0)
 	if a.inGCPause() {
-		a.utilisation.set(a.now, 0)
-	} else {
-		a.utilisation.set(a.now, max(1-float64(a.markers)/float64(max(a.procs, 1)), 0))
+		left = 0
 	}
+	a.utilisation.set(a.now, left)
+	a.setGCShare(1 - left)
 }
 
 func (a *analysis) putGC(c *model.Capture) {

@@ -16,6 +16,7 @@ type schedState struct {
 	goroutines goroutineTable
 	census     goroutines.Census
 	sites      map[*model.GoSite]*goSite
+	siteOrder  []*goSite
 	population population          // of the program's goroutines, without the runtime's
 	delays     histogram.Histogram // from runnable to running
 	delayTotal int64               // ns
@@ -32,6 +33,8 @@ type goroutine struct {
 	runnableSince int64        // zero if that was before the trace
 	stoppedAt     *stackEvents // where it last stopped running
 
+	waiting
+
 	marking      markMode
 	markingSince int64        // when that mode began
 	assistAt     *stackEvents // where its assist began, until that ends
@@ -42,6 +45,8 @@ type goroutine struct {
 type goSite struct {
 	*model.GoSite
 	population population
+	// The ns that its goroutines ran, and were ready to.
+	working, forCore, forGC int64
 }
 
 // A population counts goroutines. Those older than the trace come to light only
@@ -60,6 +65,7 @@ func (a *analysis) site(creator, own model.Stack) *goSite {
 	site := a.census.Site(creator, own)
 	if a.sites[site] == nil {
 		a.sites[site] = &goSite{GoSite: site}
+		a.siteOrder = append(a.siteOrder, a.sites[site])
 	}
 	return a.sites[site]
 }
@@ -85,7 +91,7 @@ func (a *analysis) siteOfCThreads() *goSite {
 func (a *analysis) create(id trace.GoID, state trace.GoState, site *goSite) {
 	g := a.goroutines.add(id, state)
 	g.site, g.system = site, site.Owner == model.OwnerRuntime
-	g.runnableSince = a.now
+	g.runnableSince, g.since, g.gcTime = a.now, a.now, a.gcTimeNow()
 	site.Created++
 	a.count(g, +1)
 }
@@ -95,6 +101,13 @@ func (a *analysis) goroutine(id trace.GoID, state trace.GoState, at *stackEvents
 	g := a.goroutines.find(id)
 	if g == nil {
 		g = a.goroutines.add(id, state)
+		g.since, g.gcTime = a.now, a.gcTimeNow()
+		if state == trace.GoWaiting { // and so it has been since before the trace, which may tell of it only now
+			g.since = a.start
+		}
+	}
+	if state == trace.GoWaiting && g.waitsAt == nil && at != nil {
+		g.waitsAt, g.reason = at, reasonOf("", at)
 	}
 	if g.site == nil && at != nil && len(at.stack) > 0 {
 		a.placeOlder(g, at.stack)

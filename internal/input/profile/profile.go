@@ -72,7 +72,7 @@ func Read(r io.Reader, budget limit.Budget) (*model.Capture, error) {
 		return nil, errors.New("it holds a change in the number of goroutines, not the number; " +
 			"fetch /debug/pprof/goroutine without seconds=")
 	case t.has("contentions"):
-		return nil, Unusable("a block or mutex profile, of the program's own waiting")
+		c = t.contention()
 	default:
 		return nil, Unusable("a profile of " + t.types())
 	}
@@ -95,7 +95,7 @@ var ErrUnnamed = errors.New("it is a profile without function names, as Go wrote
 // Unusable is the error for a sound profile that says nothing of the runtime's costs.
 func Unusable(what string) error {
 	return fmt.Errorf("it is %s, which `go tool pprof` reads; "+
-		"gotoll takes CPU, heap, allocs, goroutine and goroutineleak profiles", what)
+		"gotoll takes CPU, heap, allocs, block, mutex, goroutine and goroutineleak profiles", what)
 }
 
 // check refuses a profile whose stacks or numbers would make a false report.

@@ -104,6 +104,7 @@ func TestEveryMemberIsCapped(t *testing.T) {
 	for _, m := range lineMembers(new(model.Capture)) {
 		cases[m.name] = map[string][]byte{first + m.name: repeat("{}\n", 50_000)}
 	}
+	cases["requests.jsonl"] = map[string][]byte{first + "requests.jsonl": repeat(`{"width_ns": 1, "counts": [1]}`+"\n", 50_000)}
 	for i := range 300 {
 		cases["captures"][fmt.Sprintf("captures/%d/%s", i, infoMember)] = []byte(`{"kind": "child"}`)
 	}

@@ -27,6 +27,8 @@ func lineMembers(c *model.Capture) []lineMember {
 		lines("holders.jsonl", &c.Snapshots, 128, 100),
 		lines("stack-log.jsonl", &c.StackLog, 2048, 4),
 		lines("latency.jsonl", &c.Latency, 128, 0),
+		lines("requests.jsonl", &c.Bands, 512, 4),
+		lines("slowest.jsonl", &c.Slowest, 512, 16),
 		lines("lanes.jsonl", &c.Lanes, 512, 16),
 	}
 }

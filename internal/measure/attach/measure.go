@@ -51,7 +51,10 @@ func (s *Service) Measure(ctx context.Context, plan Plan) (*model.Capture, detec
 		plan.Watch(func() (*model.Capture, detect.Files) { return s.glance(soFar, plan) })
 	}
 
+	contention := make(chan []*model.Capture, 1)
+	go func() { contention <- s.contention(ctx, plan.Seconds) }()
 	cpu, heap, trace := s.window(ctx, plan, piece, soFar)
+	waits := result{parts: <-contention}
 	if errors.Is(cpu.err, errCutOff) && piece > 1 && s.givesShortProfiles(ctx) {
 		// Everything is taken again, so that all figures are of one window.
 		if err := soFar.start(plan.Dir); err != nil {
@@ -71,7 +74,10 @@ func (s *Service) Measure(ctx context.Context, plan Plan) (*model.Capture, detec
 	if plan.TraceSeconds > 0 && trace.err == nil {
 		trace.parts, trace.err = s.readTrace(soFar.trace)
 	}
-	return s.combine(plan.Workspace, cpu, heap, trace, goroutines)
+	if len(trace.parts) > 0 { // it has the same waits, with both of their ends
+		waits.parts = nil
+	}
+	return s.combine(plan.Workspace, cpu, heap, trace, goroutines, waits)
 }
 
 // givesShortProfiles reports whether a CPU profile of one second comes whole.

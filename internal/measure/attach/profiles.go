@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -68,6 +70,20 @@ func (s *Service) cpu(ctx context.Context, total, length int, soFar *progress) (
 		}
 	}
 	return pieces, nil
+}
+
+// contention returns the block and mutex profiles of some seconds. Most services have them turned off, which is no fault.
+func (s *Service) contention(ctx context.Context, seconds int) []*model.Capture {
+	profiles := make([]*model.Capture, 2)
+	var both sync.WaitGroup
+	both.Go(func() {
+		profiles[0], _ = s.fetch(ctx, model.BlockProfile, request{endpoint: "block", seconds: seconds})
+	})
+	both.Go(func() {
+		profiles[1], _ = s.fetch(ctx, model.MutexProfile, request{endpoint: "mutex", seconds: seconds})
+	})
+	both.Wait()
+	return slices.DeleteFunc(profiles, func(c *model.Capture) bool { return c == nil || len(c.Waits) == 0 })
 }
 
 // trace saves an execution trace of some seconds, or of fewer if the server refuses that.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -64,6 +65,12 @@ func (d *Driver) checkRedirect(next *http.Request, via []*http.Request) error {
 
 // Address is the host and port that the load goes to.
 func (d *Driver) Address() string { return d.address.String() }
+
+// Port is the port alone.
+func (d *Driver) Port() int {
+	port, _ := strconv.Atoi(d.address.port)
+	return port
+}
 
 // Answers reports whether something accepts connections on the port. It sends
 // no request.

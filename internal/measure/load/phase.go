@@ -41,7 +41,7 @@ func (d *Driver) run(ctx context.Context, e extent) (Result, error) {
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	p := &phase{Driver: d, extent: e, tally: newTally(len(d.targets))}
+	p := &phase{Driver: d, extent: e, tally: newTally(d.targets)}
 	p.start = time.Now()
 	d.latest.Store(p.tally)
 	var workers sync.WaitGroup
@@ -102,7 +102,7 @@ func (d *Driver) exchange(ctx context.Context, target int, buffer []byte) (answe
 	}
 	response, err := d.client.Do(request)
 	if err != nil {
-		return answer{}, err
+		return answer{target: target}, err
 	}
 	defer response.Body.Close()
 	sum := crc32.NewIEEE() // computed in hardware, and the same in every process

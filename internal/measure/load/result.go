@@ -33,6 +33,9 @@ type Result struct {
 	// for a free worker. Percentiles are exact to 0.1%.
 	P50, P90, P99, Max time.Duration
 
+	// Targets has the figures above for each method and path, if there are several.
+	Targets []Target
+
 	// Unsent counts the requests that were planned when the duration ran out.
 	Unsent int
 	// Behind says that a fixed rate was not kept: some requests went unsent, or
@@ -44,6 +47,12 @@ type Result struct {
 	// is nothing to compare: the answers varied too much to keep, or the load
 	// ended before it had tried each target.
 	Digest string
+}
+
+// A Target is the requests of one method and path, which are its Name.
+type Target struct {
+	Name string
+	Result
 }
 
 // A Failure is one cause of errors. Cause never holds a URL.
@@ -71,6 +80,7 @@ type tally struct {
 	targets      int
 	latencies    histogram.Histogram
 	timeline     timeline
+	named        []*targetTally // by target; nil if they all have one name
 	causes       map[string]int
 	answers      map[answer]bool // nil once there are too many
 	redirects    int
@@ -79,8 +89,11 @@ type tally struct {
 	failingSince time.Time // zero if the last request to end was answered
 }
 
-func newTally(targets int) *tally {
-	return &tally{targets: targets, timeline: timeline{start: time.Now()}, causes: map[string]int{}, answers: map[answer]bool{}}
+func newTally(targets []*http.Request) *tally {
+	return &tally{
+		targets: len(targets), named: targetTallies(targets), timeline: timeline{start: time.Now()},
+		causes: map[string]int{}, answers: map[answer]bool{},
+	}
 }
 
 // add records a request that has just ended. It returns how long requests have
@@ -91,6 +104,9 @@ func (t *tally) add(a answer, err error, due, sent time.Time) (silence time.Dura
 	defer t.mu.Unlock()
 	t.latencies.Add(now.Sub(due))
 	t.timeline.add(now, now.Sub(due))
+	if t.named != nil {
+		t.named[a.target].add(now.Sub(due), err != nil || a.status >= 400)
+	}
 	if sent.Sub(due) > lateness {
 		t.late++
 	}
@@ -158,6 +174,7 @@ func (t *tally) result(elapsed time.Duration) Result {
 		P99:       t.latencies.Percentile(99),
 		Max:       t.latencies.Max,
 		Digest:    t.digest(),
+		Targets:   targetResults(t.named),
 	}
 	if elapsed > 0 {
 		r.Rate = float64(r.Requests) / elapsed.Seconds()

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTimelineKeepsEveryRequestInFixedRoom(t *testing.T) {
-	d, tally := new(Driver), newTally(1)
+	d, tally := new(Driver), newTally(sameTargets(1))
 	d.latest.Store(tally)
 	start := tally.timeline.start
 	for i := range time.Duration(60_000) {

@@ -167,6 +167,9 @@ func (s *session) finish(died bool, err error) (Result, error) {
 	result, waitErr := s.server.Wait(func(c *model.Capture) {
 		maps.Copy(c.Totals, s.metrics)
 		s.addLatency(c)
+		for _, target := range s.result.Traffic.Targets {
+			c.Load.Targets = append(c.Load.Targets, model.Target{Name: target.Name, Metrics: metricsOf(target.Result)})
+		}
 		c.Limits = append(c.Limits, s.result.Caveats...)
 		if stoppedByUs(*c.End.Status) {
 			c.End.Status, c.End.Signal = nil, ""

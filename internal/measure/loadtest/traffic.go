@@ -18,13 +18,9 @@ import (
 func (s *session) send(ctx context.Context) error {
 	r, err := s.driver.Send(ctx)
 	s.result.Traffic = r
-	s.metrics.Count(metric.LoadRequests, int64(r.Requests))
-	s.metrics.Count(metric.LoadErrors, int64(r.Errors))
+	s.metrics = metricsOf(r)
 	if r.Requests > 0 {
 		s.metrics.Put(metric.LoadRate, r.Rate, metric.Counted)
-		for name, d := range map[metric.Name]time.Duration{metric.LoadP50: r.P50, metric.LoadP90: r.P90, metric.LoadP99: r.P99, metric.LoadMax: r.Max} {
-			s.metrics.Nanos(name, int64(d))
-		}
 	}
 	if r.Errors > 0 {
 		s.say("%s. The figures include them.", Failures(r))
@@ -41,9 +37,29 @@ func (s *session) send(ctx context.Context) error {
 	return err
 }
 
-// addLatency gives a capture, unless it is nil, the times of gotoll's own load.
+func metricsOf(r load.Result) metric.Set {
+	m := metric.Set{}
+	m.Count(metric.LoadRequests, int64(r.Requests))
+	m.Count(metric.LoadErrors, int64(r.Errors))
+	if r.Requests > 0 {
+		for name, d := range map[metric.Name]time.Duration{metric.LoadP50: r.P50, metric.LoadP90: r.P90, metric.LoadP99: r.P99, metric.LoadMax: r.Max} {
+			m.Nanos(name, int64(d))
+		}
+	}
+	return m
+}
+
+// addLatency marks a capture, unless it is nil, as that of a load, and gives it the times of gotoll's own.
 func (s *session) addLatency(c *model.Capture) {
-	if c != nil && s.driver != nil && s.Command == "" {
+	if c == nil {
+		return
+	}
+	c.Load = new(model.Load)
+	if s.driver == nil {
+		return
+	}
+	c.Load.Port = s.driver.Port()
+	if s.Command == "" {
 		c.Latency = s.driver.Latencies(s.server.Born())
 	}
 }

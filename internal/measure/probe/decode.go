@@ -9,6 +9,7 @@ import (
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
+	"gotoll/internal/core/unit"
 )
 
 // A Decoder turns a snapshot into captures.
@@ -79,6 +80,9 @@ type draft struct {
 	events  map[uint64]*eventSum // these three by their owner's ref
 	sites   map[uint64]*model.GoSite
 	pools   map[uint64]*tollPoolTally
+	places  map[uint64]*model.Place // by their event's ref
+
+	unfollowed uint64
 }
 
 // An eventSum adds up the tallies of one event.
@@ -90,6 +94,7 @@ func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 	c := &draft{
 		Capture: &model.Capture{Info: d.info(), End: end},
 		events:  map[uint64]*eventSum{}, sites: map[uint64]*model.GoSite{}, pools: map[uint64]*tollPoolTally{},
+		places: map[uint64]*model.Place{},
 	}
 	for _, w := range windows {
 		for _, tally := range d.tallies[w] {
@@ -98,6 +103,13 @@ func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 	}
 	for _, ref := range slices.Sorted(maps.Keys(c.events)) {
 		d.addEvent(c, d.entry(ref), c.events[ref])
+	}
+	d.addRequests(c, windows)
+	for _, ref := range slices.Sorted(maps.Keys(c.places)) {
+		c.Places = append(c.Places, *c.places[ref])
+	}
+	if d.header.untimed != 0 {
+		c.Limit("Waits were timed for %s of the goroutines that were alive at once, so they are too low.", unit.Count(tollMaxTasks))
 	}
 	for _, ref := range slices.Sorted(maps.Keys(c.sites)) {
 		c.Goroutines = append(c.Goroutines, *c.sites[ref])
@@ -190,6 +202,7 @@ func ensure[T any](m map[uint64]*T, key uint64) *T {
 
 func (c *draft) addTotals(t *tollTotals) {
 	c.limited += int64(t.limited)
+	c.unfollowed += t.unfollowed
 	c.End.SnapshotCPU += int64(t.snapshotCPU)
 	c.End.SnapshotWall += int64(t.snapshotWall)
 	c.gc.Merge(model.GCTotals{

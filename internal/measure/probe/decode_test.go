@@ -101,7 +101,7 @@ func TestEveryHooksEventsReachTheirList(t *testing.T) {
 			t.Fatalf("%s has %d rows", kind.Name, list.Len())
 		}
 		row := list.Row(0)
-		if at := row.Sample(); *row.Values[0].At != 3 || at.Stack[0].Function != "main.work" || at.Go != c.Goroutines[0].ID {
+		if at := row.Sample(); *row.Values[0].At != 3 && kind.Hook != model.HookWait || at.Stack[0].Function != "main.work" || at.Go != c.Goroutines[0].ID {
 			t.Errorf("%s has %d events at %+v", kind.Name, *row.Values[0].At, at)
 		}
 	}

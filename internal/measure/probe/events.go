@@ -58,6 +58,9 @@ func (d *Decoder) addEvent(c *draft, e entry, sum *eventSum) {
 	}
 	t.Count, t.Bytes, t.Nanos = int64(sum.count), int64(sum.bytes), int64(sum.nanos)
 	t.ShortLived, t.LongLived = int64(sum.shortLived), int64(sum.longLived)
+	if kind.Hook == model.HookWait {
+		t.B = d.place(c, uint64(t.B))
+	}
 	kind.List(c.Capture).AddTally(t)
 	if t.Go != 0 {
 		d.site(c, uint64(t.Go))

@@ -9,6 +9,8 @@ type probe struct {
 	files  []string    // embedded files that it adds
 	absent []string    // and those that stand in for them if it does not fit
 	hooks  []hook
+	// without says what follows if it does not fit. It is set for the probes that older recordings lack for no fault.
+	without string
 }
 
 // Snapshots names the probe that takes snapshots of the heap. It does nothing unless it is asked to, so captures do not list it.
@@ -56,6 +58,7 @@ func probes() []probe {
 		stack   = "runtime/stack.go"
 		pool    = "sync/pool.go"
 		bench   = "testing/benchmark.go"
+		server  = "net/http/server.go"
 		ifTimer = "if prof.hz.Load() != 0"
 		getSlow = "indexLocal(p.local, pid).toll.Got"
 	)
@@ -120,8 +123,8 @@ func probes() []probe {
 		name: model.ProbeGoroutine, files: []string{"_runtime/goroutine.go", "_runtime/site.go"},
 		absent: []string{"_runtime/nosite.go"},
 		hooks: []hook{
-			// Eight bytes keep g in its size class.
-			field("runtime/runtime2.go", "g", "tollSite tollRef; tollWoken uint32"),
+			// Eight bytes keep g in its size class. The second field is the wait probe's, and negative while it is unused.
+			field("runtime/runtime2.go", "g", "tollSite tollRef; tollTask int32"),
 			field("runtime/runtime2.go", "p", "tollSites tollSiteCache; tollLastSpawn tollSpawn"),
 			after(proc, "newproc1", "newg.startpc =", "tollCreated(newg, callergp, callerpc)"),
 			atStart(proc, "gdestroy", "tollDestroyed(gp)"),
@@ -137,6 +140,41 @@ func probes() []probe {
 		hooks: []hook{
 			after(proc, "execute", "casgstatus(gp, _Grunnable, _Grunning)", "tollSwitched(gp)"),
 			atStart(proc, "startlockedm", "tollWaking(gp)"),
+			field("runtime/runtime2.go", "m", "tollWoken int64"),
+		},
+	}, {
+		name: model.ProbeWait, needs: model.ProbeGoroutine, without: "nothing is said of waits or requests",
+		files: []string{
+			"_runtime/wait.go", "_runtime/clock.go", "_runtime/call.go", "_runtime/holder.go",
+			"_runtime/trail.go", "_runtime/request.go", "_runtime/route.go",
+		},
+		absent: []string{"_runtime/nowait.go"},
+		hooks: []hook{
+			field("runtime/runtime2.go", "m", "tollThread tollThread"),
+			after(proc, "newproc1", "newg.startpc =", "if tollOn { tollBorn(newg, callergp) }"),
+			atStart(proc, "dropg", "tollStopped()"),
+			atStart(proc, "casgstatus", "if oldval == _Gwaiting && newval == _Grunnable { tollReadied(gp) }"),
+			before(proc, "execute", "gp.waitsince = 0", "tollRuns(gp)"),
+			atStart(proc, "wirep", "getg().m.tollThread.skip = 0"), // the thread has slept
+			after(proc, "sysmon", "usleep(delay)", "tollTick()"),
+			before("runtime/sema.go", "semacquire1", "root := semtable.rootFor(addr)", "tollAwaits(addr)"),
+			atStart(proc, "reentersyscall", "tollEntersCall()"),
+			atStart(proc, "exitsyscall", "tollLeavesCall()"),
+			atStart(proc, "stopTheWorldWithSema", "tollWorldStops()"),
+			atStart(proc, "startTheWorldWithSema", "tollGCEnds(tollStoppedProcs)"),
+			before("runtime/mgcmark.go", "gcAssistAlloc1", "startTime :=", "tollGCBegins(1)"),
+			before("runtime/mgcmark.go", "gcAssistAlloc1", "duration :=", "tollGCEnds(1)"),
+			before("runtime/mgc.go", "gcBgMarkWorker", "startTime :=", "tollGCBegins(1)"),
+			before("runtime/mgc.go", "gcBgMarkWorker", "duration :=", "tollGCEnds(1)"),
+		},
+	}, {
+		name: model.ProbeRequest, needs: model.ProbeWait, without: "an HTTP server's requests are not followed",
+		files: []string{"_net/http/request.go"},
+		hooks: []hook{
+			before(server, "Serve", "go c.serve(", "runtime.TollServing()"),
+			before(server, "ServeHTTP", "handler.ServeHTTP(rw, req)", "defer tollBegin(req).end()"),
+			atStart(server, "hijackLocked", "runtime.TollDropRequest()"),
+			optional("routes go by their paths", after(server, "ServeHTTP", "h, r.Pattern", "tollRouted(r)")),
 		},
 	}, {
 		name: model.ProbePool, files: []string{"_runtime/pool.go", "_runtime/poolname.go", "_sync/pool.go"},

@@ -85,6 +85,7 @@ type tollFixed struct {
 	types, typesEnd           uint64 // where the descriptions of types were loaded
 	heapKey, wantedSlot       uint64 // as in tollControl; the slot for which gotoll awaits a snapshot, or zero
 	snapshots                 [TollSlots]tollSnapshotInfo
+	untimed                   uint64 // 1 if there were over tollMaxTasks goroutines
 	status                    [4096]byte
 }
 
@@ -126,6 +127,11 @@ const (
 	tollKindTally            // owner, window, P: the counters for that kind of owner
 	tollKindBench            // window: tollBench, the name
 	tollKindMove             // window, number in it: tollMove
+
+	tollKindRoute   // parent or zero, hash and length of the name: tollRoute, the name
+	tollKindBand    // window, route or zero, its least time, its width, the server's port: tollBand
+	tollKindStep    // band, then a tollStep's reason, at and via: tollStepSum
+	tollKindSlowest // window: tollSlowest
 )
 
 // tollLogical marks a PC that stands for one call, with no inlined callers to expand.
@@ -157,6 +163,7 @@ type tollSite struct {
 	gauge  uint64
 	system uint64 // 1 for the runtime's own goroutines
 	main   uint64 // 1 for the main goroutine
+	yours  uint64 // 1 if it has a line of the user's
 	start  uint64 // PC of the function that the first goroutine ran
 }
 
@@ -210,6 +217,7 @@ type tollTotals struct {
 	assist, background, idle     uint64
 	liveMax, heapMax             uint64
 	snapshotCPU, snapshotWall    uint64 // ns that snapshots of the heap took
+	unfollowed                   uint64 // requests for which there was no trail
 	logged                       uint64 // moves of stacks; it stops at about logLimit
 }
 
@@ -233,4 +241,70 @@ type tollBench struct {
 	iterations, wall, cpu    uint64
 	allocBytes, allocObjects uint64
 	gauge, procs, nameLength uint64
+}
+
+// tollMaxTasks is the most goroutines at one time whose waits are timed.
+const tollMaxTasks = 1 << 18
+
+// What a goroutine spends time on. See model.Reason.
+const (
+	TollWorking = iota
+	TollOnLock
+	TollOnGoroutine
+	TollOnReader
+	TollOnPoller
+	TollInCall
+	TollOnTimer
+	TollForGC
+	TollForCore
+	TollForThread
+	TollQueued
+	tollReasons
+)
+
+// A tollStep is a stretch of a request's time.
+type tollStep struct {
+	reason uint32
+	// at is the event of its wait or its CPU sample. If another goroutine took the step, via is the wait for that one.
+	at, via tollRef
+	count   uint32 // of waits or samples
+	nanos   int64
+}
+
+const tollSteps = 64
+
+// A tollPath is some steps, in order unless they were too many and have been folded.
+type tollPath struct {
+	n, folded, unplaced uint64
+	steps               [tollSteps]tollStep
+}
+
+// A tollRoute is a node in the tree of routes. A crowded one had too many children to tell apart.
+type tollRoute struct{ children, crowded uint64 }
+
+// tollWildcard stands for a segment of a path that is not kept.
+const tollWildcard = "*"
+
+// Each doubling of time has 1<<tollBandBits bands, and each band 1<<tollSliceBits counts.
+const tollBandBits, tollSliceBits = 4, 5
+
+// A tollBand sums the requests of one route that took about as long. Times are ns.
+type tollBand struct {
+	counts                   [1 << tollSliceBits]uint32
+	max, cpu                 uint64
+	allocBytes, allocObjects uint64
+	unplaced                 [tollReasons]uint64 // the time of the steps that have no stack
+}
+
+type tollStepSum struct{ count, nanos uint64 }
+
+const tollKept = 5
+
+// tollSlowest holds a window's slowest requests.
+type tollSlowest struct {
+	busy, fastest uint64
+	requests      [tollKept]struct {
+		route, start, nanos uint64
+		tollPath
+	}
 }

@@ -1,7 +1,7 @@
 // Package probe puts hooks into a build of the user's program, and reads what they count.
 //
 // Going in, NewPatch edits copies of the user's own standard library at the places that hooks.go
-// lists, and adds the code in the folders _runtime, _sync and _testing. That code counts into a
+// lists, and adds the code in the folders _runtime, _sync, _testing and _net. That code counts into a
 // mapped file, whose layout.go both sides share. Coming out, a Folder has the Counters of each
 // process, a Snapshot copies them, and a Decoder makes captures of that for package process.
 package probe
@@ -18,7 +18,7 @@ import (
 	"gotoll/internal/core/model"
 )
 
-//go:embed layout.go _runtime/*.go _sync/*.go _testing/*.go
+//go:embed layout.go _runtime/*.go _sync/*.go _testing/*.go _net/http/*.go
 var embedded embed.FS
 
 // A Target is the toolchain and platform that a program is built with.
@@ -36,7 +36,7 @@ type Patch struct {
 }
 
 // PatchedPackages lists the packages that a Patch changes.
-func PatchedPackages() []string { return []string{"runtime", "sync", "testing"} }
+func PatchedPackages() []string { return []string{"runtime", "sync", "testing", "net/http"} }
 
 // NewPatch returns the probes for a target, or why it can have none.
 func NewPatch(t Target) (*Patch, error) { return newPatch(t, core(), probes()) }
@@ -64,6 +64,9 @@ func newPatch(t Target, core probe, probes []probe) (*Patch, error) {
 		if err != nil {
 			patch.Missing[p.name] = err
 			b.addFiles(p.absent)
+			if p.without != "" {
+				b.note("The "+string(p.name)+" probe", p.without)
+			}
 		} else {
 			active = append(active, string(p.name))
 		}
@@ -88,7 +91,7 @@ type patcher struct {
 // add puts a probe in whole, or changes nothing.
 func (b *patcher) add(p probe) error {
 	edits := map[*sourceFile][]edit{}
-	var notes []string
+	var unfit []hook
 	for _, h := range p.hooks {
 		f, e, err := b.place(h)
 		switch {
@@ -98,17 +101,23 @@ func (b *patcher) add(p probe) error {
 		case h.without == "":
 			return err
 		default:
-			notes = append(notes, fmt.Sprintf("A hook in %s does not fit %s, so %s. Use %s, or a newer gotoll.",
-				h.decl, b.GoVersion, h.without, model.ProbedReleases))
+			unfit = append(unfit, h)
 		}
 	}
-	notes = slices.Compact(notes)
 	for f, more := range edits {
 		f.edits = append(f.edits, more...)
 	}
 	b.addFiles(p.files)
-	b.notes = append(b.notes, notes...)
+	for _, h := range unfit {
+		b.note("A hook in "+h.decl, h.without)
+	}
 	return nil
+}
+
+// note says that something does not fit, and what follows.
+func (b *patcher) note(what, consequence string) {
+	b.notes = slices.Compact(append(b.notes, fmt.Sprintf("%s does not fit %s, so %s. Use %s, or a newer gotoll.",
+		what, b.GoVersion, consequence, model.ProbedReleases)))
 }
 
 func (b *patcher) addFiles(names []string) {

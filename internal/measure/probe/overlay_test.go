@@ -70,7 +70,9 @@ func TestMissingAnchorTurnsOffOnlyItsProbe(t *testing.T) {
 	for i, p := range probes() {
 		want := []model.Probe{p.name}
 		if p.name == model.ProbeGoroutine {
-			want = append(want, model.ProbeSched)
+			want = append(want, model.ProbeRequest, model.ProbeSched, model.ProbeWait)
+		} else if p.name == model.ProbeWait {
+			want = []model.Probe{model.ProbeRequest, p.name}
 		} else if p.name == model.ProbeAlloc {
 			want = append(want, Snapshots)
 		}

@@ -88,7 +88,7 @@ func rename(file, function, from, to string) hook {
 // field adds to the end of a struct type, as assembly code knows the offsets of the other fields.
 func field(file, structType, fields string) hook {
 	return on(file, structType, structType+" struct", func(f *sourceFile, t *ast.TypeSpec) edit {
-		return insert(f, t.End()-1, fields)
+		return insert(f, t.End()-1, fields+";")
 	})
 }
 

@@ -88,6 +88,9 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 		if p == w.root {
 			noteSettingsInCode(c, w.run.cmd.Env)
 		}
+		if w.run.program.IsTest { // a test's servers are slow on purpose
+			c.Bands, c.Slowest = nil, nil
+		}
 		describe(c, binary)
 		w.err = cmp.Or(w.err, w.keep(c))
 	}

@@ -25,10 +25,11 @@ type meter struct {
 	// exactCPU and exactPeak say that a figure is final or fresh, not that of some earlier poll.
 	exactCPU, exactPeak bool
 	windowed            bool
+	throttle            throttle
 }
 
 func newMeter() *meter {
-	return &meter{born: time.Now(), start: time.Now(), queued: map[string]time.Duration{}}
+	return &meter{born: time.Now(), start: time.Now(), queued: map[string]time.Duration{}, throttle: throttle{root: os.DirFS("/")}}
 }
 
 func (m *meter) poll() {
@@ -42,6 +43,7 @@ func (m *meter) poll() {
 		return
 	}
 	m.cpu, m.end = cpu, time.Now()
+	m.throttle.poll(m.pid, time.Since(m.born))
 	if status := procStatus(m.pid); statusBytes(status, "VmHWM") > 0 {
 		m.rss, m.files = residentIn(status)
 		m.peakRSS, m.exactPeak = statusBytes(status, "VmHWM"), true
@@ -68,7 +70,7 @@ func (m *meter) queuedTotal() (total time.Duration) {
 func (m *meter) restart() {
 	m.readQueued()
 	m.start, m.windowed = time.Now(), true
-	m.cpuAtStart = m.cpu
+	m.cpuAtStart, m.throttle.first = m.cpu, m.throttle.last
 	m.queuedAtStart = m.queuedTotal()
 	resetPeakRSS(m.pid)
 }
@@ -112,6 +114,7 @@ func (m *meter) usage() metric.Set {
 	if len(m.queued) > 0 {
 		set.Put(metric.ProcessQueued, (m.queuedTotal() - m.queuedAtStart).Seconds(), metric.Sampled)
 	}
+	m.throttle.addTo(set)
 	return set
 }
 

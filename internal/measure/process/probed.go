@@ -175,7 +175,7 @@ func (w *probeWatcher) pollProcess(p *process) {
 	if w.window == nil {
 		point := status.Point
 		point.At = int64(time.Since(p.meter.born))
-		point.CPU, point.RSS = int64(p.meter.cpu), p.meter.rss
+		point.CPU, point.RSS, point.Throttled = int64(p.meter.cpu), p.meter.rss, p.meter.throttle.periods()
 		now := status.Memory
 		now.Resident, now.Files = p.meter.rss, p.meter.files
 		if resident, files := residentIn(status.ProcStatus); resident > 0 { // as it exited

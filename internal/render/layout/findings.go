@@ -140,6 +140,11 @@ func (s subject) card(badge string, f report.Finding) Card {
 		line = f.At.Source
 		c.Excerpts = []Excerpt{s.excerpt(*f.At)}
 	}
+	if b := f.Behind; b != nil && b.Yours && f.ChangeAt == nil && f.At != nil && b.Position() != f.At.Position() {
+		behind := s.excerpt(*b)
+		behind.Label = "Behind:"
+		c.Excerpts = append(c.Excerpts, behind)
+	}
 	if f.ChangeAt != nil && f.ChangeAt.Yours {
 		change := s.excerpt(*f.ChangeAt)
 		change.Label = "Change:"

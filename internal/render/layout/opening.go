@@ -31,6 +31,7 @@ func (s subject) opening() []Block {
 	blocks = append(blocks, s.bill(pointer())...)
 	blocks = append(blocks, s.logVerdict(pointer())...)
 	blocks = append(blocks, s.memoryBill(pointer())...)
+	blocks = append(blocks, s.latencyBill(pointer())...)
 	if len(blocks) == 0 {
 		blocks = []Block{Verdict{Headline: s.headline(), Pointer: pointer()}}
 	}
@@ -46,6 +47,8 @@ func (s subject) headline() string {
 		return "It had " + s.total(metric.MemoryLive) + " of live heap"
 	case m.Has(metric.AllocBytes):
 		return "It allocated " + s.each(metric.AllocBytes) + when(s.isBenchmark(), " per operation")
+	case m.Of(metric.WaitLock) > 0 && !m.Has(metric.GoroutineAlive):
+		return "Goroutines waited " + s.total(metric.WaitLock) + " for locks"
 	case m.Has(metric.GoroutineAlive):
 		return "It had " + s.counted(metric.GoroutineAlive, "goroutine")
 	}
@@ -53,7 +56,7 @@ func (s subject) headline() string {
 }
 
 func (s subject) figures() Figures {
-	f := Figures{Name: s.Name, Topics: Topics{List: append(s.inputs(), s.load()...)}}
+	f := Figures{Name: s.Name, Topics: Topics{List: slices.Concat(s.inputs(), s.load(), s.spare().List)}}
 	cpu := s.stat("CPU", metric.ProcessCPU, "%s CPU")
 	objects := phrase("in %s", s.counted(metric.AllocObjects, "object"))
 	allocated := s.stat("Allocated", metric.AllocBytes, "%s allocated").with(objects)

@@ -38,6 +38,9 @@ func (s subject) sections() []section {
 	totals := Prose(when(s.isBenchmark(), "Totals for the whole benchmark."))
 	return []section{
 		{id: "holders", title: "Holders", blocks: s.holders},
+		{id: "routes", title: "Routes", blocks: s.routes},
+		{id: "slowest", title: "Slowest requests", blocks: s.drawn(s.waterfalls)},
+		{id: "waits", title: "Waits", blocks: s.waits, gist: s.waitGist},
 		{id: "timelines", title: "Timelines", blocks: s.drawn(s.timelines), intro: totals},
 		{id: "flame", title: "Flame graph", blocks: s.drawn(s.flames), intro: totals},
 		{id: "lines", title: "Lines", blocks: s.lines},
@@ -123,7 +126,7 @@ func (s subject) digest() []Block {
 	if holders := s.holders(); holders != nil { // the user asked about memory
 		return append(holders, gists.blocks()...)
 	}
-	return append(s.topLines().blocks(), gists.blocks()...)
+	return slices.Concat(s.routes(), s.topLines().blocks(), gists.blocks())
 }
 
 // metrics lists every metric of the subject, for reference.

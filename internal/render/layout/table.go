@@ -70,6 +70,13 @@ type Cell struct {
 
 	Bar   []Segment
 	Marks []Mark
+	Spans []Span
+}
+
+// A Span is a stretch of a column's axis, from 0 to 1.
+type Span struct {
+	Colour   string
+	From, To float64
 }
 
 // A Mark is an estimate on a column's axis, with its interval and the measurements behind it. All are from 0 to 1.
@@ -147,7 +154,7 @@ func (e entry) matters() bool {
 	if e.least != nil {
 		return e.cell.Order != nil && *e.cell.Order > 0 && *e.cell.Order >= *e.least
 	}
-	return e.cell.Text != "" || len(e.cell.Bar) > 0 || len(e.cell.Marks) > 0
+	return e.cell.Text != "" || len(e.cell.Bar) > 0 || len(e.cell.Marks) > 0 || len(e.cell.Spans) > 0
 }
 
 // tabulate gives a row to each of the first limit items. It leaves out the columns in which no cell matters.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gotoll/internal/analyze/rule"
+	"gotoll/internal/code/annotate"
 	"gotoll/internal/code/inspect"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
@@ -98,7 +99,7 @@ func (in *inspector) addFacts(ctx context.Context, rec *model.Recording, wanted 
 			}
 		}
 	}
-	in.addLines(rec, named)
+	addSources(rec, annotate.Sources(named, in.reader()))
 }
 
 // sibling returns the path of a file of the user's that no stack has named, given one that some stack has.

@@ -38,7 +38,8 @@ func Report(ctx context.Context, rec *model.Recording, source Source) *report.Re
 		wanted = wantFacts(rec, r)
 	}
 	hot = append(hot, wanted.lines...)
-	source.addLines(rec, append(annotate.HolderLines(rec), hot...))
+	addSources(rec, annotate.Holds(r, source.reader()))
+	addSources(rec, annotate.Sources(append(annotate.HolderLines(rec), hot...), source.reader()))
 	annotate.Quote(r, rec.Sources)
 
 	edits := &editChecker{sources: rec.Sources, lifetimes: Lifetimes(r.Subjects, source.Files)}
@@ -53,12 +54,12 @@ func Report(ctx context.Context, rec *model.Recording, source Source) *report.Re
 	return r
 }
 
-// addLines gives a recording the text of some lines. Those that it has stay, as they are of the version that ran.
-func (s Source) addLines(rec *model.Recording, lines []report.Location) {
+// addSources gives a recording the text of some lines. Those that it has stay, as they are of the version that ran.
+func addSources(rec *model.Recording, sources map[string]*model.Source) {
 	if rec.Sources == nil {
 		rec.Sources = map[string]*model.Source{}
 	}
-	for position, text := range annotate.Sources(lines, s.reader()) {
+	for position, text := range sources {
 		rec.Sources[position] = cmp.Or(rec.Sources[position], text)
 	}
 }

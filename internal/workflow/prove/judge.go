@@ -20,6 +20,8 @@ type Criteria struct {
 	Memory int64
 	// AnyOutput lets a change be better although the program prints something else.
 	AnyOutput bool
+	// Latency makes a load's p99 the one thing to gain. More CPU or memory still counts against a change.
+	Latency bool
 }
 
 const (
@@ -53,7 +55,15 @@ func Judge(p *report.Proof, c Criteria) {
 	c.summarize(p, result)
 }
 
-func (c Criteria) effect() float64 { return cmp.Or(c.Effect, DefaultEffect) }
+func (c Criteria) effect() float64 {
+	if c.Latency {
+		return cmp.Or(c.Effect, 2*DefaultEffect)
+	}
+	return cmp.Or(c.Effect, DefaultEffect)
+}
+
+// Goal returns the metric that a change is meant to lower.
+func (c Criteria) Goal() metric.Name { return c.timedMetrics()[0].Name }
 
 func (c Criteria) overMemory(p *report.Proof) bool {
 	return c.Memory > 0 && p.HighestPeak() > float64(c.Memory)
@@ -67,6 +77,15 @@ func (c Criteria) timedMetrics() []stats.Metric {
 		memory = stats.Allowed
 	}
 	effect, larger := c.effect(), max(c.effect(), 0.1)
+	if c.Latency {
+		return []stats.Metric{
+			{Name: metric.LoadP99, Role: stats.Primary, Weight: 7, RelativeFloor: effect},
+			{Name: metric.ProcessCPU, Role: stats.Secondary, Weight: 1, RelativeFloor: larger, Trade: stats.Traded, OnlyLoses: true},
+			{Name: metric.ProcessPeakRSS, Role: stats.Secondary, Weight: 1, RelativeFloor: larger, AbsoluteFloor: 4 << 20, Trade: memory, OnlyLoses: true},
+			{Name: metric.ProcessWall}, {Name: metric.LoadP50}, {Name: metric.LoadP90}, {Name: metric.LoadMax},
+			{Name: metric.LoadRate}, {Name: metric.LoadRequests}, {Name: metric.LoadErrors},
+		}
+	}
 	return []stats.Metric{
 		{Name: metric.ProcessCPU, Role: stats.Primary, Weight: 6, RelativeFloor: effect},
 		{Name: metric.ProcessWall, Role: stats.Primary, Weight: 2, RelativeFloor: effect},

@@ -34,7 +34,11 @@ func (c Criteria) summarize(p *report.Proof, result stats.Result) {
 	case p.Cause == report.NoGainInSight:
 		p.Summary = fmt.Sprintf("no sign of a gain of %s or more", unit.Percent(c.effect()))
 	case p.Verdict == report.NoDifference:
-		p.Summary = fmt.Sprintf("a change of %s or more in CPU or time is ruled out", unit.Percent(c.effect()))
+		what := "CPU or time"
+		if c.Latency {
+			what = nouns[metric.LoadP99]
+		}
+		p.Summary = fmt.Sprintf("a change of %s or more in %s is ruled out", unit.Percent(c.effect()), what)
 	case result.Final:
 		p.Summary = c.moves(p)
 	default:

@@ -14,13 +14,15 @@ import (
 // Whether a setting is better is package prove's to say; tune only chooses among those that are.
 type trial struct {
 	prediction pacer.Prediction
+	goal       metric.Name
 	*report.Proof
 }
 
 // ruledOut reports whether a run with the setting failed, or went over the budget.
 func (t trial) ruledOut() bool { return t.Cause == report.AfterFails || t.Cause == report.OverMemory }
 
-func (t trial) cpu() float64 { return t.Ratio(metric.ProcessCPU) }
+// cost returns the ratio of the goal to the current setting's.
+func (t trial) cost() float64 { return t.Ratio(t.goal) }
 
 // harmless reports whether the proof has nothing against the setting.
 func (t trial) harmless() bool {
@@ -83,11 +85,11 @@ func (t *tuner) overBudget(trials []trial) bool {
 }
 
 // bestProved returns the index of the best trial that was proved better, or -1.
-// Of two, the one that takes more memory must save a worthwhile share of the CPU more.
+// Of two, the one that takes more memory must save a worthwhile share more.
 func bestProved(trials []trial) int {
 	best := -1
 	for i, t := range trials {
-		if t.Verdict == report.Better && (best < 0 || t.cpu() < trials[best].cpu()-pacer.Worthwhile) {
+		if t.Verdict == report.Better && (best < 0 || t.cost() < trials[best].cost()-pacer.Worthwhile) {
 			best = i
 		}
 	}
@@ -95,7 +97,7 @@ func bestProved(trials []trial) int {
 }
 
 // cheapest returns the index of an acceptable trial, or -1: the model's own
-// choice if that is one, as the runs have settled no order, or else the one with the least CPU.
+// choice if that is one, as the runs have settled no order, or else the one that costs least.
 func cheapest(trials []trial, modelled *report.Setting, acceptable func(trial) bool) int {
 	best := -1
 	for i, t := range trials {
@@ -103,7 +105,7 @@ func cheapest(trials []trial, modelled *report.Setting, acceptable func(trial) b
 		case !acceptable(t):
 		case modelled != nil && modelled.Same(newSetting(t.prediction.Setting)) && t.Verdict != report.Worse:
 			return i
-		case best < 0 || t.cpu() < trials[best].cpu():
+		case best < 0 || t.cost() < trials[best].cost():
 			best = i
 		}
 	}
@@ -113,7 +115,7 @@ func cheapest(trials []trial, modelled *report.Setting, acceptable func(trial) b
 // ifNoisy says what to do if a trial seemed to save, short of proof.
 func ifNoisy(trials []trial) string {
 	seemsToSave := func(t trial) bool {
-		return !t.ruledOut() && t.Changes[metric.ProcessCPU].Verdict == report.Inconclusive && t.cpu() <= 1-pacer.Worthwhile
+		return !t.ruledOut() && t.Changes[t.goal].Verdict == report.Inconclusive && t.cost() <= 1-pacer.Worthwhile
 	}
 	if slices.ContainsFunc(trials, seemsToSave) {
 		return " There may be a gain, but the runs were too few or too noisy to tell; raise --max-time."
@@ -129,7 +131,7 @@ func (t trial) measured() string {
 	text := "no clear change in CPU"
 	switch {
 	case settled(metric.ProcessCPU):
-		text = change("", t.cpu(), "CPU")
+		text = change("", t.Ratio(metric.ProcessCPU), "CPU")
 	case settled(metric.ProcessWall):
 		text += ", " + change("", t.Ratio(metric.ProcessWall), "time")
 	}

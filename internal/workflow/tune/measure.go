@@ -34,7 +34,11 @@ func Measure(ctx context.Context, w workload.Workload, o Options, proofs prove.O
 		return nil, err
 	}
 	r := t.predict()
-	candidates := slices.DeleteFunc(t.model.Candidates(o.Budget), func(p pacer.Prediction) bool {
+	candidates := t.model.Candidates(o.Budget)
+	if proofs.Latency {
+		candidates = t.latencyCandidates(candidates)
+	}
+	candidates = slices.DeleteFunc(candidates, func(p pacer.Prediction) bool {
 		return p.Setting == t.model.Observed.Setting
 	})
 	if len(candidates) == 0 || t.capture.GCInCode { // no environment overrules the code
@@ -44,7 +48,7 @@ func Measure(ctx context.Context, w workload.Workload, o Options, proofs prove.O
 	n := time.Duration(len(candidates))
 	total := cmp.Or(proofs.MaxTime, min(max(leastTime, n*runsForVerdict*recorded.Elapsed), mostTime))
 	proofs.MaxTime = max(total/n, 5*recorded.Elapsed)
-	proofs.Criteria = t.criteria(proofs.Effect)
+	proofs.Criteria = t.criteria(proofs.Criteria)
 	show := proofs.Progress
 	var trials []trial
 	for i, p := range candidates {
@@ -58,16 +62,31 @@ func Measure(ctx context.Context, w workload.Workload, o Options, proofs prove.O
 			r.Caveats = append(r.Caveats, "The runs were cut short, so the recommendation is the model's.")
 			return r, err
 		}
-		trials = append(trials, trial{p, proof})
+		trials = append(trials, trial{p, proofs.Goal(), proof})
 	}
 	t.conclude(r, trials)
 	return r, nil
 }
 
+// latencyCandidates adds the roomiest settings that fit. The model does not predict latency, and a tail
+// gets shorter only once under a hundredth of the requests meet a cycle, which may be far past the knee.
+func (t *tuner) latencyCandidates(candidates []pacer.Prediction) []pacer.Prediction {
+	for _, percent := range []int{400, 1600} {
+		p := t.model.Predict(pacer.Setting{Percent: percent, Limit: t.model.Observed.Limit})
+		room := cmp.Or(float64(t.Budget), 4*t.model.Observed.RSS.Value+64<<20)
+		isNew := !slices.ContainsFunc(candidates, func(other pacer.Prediction) bool { return other.Setting == p.Setting })
+		if isNew && !p.Tight && !p.Unbounded && p.RSS.High <= room && percent > t.model.Observed.Percent {
+			candidates = append(candidates, p)
+		}
+	}
+	return candidates
+}
+
 // criteria are those of gotoll prove, but let a setting that gains spend memory, up to any budget.
 // A program's output may depend on its collections, so a difference only gets a note.
-func (t *tuner) criteria(effect float64) prove.Criteria {
-	return prove.Criteria{Effect: effect, Memory: cmp.Or(t.Budget, prove.AnyMemory), AnyOutput: true}
+func (t *tuner) criteria(c prove.Criteria) prove.Criteria {
+	c.Memory, c.AnyOutput = cmp.Or(t.Budget, prove.AnyMemory), true
+	return c
 }
 
 func (t *tuner) candidate(s pacer.Setting) prove.Candidate {

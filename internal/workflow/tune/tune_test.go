@@ -96,7 +96,7 @@ func TestChoosesByTheVerdictsOfProve(t *testing.T) {
 		}
 		var trials []trial
 		for _, got := range test.results {
-			trials = append(trials, trial{tuner.model.Predict(pacer.Setting{Percent: got.percent}), proofOf(got, tuner.criteria(0))})
+			trials = append(trials, trial{tuner.model.Predict(pacer.Setting{Percent: got.percent}), metric.ProcessCPU, proofOf(got, tuner.criteria(prove.Criteria{}))})
 		}
 		r := tuner.predict()
 		tuner.conclude(r, trials)

@@ -83,6 +83,7 @@ func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
 	if b.size == 0 { // only an unlisted bucket has no size
 		rate = toll.allocRate
 	}
+	tollNoteAlloc(uint64(span.elemsize), rate)
 	sort := uint64(tollTakeType())<<32 | uint64(uint32(rate<<1)) | tollFlag(!span.spanclass.noscan())
 	tally := tollCountAt(getg().m.curg, tollFarWalk, tollEventAlloc, uint64(span.elemsize), sort)
 	if tally == nil {

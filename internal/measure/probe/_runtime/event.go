@@ -63,9 +63,8 @@ func (t *tollTrace) walk(gp *g, fp uintptr, limit int) {
 	}
 }
 
-// count adds one event, of goroutine gp if that is not nil, at the traced
-// stack. It returns the tally for the caller to add to, or nil.
-func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
+// find returns the entry of an event at the traced stack, of goroutine gp if that is not nil. It returns nil if there is no room.
+func (t *tollTrace) find(gp *g, event, a, b uint64) *tollEntry {
 	key := (*tollEventKey)(unsafe.Pointer(&t.key))
 	*key = tollEventKey{event: event, a: a, b: b}
 	if gp != nil {
@@ -76,7 +75,7 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 		if t.n > 0 && !tollRoomy() {
 			atomic.Xadd64(&toll.blind, 1)
 			t.n = 0
-			return t.count(gp, event, a, b)
+			return t.find(gp, event, a, b)
 		}
 		tollPlaces(t.pcs())
 		e = tollNew(tollKindEvent, t.key[:tollKeyWords+t.n], 8)
@@ -86,6 +85,15 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 		}
 		e = e.publish()
 	}
+	return e
+}
+
+// count adds one such event. It returns the tally for the caller to add to, or nil.
+func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
+	e := t.find(gp, event, a, b)
+	if e == nil {
+		return nil
+	}
 	tally := tollSharedTally(e.ref(), (*uint64)(e.value()), unsafe.Sizeof(tollEventTally{}))
 	if tally != nil {
 		atomic.Xadd64(&tally.events().count, 1)
@@ -94,6 +102,14 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 }
 
 func (e *tollEntry) events() *tollEventTally { return (*tollEventTally)(e.value()) }
+
+// owner returns the event of a tally, which may be nil.
+func (e *tollEntry) owner() tollRef {
+	if e == nil {
+		return 0
+	}
+	return tollRef(e.key()[0])
+}
 
 // measure adds to the sums of an event's tally, which may be nil.
 func (e *tollEntry) measure(bytes, nanos int64) {

@@ -11,7 +11,7 @@ func tollCreated(gp, parent *g, goPC uintptr) {
 	if !tollOn {
 		return
 	}
-	gp.tollSite, gp.tollWoken = tollFindSite(gp, parent, uint64(goPC)), 0
+	gp.tollSite = tollFindSite(gp, parent, uint64(goPC))
 	if gp.tollSite == 0 {
 		tollLose()
 		return
@@ -153,7 +153,9 @@ func tollNewSite(pcs []uint64, start uint64) (site tollRef, own bool) {
 	if e == nil {
 		return 0, false
 	}
-	*(*tollSite)(e.value()) = tollSite{system: tollFlag(system), main: tollFlag(!mainStarted), start: start}
+	*(*tollSite)(e.value()) = tollSite{
+		system: tollFlag(system), main: tollFlag(!mainStarted), yours: tollFlag(lines[1].line != 0 || !mainStarted), start: start,
+	}
 	copy(e.words()[unsafe.Sizeof(tollSite{})/8:], pcs)
 	return e.publish().ref(), own
 }

@@ -13,7 +13,7 @@ import (
 const tollDefaultRate = 512 << 10
 
 var (
-	tollPath        [1024]byte
+	tollFileName    [1024]byte
 	tollTotalsCache uint64
 	tollStarted     int64
 	tollDir         string
@@ -23,15 +23,15 @@ var (
 // tollOpen opens a file of a folder, whose name comes in two parts, or returns -1.
 func tollOpen(dir, name, number string) int32 {
 	const readWrite = 2 // the same on Linux and Darwin
-	if len(dir)+len(name)+len(number)+2 > len(tollPath) {
+	if len(dir)+len(name)+len(number)+2 > len(tollFileName) {
 		return -1
 	}
-	n := copy(tollPath[:], dir)
-	n += copy(tollPath[n:], "/")
-	n += copy(tollPath[n:], name)
-	n += copy(tollPath[n:], number)
-	tollPath[n] = 0
-	return open(&tollPath[0], readWrite, 0)
+	n := copy(tollFileName[:], dir)
+	n += copy(tollFileName[n:], "/")
+	n += copy(tollFileName[n:], name)
+	n += copy(tollFileName[n:], number)
+	tollFileName[n] = 0
+	return open(&tollFileName[0], readWrite, 0)
 }
 
 // tollMap maps the named file of a folder, or returns nil.

@@ -8,7 +8,7 @@ func tollWaking(gp *g) {
 	mp := gp.lockedm.ptr()
 	if tollOn && (mp.lockedExt > 0 || mp.ncgo > 0 || mp.isextra) &&
 		(gp.tollSite == 0 || tollSiteAt(gp.tollSite).system == 0) {
-		gp.tollWoken = uint32(nanotime()) | 1
+		mp.tollWoken = nanotime()
 	}
 }
 
@@ -26,10 +26,9 @@ func tollSwitched(gp *g) {
 	if tollOn && cheaprand()%tollResumeEvery == 0 {
 		tollResumed(gp)
 	}
-	if gp.tollWoken != 0 {
-		waited := uint32(nanotime()) | 1 - gp.tollWoken
-		gp.tollWoken = 0
-		tollCountAt(gp, tollNearWalk, tollEventHandoff, 0, 0).measure(0, int64(waited))
+	if mp := getg().m; mp.tollWoken != 0 {
+		tollCountAt(gp, tollNearWalk, tollEventHandoff, 0, 0).measure(0, nanotime()-mp.tollWoken)
+		mp.tollWoken = 0
 	}
 }
 
