@@ -1,7 +1,7 @@
 // Field takes eight programs that others wrote through run, test, fix, tune and
 // prove, and measures what the probes cost them. It prints a row for each step.
 //
-//	go run ./benchmarks/field [-steps run,test,cost,wait,fix,tune,gain] [-pairs N] [-keep DIR] [PROGRAM…]
+//	go run ./benchmarks/field [-steps run,test,cost,wait,fix,tune,gain,tail,profilers] [-pairs N] [-keep DIR] [PROGRAM…]
 package main
 
 import (
@@ -24,7 +24,10 @@ var (
 	gotoll string
 )
 
-var steps = map[string]func(program) string{"run": program.firstScreen, "test": program.tests, "cost": program.cost, "wait": program.wait, "fix": program.fix, "tune": program.tune, "gain": program.gain}
+var steps = map[string]func(program) string{
+	"run": program.firstScreen, "test": program.tests, "cost": program.cost, "wait": program.wait, "fix": program.fix, "tune": program.tune, "gain": program.gain,
+	"tail": program.tail, "profilers": program.profilers,
+}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == workload.HelperCommand { // package trial builds by way of this executable
@@ -51,8 +54,8 @@ func main() {
 	os.Setenv("GOROOT", harness.Output(".", "go", "env", "GOROOT"))
 	writeInput("afresh", "#!/bin/sh\nrm -f \"$IN/output.db\"\nexec \"$@\"") // for programs that write a database
 
-	for _, p := range programs {
-		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
+	for i, p := range slices.Concat(programs, servers) {
+		if (flag.NArg() > 0 || i >= len(programs)) && !slices.Contains(flag.Args(), p.name) {
 			continue
 		}
 		if p.folder(); p.prepare != nil {

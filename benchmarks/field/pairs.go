@@ -8,11 +8,13 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"time"
 
 	"gotoll/benchmarks/internal/harness"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/report"
+	"gotoll/internal/host/toolchain"
 	"gotoll/internal/measure/loadtest"
 	"gotoll/internal/measure/repeat"
 	"gotoll/internal/measure/workload"
@@ -22,6 +24,31 @@ import (
 // cost compares a probed build with a plain one.
 func (p program) cost() string {
 	return p.compare(true, func(w workload.Workload, _ string) workload.Workload { return w })
+}
+
+// profiling turns on what people combine today to see waits: a block profile, a mutex profile and the tracer.
+const profiling = `package main
+
+import (
+	"io"
+	"runtime"
+	"runtime/trace"
+)
+
+func init() {
+	runtime.SetBlockProfileRate(10_000)
+	runtime.SetMutexProfileFraction(10)
+	trace.Start(io.Discard)
+}
+`
+
+// profilers compares a build that has those on with a plain one.
+func (p program) profilers() string {
+	return p.compare(false, func(w workload.Workload, dir string) workload.Workload {
+		w.Overlay = toolchain.Overlay{}
+		harness.Check(w.Overlay.Add(dir, filepath.Join(w.Dir, w.Target[0], "profiling.go"), []byte(profiling)))
+		return w
+	})
 }
 
 // gain compares the program as it was with what fix kept and tune recommended, in runs that chose neither.

@@ -62,6 +62,28 @@ var programs = []program{{
 	test: words("./caddyconfig/caddyfile"),
 }}
 
+// servers are measured only for their tails, and only if they are named.
+var servers = []program{{
+	name: "pushgateway", module: "github.com/prometheus/pushgateway@v1.11.5", prepare: writePushes,
+	run: words("--load :" + port + " --targets $IN/pushes --requests 2000 . --log.level=error --web.listen-address=127.0.0.1:" + port),
+}}
+
+// writePushes has forty jobs push fifty series each, and a scrape after every tenth.
+func writePushes() {
+	var series, targets strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&series, "rows_total{table=\"t%d\"} %d\n", i, i)
+	}
+	writeInput("series", strings.TrimSpace(series.String()))
+	for i := range 40 {
+		fmt.Fprintf(&targets, "PUT http://localhost:%s/metrics/job/batch%d\n@%s\n\n", port, i, os.ExpandEnv("$IN/series"))
+		if i%10 == 0 {
+			fmt.Fprintf(&targets, "GET http://localhost:%s/metrics\n\n", port)
+		}
+	}
+	writeInput("pushes", targets.String())
+}
+
 func words(command string) []string { return strings.Fields(command) }
 
 // folder returns the program's module. One from the proxy is copied, to be the main module as it is for its authors.

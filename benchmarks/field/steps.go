@@ -60,6 +60,24 @@ func (p program) firstScreen() string {
 	return row
 }
 
+// tail gives the share of a server's tail that has a name, which for a wait takes a line, and its largest parts.
+func (p program) tail() string {
+	var r report.Report
+	if refusal := p.ask(&r, "run", "--record", p.file(".toll")); refusal != "" || r.Subjects[0].Tail == nil {
+		return "no tail. " + refusal
+	}
+	tail, named, row := r.Subjects[0].Tail, 0.0, ""
+	for i, part := range tail.Parts {
+		if part.At != nil || !part.IsBlocked() {
+			named += part.Share
+		}
+		if i < 3 && part.At != nil {
+			row += fmt.Sprintf("; %s %.0f%% at %s", part.Part, 100*part.Share, part.At.Position())
+		}
+	}
+	return fmt.Sprintf("%.1f%% of %.1f ms is named%s", 100*named, 1000*tail.Seconds, row)
+}
+
 // tests compares each test's result with and without gotoll.
 func (p program) tests() string {
 	results := func(command string) []string {

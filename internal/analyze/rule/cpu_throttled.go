@@ -75,7 +75,7 @@ func findThrottling(e *evidence) []finding {
 	f.takeTotals(e.metrics, metric.CPUQuota, metric.CPUThrottled, metric.CPUThrottledShare)
 	f.Cost, f.stake = unit.Percent(share)+" of periods", share
 	if e.subject.Tail != nil && e.subject.Tail.ShareOf(metric.WaitCPU, metric.WaitGC) >= 0.5 {
-		f.stake += 2 // it is what the slow requests wait for
+		f.stake += 1 // it is what the slow requests wait for
 	}
 	f.say("The kernel stopped the container at its quota of %.3g cores in %s of the periods, for %s over all cores.",
 		t.quota, unit.Percent(share), unit.Seconds(stopped))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gotoll/internal/analyze/bill"
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
@@ -43,6 +44,7 @@ type slowness struct {
 	report.Part
 	usually float64 // the seconds of the same part in the median request
 	procs   int
+	busyAt  *report.Location // for a channel: what those who end the wait spend their time on
 }
 
 // manyTrips is the number of round trips in one request from which their number is the fault.
@@ -69,7 +71,15 @@ func slownessRemedies() remedies[slowness] {
 		applies: is(metric.WaitChannel),
 		advice: "If the channel limits how many run at once, raise that limit or the number of workers, as far as what it " +
 			"protects allows; or make each turn shorter.",
-		next: prove,
+		detail: func(s slowness) string {
+			if s.busyAt == nil {
+				return ""
+			}
+			return fmt.Sprintf("Those that end the wait spend most of their time at %s. Make that shorter; "+
+				"or let more of them run at once, as far as what they share allows.", s.busyAt.Position())
+		},
+		changeAt: func(s slowness) *report.Location { return s.busyAt },
+		next:     prove,
 	}, {
 		id: "drop-sleep", when: "Requests sleep, or wait for a timer.", applies: is(metric.WaitSleep),
 		advice: "Wait for the event itself, on a channel or a context; or shorten the sleep, or move it out of the request.",
@@ -135,8 +145,11 @@ func (e *evidence) slownessOf(route *report.Site) (finding, bool) {
 	f.Cost = fmt.Sprintf("%s of %s", unit.Figure(s.Seconds, metric.Seconds, s.Basis), unit.Seconds(tail.Seconds)) + " in the slowest requests"
 	f.say("The slowest 1%% of %s spend %s of their time %s.", route.Name, unit.Figure(s.Share, metric.Ratio, s.Basis), s.words())
 	f.say("The median request takes %s, and spends %s on this.", unit.Seconds(tail.Median.Seconds), cmp.Or(when(s.usually > 0, unit.Seconds(s.usually)), "nothing"))
-	// Latency comes before CPU, unless its remedy is to save CPU, which other findings say how to do.
-	f.stake = 1 + s.Seconds/(1+s.Seconds)
+	if s.Part.Part == metric.WaitChannel && s.Behind != nil {
+		s.busyAt = e.busiestLineUnder(s.Behind.Function)
+	}
+	// 50 ms weigh as much as half of the CPU. Where the remedy is to save CPU, other findings say how.
+	f.stake = s.Seconds / (s.Seconds + 0.05)
 	if s.Part.Part == metric.WaitCPU || s.Part.Part == metric.TollTotal || route.Port != 0 {
 		f.stake = worthwhile
 	}
@@ -154,6 +167,29 @@ func when(condition bool, text string) string {
 		return ""
 	}
 	return text
+}
+
+// busiestLineUnder returns the user's line that has over half of the time spent in a function and its calls,
+// working or waiting for anything but a channel. It returns nil if there is none.
+func (e *evidence) busiestLineUnder(function string) *report.Location {
+	var lines tally[model.Frame]
+	add := func(stack model.Stack, nanos int64) {
+		if line, ok := stack.Yours(); ok && slices.ContainsFunc(stack, func(f model.Frame) bool { return f.Function == function }) {
+			lines.add(line, float64(nanos))
+		}
+	}
+	for _, t := range e.CPU {
+		add(t.Stack, t.Nanos)
+	}
+	for _, w := range e.Waits {
+		if kind := bill.WaitKind(w.Reason, w.Stack); kind.IsBlocked() && kind != metric.WaitChannel {
+			add(w.Stack, w.Nanos)
+		}
+	}
+	if lines.topShare() <= 0.5 || lines.total < 50e6 {
+		return nil
+	}
+	return e.location(lines.top)
 }
 
 // libraryLockAt returns the library's line that takes the lock which a line waits for, or nil.

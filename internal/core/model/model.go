@@ -77,8 +77,8 @@ const (
 	ProbeRequest   Probe = "request"
 )
 
-// ProbedReleases are the releases of Go that every probe is known to fit.
-const ProbedReleases = "Go 1.24 to 1.27"
+// ProbedReleases are the releases of Go that every probe is known to fit, and NewestProbed the last of them.
+const ProbedReleases, NewestProbed = "Go 1.24 to 1.27", "go1.27"
 
 // Probes returns every probe.
 func Probes() []Probe {

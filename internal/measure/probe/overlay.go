@@ -38,6 +38,12 @@ type Patch struct {
 // PatchedPackages lists the packages that a Patch changes.
 func PatchedPackages() []string { return []string{"runtime", "sync", "testing", "net/http"} }
 
+// Knows reports whether the probes are tested with a version of Go, as `go env GOVERSION` gives it.
+func Knows(goVersion string) bool {
+	release, _, _ := strings.Cut(goVersion, " ")
+	return version.IsValid(release) && version.Compare(version.Lang(release), model.NewestProbed) <= 0
+}
+
 // NewPatch returns the probes for a target, or why it can have none.
 func NewPatch(t Target) (*Patch, error) { return newPatch(t, core(), probes()) }
 

@@ -154,7 +154,7 @@ func (b *Builder) GoFlags() (toolchain.Flags, error) {
 }
 
 // probesAtFault matches the output of a build that the probes broke.
-var probesAtFault = regexp.MustCompile(`(?m)^# (?:runtime|sync|testing)$|` + model.ProbeFilePrefix + `|runtime\.\S*[Tt]oll`)
+var probesAtFault = regexp.MustCompile(`(?m)^# (?:runtime|sync|testing|net/http)$|` + model.ProbeFilePrefix + `|runtime\.\S*[Tt]oll`)
 
 // compile runs a go command. If the probes break it, it goes on without them.
 // If it succeeds, what it printed goes to stdout and stderr.
@@ -217,8 +217,12 @@ func (b *Builder) checkProbes(ctx context.Context) error {
 	if b.patched == nil {
 		return nil
 	}
+	packages := probe.PatchedPackages()
+	if probe.Knows(b.Toolchain.Version) { // it takes long to compile, and the program may not use it
+		packages = slices.DeleteFunc(packages, func(pkg string) bool { return pkg == "net/http" })
+	}
 	err := b.compile(ctx, io.Discard, io.Discard, func(flags toolchain.Flags) []string {
-		return slices.Concat([]string{"build", "-cover=false"}, flags.Only("overlay", "race", "msan", "asan", "tags", "trimpath"), probe.PatchedPackages())
+		return slices.Concat([]string{"build", "-cover=false"}, flags.Only("overlay", "race", "msan", "asan", "tags", "trimpath"), packages)
 	})
 	if _, failed := errors.AsType[*toolchain.Failure](err); failed {
 		return nil // the user's own fault, which the real command will word best

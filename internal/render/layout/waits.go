@@ -192,9 +192,9 @@ func (s subject) routes() []Block {
 			words("route", codeCell(r.Name+when(r.Port != 0, fmt.Sprintf(" on :%d", r.Port)))).clipped(30),
 			of("requests", metric.RequestCount), of("p50", metric.RequestP50), of("p99", metric.RequestP99),
 			of("max", metric.RequestMax).extra(), each("CPU\neach", metric.RequestCPU), each("allocated\neach", metric.AllocBytes),
-			words("slowest 1%", textCell(cause)), picture("", nil, Cell{Bar: bar}),
+			picture("", nil, Cell{Bar: bar}), words("slowest 1%", textCell(cause)).wrapped(),
 		}
-	}).titled("Routes, as the server saw them").keyed()
+	}).titled("Routes").keyed()
 	if s.depth == brief {
 		return table.blocks()
 	}
@@ -203,13 +203,13 @@ func (s subject) routes() []Block {
 
 // targets lists the URLs of a load.
 func (s subject) targets() []Block {
-	return tabulate(s.Targets, s.depth.rows(6), func(t report.Target) row {
+	return tabulate(s.Targets, s.depth.rows(4), func(t report.Target) row {
 		of := func(title string, name metric.Name) entry { return measured(title, name, valueCell(t.Metrics[name])) }
 		return row{
 			words("target", codeCell(t.Name)).clipped(40), of("requests", metric.LoadRequests), of("failed", metric.LoadErrors).unlessBelow(0),
 			of("p50", metric.LoadP50), of("p99", metric.LoadP99), of("max", metric.LoadMax),
 		}
-	}).titled("Targets, as the load saw them").blocks()
+	}).titled("The load's targets").blocks()
 }
 
 // waterfalls draws the slowest requests, each in front of the GC's cycles.
