@@ -1,7 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"flag"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"gotoll/internal/analyze/budget"
 	"gotoll/internal/core/report"
@@ -14,12 +20,33 @@ func newBudgets(flags *flag.FlagSet) *budgets {
 	all := new(budgets)
 	flags.Func("budget", "exit with 1 unless `'METRIC<=VALUE'` holds; repeatable. "+
 		"VALUE is such as 200MB, 2ms or 10%, or +5% of a base. "+
-		"METRIC/op and METRIC/req are for each operation or request", func(text string) error {
+		"METRIC/op and METRIC/req are for each operation or request. NAME:METRIC is for the subjects that a regular expression matches", func(text string) error {
 		b, err := budget.Parse(text)
 		*all = append(*all, b)
 		return err
 	})
+	flags.Func("budgets", "read a budget from each line of `FILE`, in which # starts a comment", func(path string) error {
+		more, err := readBudgets(path)
+		*all = append(*all, more...)
+		return err
+	})
 	return all
+}
+
+func readBudgets(path string) ([]budget.Budget, error) {
+	const largest = 1 << 20
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), largest+1))
+	if err != nil {
+		return nil, err
+	} else if len(text) > largest {
+		return nil, errors.New("it is over 1 MiB, so it is not a list of budgets")
+	}
+	return budget.ParseFile(string(text))
 }
 
 // needNoBase refuses a relative budget, for a command that has nothing to compare with.

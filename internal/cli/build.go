@@ -13,7 +13,8 @@ func buildCommand() command {
 	return command{
 		name: "build", usage: "[go build flags] PACKAGE", summary: "build a probed executable, to run elsewhere under gotoll run",
 		details: "It takes go build's flags, -o among them, and heeds GOOS and GOARCH. " +
-			"Run on its own, the executable counts nothing and writes nothing. Under `gotoll run` it needs no Go toolchain.",
+			"Run on its own, the executable counts nothing and writes nothing. Under `gotoll run` it needs no Go toolchain. " +
+			"Started with GOTOLL=1 on Linux, it counts in its own memory, for `gotoll attach --pid`.",
 		setup: func(flags *flag.FlagSet, std Streams) action {
 			return func(ctx context.Context, args []string) (int, error) { return 0, build(ctx, flags, args, std) }
 		},

@@ -46,7 +46,7 @@ type action func(ctx context.Context, args []string) (status int, err error)
 func commands() []command {
 	return []command{
 		runCommand(), testCommand(), buildCommand(), attachCommand(), reportCommand(), proveCommand(), fixCommand(), tuneCommand(),
-		labCommand(), fleetCommand(), helpCommand(), completionCommand(), versionCommand(),
+		labCommand(), fleetCommand(), mcpCommand(), helpCommand(), completionCommand(), versionCommand(),
 	}
 }
 

@@ -30,7 +30,7 @@ type fixCmd struct {
 }
 
 func newFixCmd(flags *flag.FlagSet, std Streams) *fixCmd {
-	f := &fixCmd{out: newOutput(flags, std, toStdout)}
+	f := &fixCmd{out: newLinedOutput(flags, std, toStdout)}
 	f.repeater = newRepeater(flags, std, "spend at most this `TIME` on each proof "+
 		"(default 1m, or 2m for an edit that trades memory; up to 10m for a slow workload)")
 	flags.BoolVar(&f.write, "write", false, "write the kept edits to your files")

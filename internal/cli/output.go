@@ -16,6 +16,8 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/host/scratch"
+	"gotoll/internal/input/recording"
+	"gotoll/internal/render/annotations"
 	"gotoll/internal/render/html"
 	"gotoll/internal/render/layout"
 	"gotoll/internal/render/markdown"
@@ -27,7 +29,7 @@ import (
 type output struct {
 	format, path string
 	formats      []string // those that the command has
-	all          bool
+	all, brief   bool
 	std          Streams
 	destination  destination // used when there is no path
 }
@@ -51,11 +53,20 @@ func (o *output) stream() io.Writer {
 const (
 	benchFormat = "bench" // Go's benchmark format
 	pprofFormat = "pprof"
+
+	linesFormat, sarifFormat, githubFormat = "lines", "sarif", "github"
 )
+
+// newLinedOutput is newOutput for a result that names lines: a report, a proof or some fixes.
+func newLinedOutput(flags *flag.FlagSet, std Streams, to destination, more ...string) *output {
+	o := newOutput(flags, std, to, append(more, linesFormat, sarifFormat, githubFormat)...)
+	flags.BoolVar(&o.brief, "brief", false, "give only the totals and the top findings")
+	return o
+}
 
 // formatOfEnding gives the format of a file that --format does not.
 var formatOfEnding = map[string]string{
-	".json": "json", ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html",
+	".json": "json", ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".sarif": sarifFormat,
 	".pprof": pprofFormat, ".prof": pprofFormat, ".pb": pprofFormat, ".pb.gz": pprofFormat,
 }
 
@@ -104,6 +115,10 @@ func (o *output) check(inputs ...string) error {
 	}
 	o.format = cmp.Or(o.format, "text")
 	switch {
+	case o.all && o.brief:
+		return usagef("--all asks for more and --brief for less; give one of them")
+	case !slices.Contains(o.formats, o.format) && o.format == sarifFormat:
+		return usagef("--out %s ends as SARIF does, and this command names no lines; choose another name, or give --format", o.path)
 	case !slices.Contains(o.formats, o.format):
 		return usagef("--out %s ends as a profile does, and only run, test, attach and report make one; choose another name, or give --format", o.path)
 	case o.format == pprofFormat && o.path == "" && isTerminal(o.stream()):
@@ -148,16 +163,26 @@ func (o *output) notes() io.Writer {
 	return o.std.Err
 }
 
-// show writes a result in one of the formats that every result has.
+// show writes a result in any format but those of profiles and benchmarks.
 func (o *output) show(result any) error {
+	if o.brief {
+		result = report.Brief(result)
+	}
+	root := moduleRoot(commandOf(result))
 	return o.emit(func(w io.Writer) error {
 		switch o.format {
 		case "text":
-			return o.writeText(w, result)
+			return o.writeText(w, result, root)
 		case "markdown":
-			return markdown.Write(w, layout.Of(result, o.all), o.all)
+			return markdown.Write(w, o.arrange(result), o.all)
 		case "html":
-			return html.Write(w, layout.Of(result, o.all), html.Options{})
+			return html.Write(w, o.arrange(result), html.Options{})
+		case linesFormat:
+			return annotations.Lines(w, layout.Annotations(result), fromWorkingFolder(root))
+		case sarifFormat:
+			return annotations.SARIF(w, layout.Annotations(result), fromRepository(root), recording.Version())
+		case githubFormat:
+			return errors.Join(annotations.GitHub(w, layout.Annotations(result), fromRepository(root)), addToJobSummary(result))
 		}
 		e := json.NewEncoder(w)
 		e.SetIndent("", "  ")
@@ -165,15 +190,51 @@ func (o *output) show(result any) error {
 	})
 }
 
-func (o *output) writeText(w io.Writer, result any) error {
+// commandOf returns the workload of a result that names lines.
+func commandOf(result any) []string {
+	switch r := result.(type) {
+	case *report.Report:
+		return r.Command
+	case *report.Proof:
+		return r.Command
+	case *report.Fixes:
+		return r.Command
+	}
+	return nil
+}
+
+func (o *output) arrange(result any) *layout.Document {
+	switch {
+	case o.brief:
+		return layout.Summary(result)
+	case o.format == "text" && !o.all:
+		return layout.Brief(result)
+	}
+	return layout.Of(result, o.all)
+}
+
+// addToJobSummary puts a result, in brief, on the page of the GitHub job that gotoll runs in, if there is one.
+func addToJobSummary(result any) error {
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return nil
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return fmt.Errorf("GITHUB_STEP_SUMMARY: %w", err)
+	}
+	return errors.Join(markdown.Write(f, layout.Summary(report.Brief(result)), false), f.Close())
+}
+
+func (o *output) writeText(w io.Writer, result any, root string) error {
 	var options text.Options
 	if o.path == "" {
 		options = screen(o.stream())
 	}
-	if o.all {
-		return text.Write(w, layout.Of(result, true), options)
+	if cwd, _ := os.Getwd(); cwd != root {
+		options.Locate = fromWorkingFolder(root)
 	}
-	return text.Write(w, layout.Brief(result), options)
+	return text.Write(w, o.arrange(result), options)
 }
 
 // emit sends what fill writes to the file or the stream.

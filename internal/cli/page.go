@@ -7,12 +7,15 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"gotoll/internal/analyze/charts"
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/report"
 	"gotoll/internal/core/unit"
+	"gotoll/internal/host/scratch"
 	"gotoll/internal/input/detect"
 	"gotoll/internal/input/recording"
 	"gotoll/internal/render/html"
@@ -63,7 +66,7 @@ func (p *servedPage) around(command action) action {
 			return status, err
 		}
 		if err != nil {
-			err = errors.Join(err, p.show(layout.Failed(err)))
+			err = errors.Join(err, p.show(layout.Failed(err), html.Options{}))
 		}
 		p.server.Close()
 		return status, err
@@ -75,13 +78,21 @@ func (p *servedPage) follow(ctx context.Context, soFar func() (*model.Recording,
 	if p.server == nil {
 		return
 	}
+	p.server.Offer(func() ([]byte, error) {
+		rec, source := soFar()
+		if rec == nil {
+			return nil, nil
+		}
+		pipeline.Report(ctx, rec, source) // for the lines that it adds
+		return sealed(rec)
+	})
 	p.server.Follow(func() []byte {
 		rec, source := soFar()
 		if rec == nil {
 			return nil
 		}
 		d := p.arrange(pipeline.Report(ctx, rec, source), rec)
-		page, _ := pageOf(d, html.Options{Live: true}) // finish reports such an error
+		page, _ := pageOf(d, html.Options{Live: true, Download: live.RecordingName}) // finish reports such an error
 		return page
 	})
 }
@@ -102,12 +113,24 @@ func (p *servedPage) finish(r *report.Report, rec *model.Recording) error {
 	if p.server == nil {
 		return nil
 	}
-	return p.show(p.arrange(r, rec))
+	p.server.Offer(func() ([]byte, error) { return sealed(rec) })
+	return p.show(p.arrange(r, rec), html.Options{Download: live.RecordingName})
+}
+
+func sealed(rec *model.Recording) ([]byte, error) {
+	dir, err := scratch.Temp()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var content bytes.Buffer
+	err = recording.Write(&content, rec, filepath.Join(dir, "download"))
+	return content.Bytes(), err
 }
 
 // show makes a document the server's last page, unless it has one.
-func (p *servedPage) show(d *layout.Document) error {
-	page, err := pageOf(d, html.Options{})
+func (p *servedPage) show(d *layout.Document, o html.Options) error {
+	page, err := pageOf(d, o)
 	if err != nil {
 		return err
 	}

@@ -36,9 +36,10 @@ type proveCmd struct {
 }
 
 func newProveCmd(flags *flag.FlagSet, std Streams) *proveCmd {
-	p := &proveCmd{out: newOutput(flags, std, toStdout), budgets: newBudgets(flags)}
+	p := &proveCmd{out: newLinedOutput(flags, std, toStdout), budgets: newBudgets(flags)}
 	p.repeater = newRepeater(flags, std, "spend at most this `TIME` on runs (default 1m, or up to 10m for a slow workload)")
 	p.offerLatency()
+	flags.BoolVar(&p.OnlyCounts, "counts", false, "compare only the bytes and objects of each benchmark, exactly and without timing; any rise is worse")
 	flags.StringVar(&p.base, "base", "", "compare the work tree with a git `REF`")
 	flags.StringVar(&p.patch, "patch", "", "compare the work tree with what the patch in `FILE` would make of it")
 	flags.Func("env", "compare without and with the setting `K=V`; repeatable", func(setting string) error {
@@ -63,10 +64,16 @@ func (p *proveCmd) run(ctx context.Context, args []string) (int, error) {
 		return 0, usagef("give one of --base REF, --patch FILE and --env K=V; " +
 			"a setting for both sides goes in gotoll's own environment")
 	}
+	if p.OnlyCounts && (w.Verb != workload.Test || p.runs != "" || w.Heap) {
+		return 0, usagef("--counts compares benchmarks, as in `test -bench . ./...`, and has no use for --runs or --heap")
+	}
 	if err := errors.Join(p.out.check(p.patch), p.out.checkBeside("runs", p.runs)); err != nil {
 		return 0, err
 	}
 	proof, err := p.prove(ctx, w)
+	if errors.Is(err, prove.NoBenchmarks{}) {
+		err = usageError{err}
+	}
 	if proof == nil {
 		return 0, err
 	}

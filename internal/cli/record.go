@@ -27,7 +27,7 @@ type recorder struct {
 }
 
 func newRecorder(flags *flag.FlagSet, std Streams, to destination) *recorder {
-	k := &recorder{out: newOutput(flags, std, to, pprofFormat), budgets: newBudgets(flags)}
+	k := &recorder{out: newLinedOutput(flags, std, to, pprofFormat), budgets: newBudgets(flags)}
 	flags.StringVar(&k.record, recordFlag, "", "keep the recording in `FILE.toll`")
 	flags.BoolVar(&k.noSource, "no-source", false, "leave the text of source lines out of the recording and the report")
 	return k

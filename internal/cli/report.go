@@ -12,6 +12,7 @@ import (
 	"gotoll/internal/core/model"
 	"gotoll/internal/core/origin"
 	"gotoll/internal/core/report"
+	"gotoll/internal/host/scratch"
 	"gotoll/internal/input/detect"
 	"gotoll/internal/workflow/pipeline"
 )
@@ -19,7 +20,7 @@ import (
 func reportCommand() command {
 	return command{
 		name: "report", usage: "[flags] [FILE…]", summary: "report on recordings, logs, profiles, traces and dumps",
-		details: "FILE is a recording; a log with the runtime's lines, as from GODEBUG=gctrace=1; a CPU, heap, allocs, goroutine or goroutineleak profile; " +
+		details: "FILE is a recording; a log with the runtime's lines, as from GODEBUG=gctrace=1; a CPU, heap, allocs, block, mutex, goroutine or goroutineleak profile; " +
 			"a goroutine dump; an execution trace; runtime.MemStats or a scrape of /metrics; or the output of go test -bench. Kinds are told by content, and gzip and zstd are unpacked. " +
 			"- is standard input, one gctrace line in quotes is explained, and with no FILE it is the last recording. " +
 			"Files of one process make one subject. In the program's module, its lines get their source. Nothing that a file names is run.",
@@ -32,17 +33,19 @@ func reportCommand() command {
 
 // reportCmd holds the flags of gotoll report, and runs it.
 type reportCmd struct {
-	flags   *flag.FlagSet
-	out     *output
-	budgets *budgets
-	page    servedPage
-	base    string
-	source  detect.Options
+	flags    *flag.FlagSet
+	out      *output
+	budgets  *budgets
+	page     servedPage
+	base     string
+	noSource bool
+	source   detect.Options
 }
 
 func newReportCmd(flags *flag.FlagSet, std Streams) *reportCmd {
-	r := &reportCmd{flags: flags, out: newOutput(flags, std, toStdout, pprofFormat), budgets: newBudgets(flags)}
+	r := &reportCmd{flags: flags, out: newLinedOutput(flags, std, toStdout, pprofFormat), budgets: newBudgets(flags)}
 	flags.StringVar(&r.base, "base", "", "show the change from the recording, log or profile in `FILE`")
+	flags.BoolVar(&r.noSource, "no-source", false, "add no source lines from this tree to a recording that has none")
 	r.page.declare(flags, "serve the page until Ctrl-C, live while a log is piped in,")
 	r.source.Log.Flags(flags)
 	return r
@@ -68,7 +71,10 @@ func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	result := pipeline.Report(ctx, rec, source)
+	result, err := r.report(ctx, rec, source)
+	if err != nil {
+		return 0, err
+	}
 	if r.base != "" {
 		if err := compare(ctx, result, r.base, r.source); err != nil {
 			return 0, err
@@ -86,6 +92,19 @@ func (r *reportCmd) run(ctx context.Context, args []string) (int, error) {
 		r.page.hold(ctx)
 	}
 	return status, err
+}
+
+// report returns that of a recording. One that was made without its source gets it from the working folder's tree.
+func (r *reportCmd) report(ctx context.Context, rec *model.Recording, source pipeline.Source) (*report.Report, error) {
+	if ws := currentWorkspace(); !r.noSource && pipeline.LacksSource(rec, ws) {
+		dir, err := scratch.Temp()
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(dir)
+		source = pipeline.FromTree(ctx, rec, ws, dir)
+	}
+	return pipeline.Report(ctx, rec, source), nil
 }
 
 // check finds out before any work whether the flags fit together and the result can be written.

@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"gotoll/internal/core/model"
+	"gotoll/internal/core/origin"
+	"gotoll/internal/host/checkout"
 	"gotoll/internal/host/scratch"
 	"gotoll/internal/input/recording"
 	"gotoll/internal/measure/loadtest"
@@ -86,6 +88,11 @@ func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 	builder, err := workload.NewBuilder(ctx, w, true, dir, m.out.notes())
 	if err != nil {
 		return 0, err
+	}
+	if m.noSource && !w.Executable { // a later report can then add the lines
+		if commit, modified := checkout.Revision(ctx, origin.FindWorkspace(w.Dir).Dir); commit != "" {
+			builder.Revision = &model.Revision{Commit: commit, Modified: modified}
+		}
 	}
 	builder.Watch = func(glance process.Glance) {
 		m.page.follow(ctx, func() (*model.Recording, pipeline.Source) {

@@ -26,6 +26,8 @@ func (b Budget) drivers() []metric.Name {
 		return nil
 	case family == "memory" || b.Metric == metric.ProcessPeakRSS || b.Metric == metric.GCLiveMax || b.Metric == metric.GCHeapMax:
 		return []metric.Name{metric.AllocLiveBytes, metric.AllocBytes}
+	case family == "wait" || family == "request":
+		return []metric.Name{b.Metric, metric.WaitDelay}
 	case b.Metric == metric.GCForced:
 		return []metric.Name{b.Metric}
 	case family == "gc" || family == "alloc" || b.Metric == metric.LoadRequestsPerGC:
@@ -47,7 +49,7 @@ func (b Budget) blame(s *report.Subject, per scale) []report.Blame {
 	lines := []report.Blame{}
 	for _, name := range b.drivers() {
 		each := per.of(name)
-		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite, report.HolderSite} {
+		for _, kind := range []report.SiteKind{report.LineSite, report.GoroutineSite, report.PoolSite, report.AllocSite, report.HolderSite, report.WaitSite} {
 			sites := s.SitesOf(kind)
 			slices.SortStableFunc(sites, func(a, b *report.Site) int { return cmp.Compare(b.Values[name], a.Values[name]) })
 			for _, site := range sites[:min(len(sites), blamed)] {

@@ -3,6 +3,7 @@ package budget
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func Check(budgets []Budget, subjects []*report.Subject) []report.Check {
 	for _, b := range budgets {
 		concerned := b.concerned(subjects)
 		if len(concerned) == 0 {
-			checks = append(checks, report.Check{Budget: b.Text, Summary: b.whyUnmeasured(), Lines: []report.Blame{}})
+			checks = append(checks, report.Check{Budget: b.Text, Summary: b.whyUnmeasured(subjects), Lines: []report.Blame{}})
 		}
 		for _, s := range concerned {
 			c := b.check(s)
@@ -45,6 +46,21 @@ func Decided(budgets []Budget, subjects []*report.Subject) bool {
 		}
 	}
 	return true
+}
+
+// Allot reports whether some budget says how much a subject may allocate: by its name, or as a change from the base.
+func Allot(budgets []Budget, s *report.Subject) bool {
+	return slices.ContainsFunc(budgets, func(b Budget) bool {
+		return (b.Metric == metric.AllocBytes || b.Metric == metric.AllocObjects) && (b.Relative || b.subjects != nil) && b.fits(s)
+	})
+}
+
+var procsSuffix = regexp.MustCompile(`-\d+$`)
+
+// names reports whether a budget is for a subject. A benchmark's name may end in GOMAXPROCS, and be followed by its folder.
+func (b Budget) names(s *report.Subject) bool {
+	name, _, _ := strings.Cut(s.Name, " in ")
+	return b.subjects == nil || name != "" && slices.ContainsFunc([]string{s.Name, name, procsSuffix.ReplaceAllString(name, "")}, b.subjects.MatchString)
 }
 
 // concerned returns the subjects that a budget is held against: those that have its figure, and those that should have.
@@ -76,7 +92,7 @@ func (b Budget) concerned(subjects []*report.Subject) []*report.Subject {
 
 // fits reports whether a subject has what the budget needs besides its metric: a base, and the kind of work that it is for.
 func (b Budget) fits(s *report.Subject) bool {
-	if b.Relative && s.Change == nil {
+	if b.Relative && s.Change == nil || !b.names(s) {
 		return false
 	}
 	if b.Per == "" {
@@ -89,12 +105,11 @@ func (b Budget) fits(s *report.Subject) bool {
 		return true
 	}
 	// Unless the base counts the same work, the change is one of totals.
-	counter := metric.BenchIterations
+	counters := []metric.Name{metric.BenchIterations}
 	if b.Per == perRequest {
-		counter = metric.LoadRequests
+		counters = []metric.Name{metric.LoadRequests, metric.RequestCount}
 	}
-	_, both := s.Change.Changes[counter]
-	return both
+	return slices.ContainsFunc(counters, func(name metric.Name) bool { return s.Change.Changes[name].Basis != "" })
 }
 
 // work returns how many operations, requests or seconds a subject's totals cover, and which of these.
@@ -117,7 +132,10 @@ func (b Budget) measured(s *report.Subject) bool {
 func (b Budget) ofLoad() bool { return strings.HasPrefix(string(b.Metric), "load.") }
 
 // whyUnmeasured words the check of a budget that concerns no subject.
-func (b Budget) whyUnmeasured() string {
+func (b Budget) whyUnmeasured(subjects []*report.Subject) string {
+	if b.subjects != nil && !slices.ContainsFunc(subjects, b.names) {
+		return fmt.Sprintf("no benchmark or process has a name that matches %s", b.subjects)
+	}
 	summary := fmt.Sprintf("%s was not measured", b.Metric)
 	switch {
 	case b.Relative && b.Per != "":
@@ -159,7 +177,7 @@ var whole = scale{divisor: 1}
 
 // of returns the scale of one metric. Only totals are divided.
 func (s scale) of(name metric.Name) scale {
-	if !name.Adds() || name == metric.BenchIterations || name == metric.LoadRequests {
+	if !name.Adds() || name == metric.BenchIterations || name == metric.LoadRequests || name == metric.RequestCount {
 		return whole
 	}
 	return s

@@ -26,6 +26,8 @@ type Budget struct {
 	Relative bool
 	Floor    bool // the value must be at least the limit, not at most
 	strict   bool // the limit itself is not allowed
+
+	subjects *regexp.Regexp // matches the names of those that it is for; nil for all
 }
 
 // The values of Per. The first two are as metric.Set.Work names them.
@@ -37,13 +39,48 @@ const (
 
 var shape = regexp.MustCompile(`^\s*([^<>=/\s]+)(?:/(op|req|request))?\s*([<>])(=?)\s*(.*?)\s*$`)
 
-// Parse reads METRIC<=VALUE. The operator may be any of <= < >= >.
+// Parse reads METRIC<=VALUE, or NAME:METRIC<=VALUE. The operator may be any of <= < >= >.
 func Parse(text string) (Budget, error) {
+	colon := strings.LastIndexByte(text, ':')
+	b, err := parseLimit(text[colon+1:])
+	if b.Text = strings.TrimSpace(text); err != nil || colon < 0 {
+		return b, err
+	}
+	b.subjects, err = regexp.Compile(strings.TrimSpace(text[:colon]))
+	if err != nil {
+		return b, fmt.Errorf("what comes before the colon is a regular expression over names, as in 'Parse:alloc.objects/op<=12': %w", err)
+	}
+	return b, nil
+}
+
+// A comment starts a line or follows a space, as go test ends some names in #01.
+var comment = regexp.MustCompile(`(^|\s)#.*`)
+
+// ParseFile reads a budget on each line of a text, with comments, and with or without the quotes that a shell needs.
+func ParseFile(text string) (all []Budget, err error) {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		line = strings.Trim(strings.TrimSpace(comment.ReplaceAllString(line, "")), `'"`)
+		if line == "" {
+			continue
+		}
+		b, err := Parse(line)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
+		}
+		all = append(all, b)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("it has no budget; write one on each line, such as Parse:alloc.objects/op<=12")
+	}
+	return all, nil
+}
+
+func parseLimit(text string) (Budget, error) {
 	parts := shape.FindStringSubmatch(strings.NewReplacer("≤", "<=", "≥", ">=").Replace(text))
 	if parts == nil || parts[5] == "" {
 		return Budget{}, errors.New("write METRIC<=VALUE, in quotes so that the shell leaves the < alone, as in 'alloc.bytes<=200MB'")
 	}
-	b := Budget{Text: strings.TrimSpace(text), Metric: metric.Name(parts[1]), Floor: parts[3] == ">", strict: parts[4] == ""}
+	b := Budget{Metric: metric.Name(parts[1]), Floor: parts[3] == ">", strict: parts[4] == ""}
 	b.Per = map[string]string{"op": perOperation, "req": perRequest, "request": perRequest}[parts[2]]
 	if _, known := metric.Lookup(b.Metric); !known {
 		if near, ok := suggest.Nearest(parts[1], metric.Names()); ok {

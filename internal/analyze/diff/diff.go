@@ -31,7 +31,7 @@ func newSide(s *report.Subject, runs int) side {
 
 // each returns a total for each operation or request, and any other value as it is.
 func (s side) each(name metric.Name, v metric.Value) metric.Value {
-	if name.Adds() && name != metric.LoadRequests && name != metric.BenchIterations {
+	if name.Adds() && name != metric.LoadRequests && name != metric.RequestCount && name != metric.BenchIterations {
 		v.Value, v.Margin = v.Value/s.work, v.Margin/s.work
 	}
 	return v

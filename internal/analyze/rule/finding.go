@@ -139,8 +139,7 @@ func (e *evidence) place(l *report.Location) string {
 		importPath, _, _ := strings.Cut(module, " ")
 		return strings.TrimPrefix(l.Position(), importPath+"/") + " in " + module
 	}
-	dir, file := path.Split(l.Position())
-	return path.Join(path.Base(dir), file)
+	return model.ShortPosition(l.Position())
 }
 
 // atEach returns the findings that a rule has for some sites.

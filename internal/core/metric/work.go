@@ -1,6 +1,9 @@
 package metric
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Adds reports whether a metric is a total that grows with the work done, and
 // so has a value for each request or operation. The others are levels, peaks and shares.
@@ -25,7 +28,7 @@ func (s Set) Work() (n float64, noun string) {
 	if n := s.Of(BenchIterations); n > 0 {
 		return n, "operation"
 	}
-	if n := s.Of(LoadRequests); n > 0 {
+	if n := cmp.Or(s.Of(LoadRequests), s.Of(RequestCount)); n > 0 {
 		return n, "request"
 	}
 	return 0, ""

@@ -75,6 +75,7 @@ const (
 	ProbeBench     Probe = "bench"
 	ProbeWait      Probe = "wait"
 	ProbeRequest   Probe = "request"
+	ProbeCensus    Probe = "census" // of allocations, for a proof by counts
 )
 
 // ProbedReleases are the releases of Go that every probe is known to fit, and NewestProbed the last of them.
@@ -82,7 +83,7 @@ const ProbedReleases, NewestProbed = "Go 1.24 to 1.27", "go1.27"
 
 // Probes returns every probe.
 func Probes() []Probe {
-	return append(FirstProbes(), ProbeBench, ProbeWait, ProbeRequest)
+	return append(FirstProbes(), ProbeBench, ProbeWait, ProbeRequest, ProbeCensus)
 }
 
 // FirstProbes returns those that every gotoll has put in every build, so that a capture lacks one only if it did not fit.
@@ -103,6 +104,8 @@ type Info struct {
 	Platform  string `json:"platform,omitempty"`
 	Race      bool   `json:"race,omitempty"`
 	Built     bool   `json:"built,omitempty"` // by gotoll, from source
+	// Revision is that of its source, if the executable or a run with --no-source tells.
+	Revision *Revision `json:"revision,omitempty"`
 	// Modules gives the versions of the dependencies that are on its stacks, by their paths. One that a folder replaces has none.
 	Modules map[string]string `json:"modules,omitempty"`
 	// The settings last in force. GOGC and GOMEMLIMIT are as the environment takes them.
@@ -142,6 +145,12 @@ type Info struct {
 	FrameBytes map[string]int64 `json:"frame_bytes,omitempty"`
 	// StackLogLimit is how many moves were to be kept in the capture's StackLog.
 	StackLogLimit int `json:"stack_log_limit,omitempty"`
+}
+
+// A Revision is a git commit.
+type Revision struct {
+	Commit   string `json:"commit"`
+	Modified bool   `json:"modified,omitempty"` // the tree had changes since
 }
 
 // Has reports whether a probe was active.

@@ -19,6 +19,17 @@ func ShortName(function string) string {
 	return name
 }
 
+var versionFolder = regexp.MustCompile(`^v\d+$`)
+
+// ShortPosition drops all but the last folder from a library's line, or the last two if that is a major version: yaml/v2/decode.go:12.
+func ShortPosition(position string) string {
+	parts, keep := strings.Split(position, "/"), 2
+	if len(parts) > keep && versionFolder.MatchString(parts[len(parts)-keep]) {
+		keep++
+	}
+	return strings.Join(parts[max(len(parts)-keep, 0):], "/")
+}
+
 // TypeName returns what was allocated, as the code that holds it would spell it: *syntax.Lit, []int,
 // string, or syntax.Pos for a value that is put in an interface. It is empty if that is not known, and
 // for what has no type in the source, such as a closure or a channel's buffer.

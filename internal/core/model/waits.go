@@ -163,7 +163,7 @@ type Request struct {
 	Folded bool `json:"folded,omitempty"`
 }
 
-// A Load says that a capture covers a window in which gotoll had a server under load.
+// A Load says that a capture covers a window of a server's life: under gotoll's load, or as attach found it.
 type Load struct {
 	Port    int      `json:"port,omitempty"`    // zero if it is not known
 	Targets []Target `json:"targets,omitempty"` // if it had several

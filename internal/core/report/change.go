@@ -60,6 +60,12 @@ func (c *LineChange) At() *Location {
 	return c.Before
 }
 
+// Weight returns how much more the line allocates, in bytes, with 64 for each object.
+func (c *LineChange) Weight() float64 {
+	objects, bytes := c.Changes[metric.AllocObjects], c.Changes[metric.AllocBytes]
+	return 64*(objects.After-objects.Before) + bytes.After - bytes.Before
+}
+
 // A Comparison is how a subject differs from its base.
 type Comparison struct {
 	// Per is "operation" or "request" if totals are given for each, and empty if they are whole.

@@ -27,11 +27,15 @@ type Proof struct {
 	Changes Changes `json:"changes"`
 	// Benchmarks gives the time for each operation.
 	Benchmarks []BenchmarkChange `json:"benchmarks"`
-	Lines      []LineChange      `json:"lines"`
-	Holders    []HolderChange    `json:"holders,omitempty"` // with --heap
-	Budgets    []Check           `json:"budgets"`
-	Caveats    []string          `json:"caveats"`
-	Runs       []Pair            `json:"runs"`
+	// Counts is given by --counts, which times nothing. Changes then adds up one operation of each benchmark.
+	Counts []Counted `json:"counts,omitempty"`
+	// ChangedTests are the files of tests, benchmarks and their data that a patch changes.
+	ChangedTests []string       `json:"changed_tests,omitempty"`
+	Lines        []LineChange   `json:"lines"`
+	Holders      []HolderChange `json:"holders,omitempty"` // with --heap
+	Budgets      []Check        `json:"budgets"`
+	Caveats      []string       `json:"caveats"`
+	Runs         []Pair         `json:"runs"`
 }
 
 // A ProofVerdict says whether a change helped, in all or in one metric.
@@ -90,6 +94,32 @@ func (p *Proof) OutputDiffers() bool { return p.SameOutput != nil && !*p.SameOut
 type BenchmarkChange struct {
 	Name string `json:"name"`
 	Change
+}
+
+// Counted is what became of one benchmark's allocation for each operation.
+type Counted struct {
+	Name       string       `json:"name"`
+	Iterations int          `json:"iterations"`
+	Verdict    ProofVerdict `json:"verdict"`
+	// Budgeted says that it is worse, but that a budget decides whether that fails.
+	Budgeted bool `json:"budgeted,omitempty"`
+	// Changes leave out the lines that moved by no more than they vary from run to run.
+	Changes Changes      `json:"changes"`
+	Lines   []LineChange `json:"lines"`
+}
+
+// Cause returns the line that did most for the benchmark's verdict, or nil.
+func (c Counted) Cause() *LineChange {
+	for i, l := range c.Lines {
+		objects := l.Changes[metric.AllocObjects]
+		switch {
+		case c.Verdict == Better && l.Weight() > 0, c.Verdict != Better && l.Weight() < 0 && objects.After <= objects.Before:
+		case c.Changes[metric.AllocObjects].Verdict == Worse && objects.After <= objects.Before:
+		default:
+			return &c.Lines[i]
+		}
+	}
+	return nil
 }
 
 // A Pair is one run of each side's plain build.

@@ -13,11 +13,11 @@ import (
 // limitFiles names the file with a group's memory limit, by controller. Version 2 names no controller.
 var limitFiles = map[string]string{"": "memory.max", "memory": "memory.limit_in_bytes"}
 
-// MemoryLimit returns the bytes that this process and its children may have, or zero if there is no limit.
+// MemoryLimit returns the bytes that a process and its children may have, or zero if there is no limit.
 // root is the root of the file system.
-func MemoryLimit(root fs.FS) (least int64) {
+func MemoryLimit(root fs.FS, pid int) (least int64) {
 	const unlimited = 1 << 60 // version 1 spells it as a huge number
-	for controller, group := range groups(root, "self") {
+	for controller, group := range groups(root, pid) {
 		if file, ok := limitFiles[controller]; ok {
 			if limit, err := strconv.ParseInt(read(root, mounts, controller, group, file), 10, 64); err == nil && limit < unlimited {
 				least = min(cmp.Or(least, limit), limit)
@@ -27,13 +27,20 @@ func MemoryLimit(root fs.FS) (least int64) {
 	return least
 }
 
+// Self stands for the ID of this process.
+const Self = 0
+
 const mounts = "sys/fs/cgroup"
 
 // groups yields each controller of a process, with its group and then each group above that, as any of
 // them may set a lower limit. A container sees its own as the root.
-func groups(root fs.FS, pid string) iter.Seq2[string, string] {
+func groups(root fs.FS, pid int) iter.Seq2[string, string] {
+	process := "self"
+	if pid != Self {
+		process = strconv.Itoa(pid)
+	}
 	return func(yield func(controller, group string) bool) {
-		for line := range strings.Lines(read(root, "proc", pid, "cgroup")) {
+		for line := range strings.Lines(read(root, "proc", process, "cgroup")) {
 			_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
 			controllers, own, _ := strings.Cut(rest, ":")
 			for controller := range strings.SplitSeq(controllers, ",") {

@@ -15,7 +15,7 @@ func tree(files ...string) fstest.MapFS {
 }
 
 func TestMemoryLimitIsTheLowestAbove(t *testing.T) {
-	const groups = "proc/self/cgroup"
+	const groups = "proc/7/cgroup"
 	for name, c := range map[string]struct {
 		root fstest.MapFS
 		want int64
@@ -26,7 +26,7 @@ func TestMemoryLimitIsTheLowestAbove(t *testing.T) {
 		"version 1":           {tree(groups, "4:memory:/docker/a\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "700\n"), 700},
 		"version 1, no limit": {tree(groups, "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"), 0},
 	} {
-		if got := MemoryLimit(c.root); got != c.want {
+		if got := MemoryLimit(c.root, 7); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

@@ -18,7 +18,7 @@ type Quota struct {
 
 // QuotaOf returns the tightest quota on a process. root is the root of the file system.
 func QuotaOf(root fs.FS, pid int) (tightest Quota) {
-	for controller, group := range groups(root, fmt.Sprint(pid)) {
+	for controller, group := range groups(root, pid) {
 		dir := path.Join(mounts, controller, group)
 		q, limit := Quota{stat: path.Join(dir, "cpu.stat")}, ""
 		switch controller {

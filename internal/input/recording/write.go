@@ -154,6 +154,21 @@ func (d Dir) Seal(w io.Writer) error {
 	return zw.Close()
 }
 
+// Write seals a recording that is in memory, by way of a new folder.
+func Write(w io.Writer, rec *model.Recording, folder string) error {
+	d, err := Create(folder, rec.Command)
+	for i := 0; err == nil && i < len(rec.Captures); i++ {
+		err = d.Add(rec.Captures[i])
+	}
+	if err == nil {
+		err = d.SetSources(rec.Sources)
+	}
+	if err != nil {
+		return err
+	}
+	return d.Seal(w)
+}
+
 func writeJSON(path string, value any) error {
 	return writeFile(path, func(w io.Writer) error {
 		e := json.NewEncoder(w)

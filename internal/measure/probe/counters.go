@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"errors"
 	"math"
 	"os"
 	"time"
@@ -24,6 +25,8 @@ type Counters struct {
 	file      *os.File
 	capacity  int64
 	lastCycle uint64
+	window    Window    // that OpenWindow opens
+	before    *Snapshot // of a process that is alone, from just before that
 }
 
 // A Status is the cheap part of a process's counters.
@@ -82,21 +85,28 @@ func unpackGauge(gauge uint64) (goroutines, stackBytes int64) {
 	return int64(gauge >> tollGaugeShift), int64(gauge%(1<<tollGaugeShift)) * 1024
 }
 
-// SetWindow makes the process count into a window from now on.
-func (c *Counters) SetWindow(w Window) error {
-	if w == Measured {
-		h, err := c.header()
-		if err == nil {
-			_, err = c.file.WriteAt(bytesOf(&h.allocated), int64(unsafe.Offsetof(h.beforeMeasured)))
-		}
-		if err == nil {
-			_, err = c.file.WriteAt(bytesOf(&h.memory), int64(unsafe.Offsetof(h.mostMemory)))
-		}
-		if err != nil {
-			return err
-		}
+// OpenWindow makes the process count apart from now on.
+func (c *Counters) OpenWindow() error {
+	h, err := c.header()
+	if err != nil {
+		return err
 	}
-	_, err := c.file.WriteAt(bytesOf(&w), int64(unsafe.Offsetof(tollFixed{}.window)))
+	return errors.Join(
+		put(c, unsafe.Offsetof(h.beforeMeasured), &h.allocated), put(c, unsafe.Offsetof(h.mostMemory), &h.memory),
+		put(c, unsafe.Offsetof(h.window), &c.window),
+	)
+}
+
+// CloseWindow ends that.
+func (c *Counters) CloseWindow() error {
+	return errors.Join(
+		put(c, unsafe.Offsetof(tollFixed{}.window), new(Outside)), put(c, unsafe.Offsetof(tollFixed{}.closed), new(monotonicNow())),
+	)
+}
+
+// put writes a field of the header.
+func put[T any](c *Counters, offset uintptr, value *T) error {
+	_, err := c.file.WriteAt(bytesOf(value), int64(offset))
 	return err
 }
 

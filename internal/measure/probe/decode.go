@@ -33,8 +33,8 @@ func (d *Decoder) Process() *model.Capture {
 	return d.until(tollAllocs{}, slices.Sorted(maps.Keys(d.tallies))...)
 }
 
-// Measured is Process for the window Measured, which is open or has just closed.
-func (d *Decoder) Measured() *model.Capture { return d.until(d.header.beforeMeasured, Measured) }
+// Measured is Process for gotoll's window, which is open or has just closed.
+func (d *Decoder) Measured() *model.Capture { return d.until(d.header.beforeMeasured, d.Window) }
 
 // until returns the counts of some windows that reach up to the snapshot, given what was allocated before them.
 func (d *Decoder) until(before tollAllocs, windows ...Window) *model.Capture {
@@ -101,6 +101,9 @@ func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 			d.addTally(c, tally)
 		}
 	}
+	if d.before != nil {
+		d.addAllocsSince(c, d.before)
+	}
 	for _, ref := range slices.Sorted(maps.Keys(c.events)) {
 		d.addEvent(c, d.entry(ref), c.events[ref])
 	}
@@ -128,6 +131,30 @@ func (d *Decoder) capture(windows []Window, gauge uint64) *model.Capture {
 		c.Totals.Count(metric.GoroutineBytes, max(bytes, int64(c.peak.bytes)))
 	}
 	return c.Capture
+}
+
+// addAllocsSince adds what a process that is alone has sampled since an earlier snapshot. It keeps those samples in no window.
+func (d *Decoder) addAllocsSince(c *draft, before *Snapshot) {
+	c.End.LostEvents -= int64(before.header.lost)
+	c.End.LostStacks -= int64(before.header.blind)
+	for _, tally := range d.tallies[Outside] {
+		if kind, _ := view[tollEventKey](d.entry(tally.key[0]).key); d.entry(tally.key[0]).kind != tollKindEvent || !d.is(kind, model.HookAlloc) {
+			continue
+		}
+		now, _ := view[tollEventTally](tally.value)
+		old, _ := view[tollEventTally](before.entry(tally.ref).value)
+		if now.count > old.count {
+			longLived := int64(now.longLivedAt(d.header.swept)) - int64(old.longLivedAt(before.header.swept))
+			c.events[tally.key[0]] = &eventSum{
+				count: now.count - old.count, shortLived: now.freedSoon - old.freedSoon, longLived: uint64(max(longLived, 0)),
+			}
+		}
+	}
+}
+
+// is reports whether an event is one of a hook's.
+func (d *Decoder) is(key *tollEventKey, hook model.Hook) bool {
+	return key.event < uint64(len(d.kinds)) && d.kinds[key.event].Hook == hook
 }
 
 // gauge returns the goroutines in a gauge, and their bytes of stack and bookkeeping.

@@ -1,8 +1,6 @@
 package probe
 
 import (
-	"slices"
-
 	"gotoll/internal/core/model"
 )
 
@@ -97,9 +95,8 @@ func (d *Decoder) addLive(c *model.Capture) {
 			live[tally.key[0]] += t.liveAt(swept)
 		}
 	}
-	allocs := uint64(slices.IndexFunc(d.kinds, func(k model.EventKind) bool { return k.Hook == model.HookAlloc }))
 	for _, e := range d.entries[tollKindEvent] {
-		if key, _ := view[tollEventKey](e.key); key.event != allocs || live[e.ref] <= 0 {
+		if key, _ := view[tollEventKey](e.key); !d.is(key, model.HookAlloc) || live[e.ref] <= 0 {
 			continue
 		}
 		_, t, _ := d.event(e)

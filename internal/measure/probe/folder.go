@@ -31,6 +31,7 @@ type Settings struct {
 	Capacity  int64  // bytes for each
 	StackLog  int    // moves of stacks to log
 	AllocRate int    // bytes between samples of the heap; zero for the runtime's default
+	Census    bool   // count every allocation of benchmarks
 	HeapKey   uint64 // see [HeapFiles]; zero for no snapshots
 }
 
@@ -43,6 +44,9 @@ func NewFolder(dir string, s Settings) (*Folder, error) {
 	f := &Folder{dir: dir, capacity: s.Capacity, control: control}
 	settings := tollControl{
 		capacity: uint64(s.Capacity), logLimit: uint64(s.StackLog), allocRate: uint64(s.AllocRate), heapKey: s.HeapKey,
+	}
+	if s.Census {
+		settings.census = 1
 	}
 	_, err = control.Write(bytesOf(&settings))
 	if err == nil {
@@ -141,7 +145,7 @@ func (f *Folder) Open(n int) (*Counters, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Counters{file: file, capacity: f.capacity}, nil
+	return &Counters{file: file, capacity: f.capacity, window: Measured}, nil
 }
 
 // Close releases the folder. Removing it is for whoever made it.

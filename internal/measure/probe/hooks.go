@@ -23,7 +23,7 @@ func core() probe {
 		unsealed = "the last few allocations are not counted, and a child's times are absent or low"
 	)
 	return probe{
-		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go", "_runtime/memory.go"},
+		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go", "_runtime/memory.go", "_runtime/alone.go"},
 		hooks: []hook{
 			either(after(proc, "schedinit", "gcinit()", "tollInit()"), after(proc, "schedinit", "goenvs()", "tollInit()")),
 			optional("a process that is killed before its first GC cycle shows the wrong GC settings",
@@ -201,6 +201,12 @@ func probes() []probe {
 			atStart(bench, "ResetTimer", "b.toll = tollTimer{}"),
 			before(bench, "ResetTimer", "b.start =", "b.toll.start()"),
 			after(bench, "processBench", "r := b.doBench()", "if !b.failed { b.toll.report(benchName, r) }"),
+		},
+	}, {
+		name: model.ProbeCensus, needs: model.ProbeBench, files: []string{"_runtime/census.go"},
+		hooks: []hook{
+			atStart("runtime/malloc.go", "postMallocgcDebug", "tollCountObject(elemsize)"),
+			atStart("runtime/mgc.go", "clearpools", "if toll.census != 0 { return }"), // or refills would count, by chance
 		},
 	}}
 }

@@ -17,6 +17,13 @@ const (
 	tollModulesVar = "GOTOLL_MODULES"
 )
 
+// Without such a folder, tollAloneVar set to 1 makes a process count into a file in memory, of this name and size.
+const (
+	tollAloneVar   = "GOTOLL"
+	tollAloneName  = "gotoll"
+	tollAloneBytes = 64 << 20
+)
+
 // tollControl is the file named "control" in that folder. Process n maps the
 // file named n.
 type tollControl struct {
@@ -24,6 +31,7 @@ type tollControl struct {
 	capacity  uint64 // bytes in each file
 	logLimit  uint64 // moves of stacks to log one by one, in each window
 	allocRate uint64 // bytes between samples of the heap, in place of the runtime's default; zero for that
+	census    uint64 // 1 to count every allocation of benchmarks, in place of samples
 	heapKey   uint64 // starts each file for a snapshot of the first process's heap; zero for no snapshots
 }
 
@@ -51,24 +59,29 @@ type tollHeader struct {
 	tollFixed
 	buckets [tollBuckets]tollRef
 	ring    [tollRing]tollCycle // cycle n is at (n-1) % tollRing
+	// A process that is alone keeps the entries of a window apart, in the upper half of the file.
+	passingBuckets [tollBuckets]tollRef
 }
 
 // tollFixed holds the state and running totals of a process, which gotoll polls.
 type tollFixed struct {
-	window    uint64 // read by every hook, so it has a cache line to itself
-	_         [7]uint64
-	gauge     uint64 // the program's goroutines, packed as tollGaugeShift says
-	_         [7]uint64
-	used      uint64 // bytes of the file given out
-	lost      uint64 // events not counted
-	blind     uint64 // events counted without their stack
-	_         [5]uint64
-	heap      uint64 // bytes in use, as the pacer sees them
-	allocated tollAllocs
-	_         [5]uint64
+	window      uint64 // read by every hook, so it has a cache line to itself
+	_           [7]uint64
+	gauge       uint64 // the program's goroutines, packed as tollGaugeShift says
+	_           [7]uint64
+	used        uint64 // bytes of the file given out
+	passingUsed uint64 // the same for its upper half, from the file's start; zero unless the process is alone
+	lost        uint64 // events not counted
+	blind       uint64 // events counted without their stack
+	_           [4]uint64
+	heap        uint64 // bytes in use, as the pacer sees them
+	allocated   tollAllocs
+	_           [5]uint64
 
 	beforeMeasured               tollAllocs // what the supervisor read as it opened its window
-	logLimit                     uint64     // as in tollControl
+	lastWindow, closed           uint64     // the supervisor's: its latest window, and when it closed that
+	started                      uint64     // on the same clock, which is the runtime's
+	logLimit, census             uint64     // as in tollControl
 	allocRate                    uint64     // bytes between samples of the heap, while the program takes none
 	state, pid, race             uint64
 	text, textEnd                uint64 // where the code was loaded

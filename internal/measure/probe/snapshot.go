@@ -18,6 +18,10 @@ type Snapshot struct {
 	entries map[uint16][]entry
 	places  map[uint64]entry
 	tallies map[Window][]entry
+
+	// Window is the one that gotoll opens.
+	Window Window
+	before *Snapshot // as in Counters
 }
 
 // An entry is a tollEntry with its key and value.
@@ -45,8 +49,12 @@ func bytesOfWords(words []uint64) []byte {
 // Snapshot copies the counters.
 func (c *Counters) Snapshot() (*Snapshot, error) {
 	// Buckets first: whatever they lead to was complete before they were read.
-	var buckets [tollBuckets]tollRef
-	if _, err := c.file.ReadAt(bytesOf(&buckets), int64(unsafe.Offsetof(tollHeader{}.buckets))); err != nil {
+	var buckets, passing [tollBuckets]tollRef
+	_, err := c.file.ReadAt(bytesOf(&buckets), int64(unsafe.Offsetof(tollHeader{}.buckets)))
+	if err == nil && c.before != nil {
+		_, err = c.file.ReadAt(bytesOf(&passing), int64(unsafe.Offsetof(tollHeader{}.passingBuckets)))
+	}
+	if err != nil {
 		return nil, err
 	}
 	h, err := c.header()
@@ -57,11 +65,21 @@ func (c *Counters) Snapshot() (*Snapshot, error) {
 	if used < first {
 		return nil, errors.New("the process has no counters")
 	}
-	words := make([]uint64, used/8)
-	if _, err := c.file.ReadAt(bytesOfWords(words[first/8:]), first); err != nil {
-		return nil, err
+	parts := [][2]int64{{first, used}}
+	if c.before != nil {
+		parts = append(parts, [2]int64{c.capacity / 2, min(max(int64(h.passingUsed), used, c.capacity/2), c.capacity)})
 	}
-	return newSnapshot(h, buckets[:], words)
+	words := make([]uint64, parts[len(parts)-1][1]/8)
+	for _, part := range parts {
+		if _, err := c.file.ReadAt(bytesOfWords(words[part[0]/8:part[1]/8]), part[0]); err != nil {
+			return nil, err
+		}
+	}
+	s, err := newSnapshot(h, append(buckets[:], passing[:]...), words)
+	if err == nil {
+		s.Window, s.before = c.window, c.before
+	}
+	return s, err
 }
 
 // newSnapshot indexes a copy of a file. A stray write in the program may have changed any word of it.
@@ -173,7 +191,7 @@ func (s *Snapshot) Matches(symbols *Symbols) bool {
 	return symbols.textEnd-symbols.text == s.header.textEnd-s.header.text
 }
 
-// A Bench is a benchmark's result, summed over its repeats.
+// A Bench is a benchmark's result, summed over its repeats. In a census it is that of the last.
 type Bench struct {
 	Name    string
 	Windows []Window
@@ -192,6 +210,9 @@ func (s *Snapshot) Benchmarks() []*Bench {
 			b = &Bench{Name: name}
 			byName[name] = b
 			all = append(all, b)
+		}
+		if s.header.census != 0 { // the earlier runs were to warm it up
+			*b = Bench{Name: name}
 		}
 		b.Windows = append(b.Windows, Window(e.key[0]))
 		b.sum.iterations += run.iterations

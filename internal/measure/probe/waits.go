@@ -20,7 +20,7 @@ func (d *Decoder) place(c *draft, ref uint64) int64 {
 	if c.places[ref] == nil {
 		key, pcs := view[tollEventKey](e.key)
 		c.places[ref] = &model.Place{ID: int64(ref), Sample: model.Sample{Stack: d.stack(pcs), Go: int64(key.site)}}
-		if kind, _, _ := d.event(e); kind.Hook != model.HookCPU {
+		if !d.is(key, model.HookCPU) {
 			c.places[ref].Stack = outsideProbe(c.places[ref].Stack)
 		}
 		if key.site != 0 {
@@ -32,8 +32,8 @@ func (d *Decoder) place(c *draft, ref uint64) int64 {
 
 func (d *Decoder) step(c *draft, reason, at, via uint64, count, nanos int64) model.Step {
 	s := model.Step{Reason: model.ReasonOf(int64(reason)), At: d.place(c, at), Via: d.place(c, via), Count: count, Nanos: nanos}
-	if kind, t, _ := d.event(d.entry(at)); kind.Hook == model.HookWait {
-		s.Behind = d.place(c, uint64(t.B))
+	if key, _ := view[tollEventKey](d.entry(at).key); s.At != 0 && d.is(key, model.HookWait) {
+		s.Behind = d.place(c, key.b)
 	}
 	return s
 }

@@ -92,6 +92,7 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 			c.Bands, c.Slowest = nil, nil
 		}
 		describe(c, binary)
+		c.Revision = cmp.Or(w.run.program.Revision, c.Revision)
 		w.err = cmp.Or(w.err, w.keep(c))
 	}
 	maps.Copy(w.files, origins.Files)
@@ -123,7 +124,7 @@ func (w *probeWatcher) binaryOf(snapshot *probe.Snapshot) origin.Binary {
 func decodeProcess(decoder *probe.Decoder, cycles []probe.Cycle, windowed bool) (c *model.Capture) {
 	if windowed {
 		c = decoder.Measured()
-		addCycles(c, cycles, probe.Measured)
+		addCycles(c, cycles, decoder.Window)
 	} else {
 		c = decoder.Process()
 		addCycles(c, cycles)

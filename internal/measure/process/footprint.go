@@ -54,7 +54,7 @@ func (f *footprints) addTo(c *model.Capture) {
 // addLimit gives the program's capture the limit on its memory, and says so if the kernel killed it for lack of more.
 func (r *Run) addLimit(c *model.Capture, ended syscall.Signal) {
 	root := os.DirFS("/")
-	if limit := cgroup.MemoryLimit(root); limit > 0 && len(r.program.Wrapper) == 0 { // a wrapper may choose another group
+	if limit := cgroup.MemoryLimit(root, cgroup.Self); limit > 0 && len(r.program.Wrapper) == 0 { // a wrapper may choose another group
 		c.Totals.Count(metric.MemoryLimit, limit)
 	}
 	if ended == syscall.SIGKILL && !r.killed && cgroup.Kills(root) > r.killsBefore {

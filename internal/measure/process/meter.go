@@ -25,7 +25,9 @@ type meter struct {
 	// exactCPU and exactPeak say that a figure is final or fresh, not that of some earlier poll.
 	exactCPU, exactPeak bool
 	windowed            bool
-	throttle            throttle
+	// isGuest says that the process is not gotoll's, so its own mark of its peak is left as it is.
+	isGuest  bool
+	throttle throttle
 }
 
 func newMeter() *meter {
@@ -43,10 +45,14 @@ func (m *meter) poll() {
 		return
 	}
 	m.cpu, m.end = cpu, time.Now()
-	m.throttle.poll(m.pid, time.Since(m.born))
+	m.throttle.poll(m.pid, !m.isGuest && time.Since(m.born) < 500*time.Millisecond)
 	if status := procStatus(m.pid); statusBytes(status, "VmHWM") > 0 {
+		peak := m.peakRSS
 		m.rss, m.files = residentIn(status)
 		m.peakRSS, m.exactPeak = statusBytes(status, "VmHWM"), true
+		if m.isGuest {
+			m.peakRSS, m.exactPeak = max(peak, m.rss), false
+		}
 	}
 	// A file for each thread: read them less often the more there are.
 	if time.Since(m.queuedRead) > time.Duration(len(m.queued))*10*time.Millisecond {
@@ -72,7 +78,9 @@ func (m *meter) restart() {
 	m.start, m.windowed = time.Now(), true
 	m.cpuAtStart, m.throttle.first = m.cpu, m.throttle.last
 	m.queuedAtStart = m.queuedTotal()
-	resetPeakRSS(m.pid)
+	if !m.isGuest {
+		resetPeakRSS(m.pid)
+	}
 }
 
 // reaped takes the figures that a parent gets. If polled, the last poll saw the final CPU time.

@@ -14,7 +14,7 @@ func (r *Run) supervise() {
 	defer close(r.exited)
 	done := make(chan struct{})
 	var polling sync.WaitGroup
-	polling.Go(func() { r.pollUntil(done) })
+	polling.Go(func() { r.pollUntil(done, func() bool { return false }) })
 	// Until it is reaped, the system still tells its CPU time apart from its children's.
 	unreaped := awaitExit(r.meter.pid)
 	if !unreaped {
@@ -36,8 +36,9 @@ func (r *Run) supervise() {
 	r.meter.reaped(r.cmd.ProcessState, ended, unreaped)
 }
 
-func (r *Run) pollUntil(done <-chan struct{}) {
-	for wait := time.Millisecond; ; wait = min(2*wait, pollEvery) {
+// pollUntil polls until a channel is closed, or a test holds after a poll.
+func (r *Run) pollUntil(done <-chan struct{}, hasEnded func() bool) {
+	for wait := time.Millisecond; !hasEnded(); wait = min(2*wait, pollEvery) {
 		select {
 		case <-done:
 			return

@@ -18,13 +18,13 @@ import (
 
 // A probeWatcher reads the counter files of a program and of the probed processes that it starts.
 type probeWatcher struct {
-	run      *Run
-	binary   origin.Binary
-	keep     func(*model.Capture) error
-	dir      string
-	folder   *probe.Folder
-	trail    string // the file that would lead Rescue to dir
-	rescuing bool   // the files are a killed gotoll's, and may be read again
+	run     *Run
+	binary  origin.Binary
+	keep    func(*model.Capture) error
+	dir     string
+	folder  *probe.Folder
+	trail   string // the file that would lead Rescue to dir
+	isGuest bool   // the counters are not this gotoll's to remove
 
 	heap   *probe.HeapFiles // nil unless snapshots are taken
 	noHeap error            // why they are not, if they were asked for
@@ -71,7 +71,7 @@ func watchProbes(r *Run, binary origin.Binary, keep func(*model.Capture) error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	settings := probe.Settings{Capacity: capacity, StackLog: r.program.StackLog, AllocRate: r.program.AllocRate}
+	settings := probe.Settings{Capacity: capacity, StackLog: r.program.StackLog, AllocRate: r.program.AllocRate, Census: r.program.Census}
 	var heap *probe.HeapFiles
 	var noHeap error
 	if r.program.Heap {
@@ -102,7 +102,7 @@ func newProbeWatcher(r *Run, binary origin.Binary, dir string, folder *probe.Fol
 func (w *probeWatcher) release() {
 	w.folder.Close()
 	w.heap.Close()
-	if !w.rescuing {
+	if !w.isGuest {
 		os.Remove(w.trail)
 		os.RemoveAll(w.dir)
 	}
@@ -111,18 +111,18 @@ func (w *probeWatcher) release() {
 // drop lets go of a process's counters, and frees their storage.
 func (w *probeWatcher) drop(p *process) {
 	p.counters.Close()
-	if !w.rescuing {
+	if !w.isGuest {
 		w.folder.Remove(p.number)
 	}
 }
 
 // poll takes in the processes that have started, reads each one, and collects the children that have ended.
 func (w *probeWatcher) poll() {
-	for claimed := w.folder.Claimed(); w.claimed < claimed; w.claimed++ {
+	for claimed := w.claims(); w.claimed < claimed; w.claimed++ {
 		counters, err := w.folder.Open(w.claimed)
 		p := &process{number: w.claimed, counters: counters}
 		switch {
-		case err != nil && w.rescuing: // it ended, and is in the recording already
+		case err != nil && w.isGuest: // it ended, and is in the recording already
 		case err != nil:
 			w.missed++
 		case w.claimed == 0:
@@ -143,6 +143,14 @@ func (w *probeWatcher) poll() {
 		}
 		return gone
 	})
+}
+
+// claims returns how many processes have asked for a file. One that is alone has no folder.
+func (w *probeWatcher) claims() int {
+	if w.folder == nil {
+		return 0
+	}
+	return w.folder.Claimed()
 }
 
 // chooseMeter gives a process the Run's meter if that has one for it, so that none is polled twice.
@@ -195,11 +203,11 @@ func (w *probeWatcher) openWindow() error {
 	}
 	w.root.series, w.root.memory = series{}, footprints{}
 	w.pollProcess(w.root)
-	return w.root.counters.SetWindow(probe.Measured)
+	return w.root.counters.OpenWindow()
 }
 
 func (w *probeWatcher) closeWindow() (err error) {
-	if err := w.root.counters.SetWindow(probe.Outside); err != nil {
+	if err := w.root.counters.CloseWindow(); err != nil {
 		return err
 	}
 	w.window, err = w.root.counters.Snapshot()

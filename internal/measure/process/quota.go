@@ -2,7 +2,6 @@ package process
 
 import (
 	"io/fs"
-	"time"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/host/cgroup"
@@ -16,8 +15,8 @@ type throttle struct {
 }
 
 // poll brings the account up to date. A wrapper may move a young process to another group.
-func (t *throttle) poll(pid int, age time.Duration) {
-	if age < 500*time.Millisecond {
+func (t *throttle) poll(pid int, isYoung bool) {
+	if isYoung {
 		if quota := cgroup.QuotaOf(t.root, pid); quota != t.quota {
 			t.quota, t.first = quota, quota.Account(t.root)
 		}

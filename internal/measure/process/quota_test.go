@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"gotoll/internal/core/metric"
 )
@@ -17,10 +16,10 @@ func TestThrottlingIsCountedFromTheProgramsStart(t *testing.T) {
 	for i, stopped := range []int{500, 505, 510} {
 		stat := fmt.Sprintf("nr_periods %d\nnr_throttled %d\nthrottled_usec %d\n", 1000+20*i, stopped, stopped*50_000)
 		root["sys/fs/cgroup/cpu.stat"] = &fstest.MapFile{Data: []byte(stat)}
-		throttle.poll(7, time.Duration(i)*time.Second)
+		throttle.poll(7, i == 0)
 	}
 	delete(root, "sys/fs/cgroup/cpu.stat")
-	throttle.poll(7, time.Minute)
+	throttle.poll(7, false)
 	got := metric.Set{}
 	throttle.addTo(got)
 	if got.Of(metric.CPUQuota) != 0.5 || got.Of(metric.CPUThrottledShare) != 0.25 || got.Of(metric.CPUThrottled) != 0.5 || got.Has(metric.CPUContainer) {

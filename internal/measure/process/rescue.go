@@ -62,7 +62,7 @@ func Rescue(trailDir string, keep func(*model.Capture) error) (files map[string]
 		}
 		run := &Run{program: t.Program, name: t.Name, meter: newMeter(), cmd: &exec.Cmd{Env: t.env()}}
 		w := newProbeWatcher(run, t.Binary, t.Counters, folder, keep)
-		w.rescuing = true
+		w.isGuest = true
 		more, finishErr := w.finish(func(c *model.Capture) {
 			c.Name, c.Kind, c.Series = t.Name, model.Process, nil
 			c.End.Running = !w.root.status.Exited && w.root.meter.alive

@@ -51,5 +51,8 @@ func describe(c *model.Capture, binary origin.Binary) {
 	if settings["GOOS"] != "" {
 		c.Platform = settings["GOOS"] + "/" + settings["GOARCH"]
 	}
+	if settings["vcs"] == "git" {
+		c.Revision = &model.Revision{Commit: settings["vcs.revision"], Modified: settings["vcs.modified"] == "true"}
+	}
 	c.Race = c.Race || settings["-race"] == "true"
 }

@@ -56,30 +56,33 @@ func (t *Trial) benchtime() string {
 // invocations returns the processes of one run. Pinned benchmarks have one
 // each, as a process takes a single count of iterations.
 func (t *Trial) invocations(work Work) (programs []process.Program) {
-	with := func(p process.Program, flags ...string) process.Program {
-		// The last flag wins, and none is read after the test's first own word.
-		at := slices.IndexFunc(p.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
-		if at < 0 {
-			at = len(p.Args)
-		}
-		p.Args = slices.Concat(p.Args[:at], flags, p.Args[at:])
-		return p
-	}
 	for _, p := range t.programs {
 		switch {
+		case work.Census:
+			programs = append(programs, t.censusRuns(p, work.benchmarks)...)
 		case len(work.benchmarks) > 0:
 			for _, b := range work.benchmarks {
 				if b.place == t.place(p) {
-					programs = append(programs, with(p, b.flags()...))
+					programs = append(programs, withFlags(p, b.flags()...))
 				}
 			}
 		case work.Quick && p.IsTest && t.benchtime() == "":
-			programs = append(programs, with(p, "-test.benchtime="+scoutTime))
+			programs = append(programs, withFlags(p, "-test.benchtime="+scoutTime))
 		default:
 			programs = append(programs, p)
 		}
 	}
 	return programs
+}
+
+// withFlags gives a test binary more. The last flag wins, and none is read after the test's first own word.
+func withFlags(p process.Program, flags ...string) process.Program {
+	at := slices.IndexFunc(p.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+	if at < 0 {
+		at = len(p.Args)
+	}
+	p.Args = slices.Concat(p.Args[:at], flags, p.Args[at:])
+	return p
 }
 
 // flags returns those that make a test binary run this benchmark alone, once, with its iterations.

@@ -31,6 +31,8 @@ type Builder struct {
 	DroppedCoverage bool
 	// Watch is process.Options.Watch, for Record of a run.
 	Watch func(process.Glance)
+	// Revision, unless it is nil, is given to the captures.
+	Revision *model.Revision
 	// Ran is the executable that Record ran, if there was just one.
 	Ran string
 
@@ -105,7 +107,7 @@ func (b *Builder) patch(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(patch.Missing)) {
-		if (name != model.ProbeBench || b.Verb == Test) && (name != probe.Snapshots || b.Heap) {
+		if (name != model.ProbeBench || b.Verb == Test) && name != model.ProbeCensus && (name != probe.Snapshots || b.Heap) {
 			b.Note("the %s probe does not fit %s: %v", name, t.Version, patch.Missing[name])
 		}
 	}
@@ -275,7 +277,7 @@ func (b *Builder) program() process.Program {
 	return process.Program{
 		Wrapper: toolchain.SplitWords(wrapper), IsTest: b.Verb == Test,
 		Workspace: origin.FindWorkspace(b.Dir), Built: !b.Executable, TrailDir: b.dir, Unprobed: b.Unprobed, StackLog: b.StackLog,
-		Heap: b.Heap,
+		Heap: b.Heap, Revision: b.Revision,
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Live makes the page ask the server that it came from for newer versions.
 	Live bool
+	// Download, unless it is empty, is where that server has the recording.
+	Download string
 }
 
 // A page is the data of the templates.

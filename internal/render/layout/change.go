@@ -26,6 +26,7 @@ var comparedMetrics = []compared{
 	{metric.LoadRate, "request rate", true},
 	{metric.LoadP50, "median latency", true},
 	{metric.LoadP99, "p99 latency", true},
+	{metric.WaitDelay, "held up by waits", false},
 	{metric.TollTotal, "runtime's CPU", false},
 	{metric.OwnCPU, "own work", false},
 	{metric.AllocBytes, "allocated", true},
@@ -168,14 +169,19 @@ func interval(c report.Change) string {
 	return unit.Change(*c.Low) + " to " + unit.Change(*c.High)
 }
 
+// lineCosts says what became of each of a line's costs.
+func lineCosts(l report.LineChange) string {
+	return list(comparedMetrics, func(m compared) string {
+		c, known := l.Changes[m.name]
+		before, after := unit.Pair(c.Before, c.After, c.Unit, c.Basis)
+		return when(known, m.label+" "+before+" → "+after)
+	})
+}
+
 // changedLines lists the lines whose costs changed, with what became of each cost.
 func changedLines(lines []report.LineChange, d depth) []Block {
 	return tabulate(lines, d.rows(topRows), func(l report.LineChange) row {
-		r := listingRow(*l.At(), list(comparedMetrics, func(m compared) string {
-			c, known := l.Changes[m.name]
-			before, after := unit.Pair(c.Before, c.After, c.Unit, c.Basis)
-			return when(known, m.label+" "+before+" → "+after)
-		}))
+		r := listingRow(*l.At(), lineCosts(l))
 		switch {
 		case l.After == nil:
 			r[0].cell.Text += " (before)"

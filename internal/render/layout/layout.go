@@ -9,6 +9,7 @@ package layout
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gotoll/internal/core/report"
 )
@@ -25,11 +26,26 @@ func Of(result any, all bool) *Document {
 // Brief arranges the part of a result that matters most, to fit a screen or two.
 func Brief(result any) *Document { return arrange(result, brief) }
 
+// Summary arranges a result that report.Brief has cut: its verdicts, totals and findings, without the sections of detail.
+func Summary(result any) *Document {
+	doc := arrange(result, brief)
+	doc.Blocks = slices.DeleteFunc(doc.Blocks, func(b Block) bool {
+		section, isSection := b.(Section)
+		_, isGist := b.(Topics)
+		_, isExtra := b.(Extra)
+		return isGist || isExtra || isSection && (section.Detail || section.Extra || section.ID == detailsID)
+	})
+	return doc
+}
+
 func arrange(result any, d depth) *Document {
 	switch r := result.(type) {
 	case *report.Report:
 		return ofReport(r, d)
 	case *report.Proof:
+		if len(r.Counts) > 0 {
+			return ofCounts(r, d)
+		}
 		return ofProof(r, d)
 	case *report.Fixes:
 		return ofFixes(r, d)

@@ -154,7 +154,7 @@ func (s subject) inputs() []Topic {
 
 // load says what a server's load was, and what each request cost.
 func (s subject) load() []Topic {
-	requests := s.Metrics[metric.LoadRequests]
+	requests := cmp.Or(s.Metrics[metric.LoadRequests], s.Metrics[metric.RequestCount])
 	if requests.Value == 0 {
 		return nil
 	}
@@ -180,6 +180,10 @@ func (s subject) load() []Topic {
 			Join(" in ", each(metric.AllocBytes, ""), each(metric.AllocObjects, "object")),
 			each(metric.GoroutineCreated, "goroutine"), each(metric.StackGrowths, "stack growth"),
 		)},
+	}
+	if !s.Metrics.Has(metric.LoadRequests) {
+		topics[0] = Topic{Label: "Served", Figures: nonEmpty(s.fill("%s requests", metric.RequestCount),
+			s.fill("in %s median, %s p99, %s at most", metric.RequestP50, metric.RequestP99, metric.RequestMax))}
 	}
 	if s.Metrics.Has(metric.LoadRequestsPerGC) && s.Metrics.Has(metric.ProcessWall) {
 		pace := unit.Seconds(s.Metrics.Of(metric.ProcessWall) / s.Metrics.Of(metric.GCCycles))

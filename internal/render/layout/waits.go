@@ -27,9 +27,9 @@ func (s subject) behindWords(kind metric.Name, behind *report.Location) string {
 	case behind == nil:
 		return ""
 	case kind == metric.WaitLock:
-		return "held at " + s.depth.short(behind.Position())
+		return "held at " + s.depth.position(behind)
 	}
-	return "ended by " + s.depth.short(behind.Position())
+	return "ended by " + s.depth.position(behind)
 }
 
 // waitSites returns the lines that wait. A brief document has only those that hold something up, or might.
@@ -112,14 +112,14 @@ func (s subject) partLabel(p report.Part) string {
 	case p.At == nil || !p.IsBlocked():
 		return label
 	}
-	return label + " at " + s.depth.short(p.At.Position())
+	return label + " at " + s.depth.position(p.At)
 }
 
 // partNote says more of a part.
 func (s subject) partNote(p report.Part) string {
 	var most string
 	if p.At != nil && !p.IsBlocked() && p.Part != metric.WaitCPU {
-		most = "most at " + s.depth.short(p.At.Position())
+		most = "most at " + s.depth.position(p.At)
 	}
 	noun := "wait"
 	if p.Part == metric.WaitNetwork {

@@ -120,14 +120,22 @@ func (d depth) short(name string) string {
 	if dir == "" || !strings.Contains(last, ".go:") {
 		return model.ShortName(name)
 	}
-	return path.Base(dir) + "/" + last
+	return model.ShortPosition(name)
+}
+
+// position names a line. One of the user's is never abridged, so that it can be opened.
+func (d depth) position(l *report.Location) string {
+	if l.Yours {
+		return l.Position()
+	}
+	return d.short(l.Position())
 }
 
 // place names a line, with the user's line that led to it if that is another.
 func (d depth) place(at report.Location, yours *report.Location) string {
 	switch {
 	case yours == nil:
-		return d.short(at.Position())
+		return d.position(&at)
 	case yours.Position() == at.Position():
 		return at.Position()
 	}

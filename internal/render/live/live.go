@@ -1,6 +1,6 @@
 // Package live is the web server behind --http. It serves one page, which package html has
 // written and which may change while a measurement goes on. It answers nothing but GET and
-// HEAD of /, and opens no file.
+// HEAD of / and of the recording, and opens no file.
 package live
 
 import (
@@ -52,6 +52,7 @@ type Server struct {
 
 	mu      sync.Mutex // guards the rest
 	draw    func() []byte
+	record  func() ([]byte, error)
 	page    []byte
 	final   bool
 	watched bool // someone has asked for the page
@@ -98,6 +99,40 @@ func (s *Server) Follow(draw func() []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.draw = draw
+}
+
+// RecordingName is the path of the download, from the page.
+const RecordingName = "recording.toll"
+
+// Offer has record make the recording so far, whenever someone asks for it. It returns nil while there is none.
+func (s *Server) Offer(record func() ([]byte, error)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record = record
+}
+
+func (s *Server) serveRecording(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	record := s.record
+	s.mu.Unlock()
+	var content []byte
+	var err error
+	if record != nil {
+		s.drawing.Lock() // one at a time, as each takes CPU from the measured program
+		content, err = record()
+		s.drawing.Unlock()
+	}
+	switch {
+	case err != nil:
+		http.Error(w, "the recording cannot be made: "+err.Error(), http.StatusInternalServerError)
+	case content == nil:
+		http.Error(w, "nothing has been recorded yet", http.StatusServiceUnavailable)
+	default:
+		w.Header().Set("Content-Type", "application/zip")
+		w.Header().Set("Content-Disposition", `attachment; filename="`+RecordingName+`"`)
+		w.Header().Set("Cache-Control", "no-store")
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	}
 }
 
 // Finish sets the final page. Only its first call counts.
@@ -171,6 +206,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "the page is read-only", http.StatusMethodNotAllowed)
+		return
+	case r.URL.Path == "/"+RecordingName:
+		s.serveRecording(w, r)
 		return
 	case r.URL.Path != "/":
 		http.NotFound(w, r)

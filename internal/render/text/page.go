@@ -20,6 +20,8 @@ type Options struct {
 	Terminal bool // it is one, so a diff need not be exact and must be harmless
 	// Columns is the screen's width. If it is zero, prose is wrapped all the same, and nothing else is.
 	Columns int
+	// Locate, unless it is nil, gives the path by which the reader can open a file of theirs.
+	Locate func(file string) string
 }
 
 // Wrap fits prose to the screen, with lead before its first line and spaces before the rest.
@@ -97,7 +99,7 @@ func (p *page) prose(lead, text string) {
 		lead = hanging
 	}
 	line := lead
-	for i, word := range strings.Fields(text) {
+	for i, word := range strings.Fields(p.located(text)) {
 		switch {
 		case i == 0:
 			line += word
@@ -109,6 +111,19 @@ func (p *page) prose(lead, text string) {
 		}
 	}
 	p.line(line)
+}
+
+var position = regexp.MustCompile(`[^\s(),;:"'` + "`" + `]+\.go:\d`)
+
+// located returns a text in which each file:line can be opened.
+func (p *page) located(text string) string {
+	if p.Locate == nil {
+		return text
+	}
+	return position.ReplaceAllStringFunc(text, func(found string) string {
+		file, digit, _ := strings.Cut(found, ":")
+		return p.Locate(file) + ":" + digit
+	})
 }
 
 var shellWord = regexp.MustCompile(`(?:'[^']*'|\\.|[^ ])+`)

@@ -29,6 +29,7 @@ func (p *page) table(indent string, t layout.Table) {
 }
 
 func (p *page) cell(c layout.Cell, column layout.Column) string {
+	c.Text = p.located(c.Text)
 	switch {
 	case len(c.Bar) > 0:
 		return p.bar(c.Bar[0].Width)
@@ -55,7 +56,7 @@ func (p *page) listing(indent string, t layout.Table, figures []int) {
 	}
 	for _, cells := range t.Rows {
 		lead := indent + margin(func(i int) string { return p.cell(cells[i], t.Columns[i]) }) + "  "
-		p.source(lead+cells[0].Text+"  ", cells[0].Note)
+		p.source(lead+p.located(cells[0].Text)+"  ", cells[0].Note)
 		for _, detail := range cells[0].Details {
 			p.prose(padRight(indent+blank(titles)+"    ", len(hanging)), detail)
 		}

@@ -211,7 +211,7 @@ func (p *page) card(c layout.Card) {
 	indent := blank(badge(c))
 	p.prose(badge(c), layout.Join(": ", c.Title, c.Cost))
 	for _, e := range c.Excerpts {
-		p.source(indent+layout.Join(" ", e.Label, e.Place)+"  ", cmp.Or(e.HotLine(), e.Function))
+		p.source(indent+layout.Join(" ", e.Label, p.located(e.Place))+"  ", cmp.Or(e.HotLine(), e.Function))
 	}
 	if c.Text != "" {
 		p.prose(indent, c.Text.Plain())

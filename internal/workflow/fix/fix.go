@@ -24,6 +24,7 @@ import (
 	"gotoll/internal/measure/workload"
 	"gotoll/internal/workflow/pipeline"
 	"gotoll/internal/workflow/prove"
+	"gotoll/internal/workflow/suite"
 )
 
 // Options are those of each proof, and more. Notes and Progress are required.
@@ -32,15 +33,14 @@ type Options struct {
 	// MaxEdits is how many edits to try. If it is negative, the time limits them.
 	MaxEdits  int
 	SkipTests bool
-
-	testFlags toolchain.Flags // for go test
+	TestFlags toolchain.Flags // for go test
 	testArgs  []string        // to follow the packages
 }
 
 // SetTestFlags takes more arguments for go test, as they would be typed after it.
 func (o *Options) SetTestFlags(text string) error {
 	w, err := workload.Parse(workload.Test, toolchain.SplitWords(text), new(flag.FlagSet))
-	o.testFlags, o.testArgs = w.Flags, slices.Concat(w.Target, w.Args)
+	o.TestFlags, o.testArgs = w.Flags, slices.Concat(w.Target, w.Args)
 	return err
 }
 
@@ -70,7 +70,7 @@ type fixer struct {
 	overMemory bool   // the workload is over the allowed memory without any edit
 	noFloor    string // why heap-floor was not tried
 
-	failsAnyway map[testID]bool // whether a test fails on base, where that is known
+	suite suite.Suite
 }
 
 // An edit is a change to the source on its way to being kept or dropped.
@@ -110,10 +110,11 @@ func newFixer(w workload.Workload, o Options) *fixer {
 	o.SkipCounts = true
 	f := &fixer{
 		Options: o, result: report.NewFixes(recording.Redact(w.Command())), workload: w, wantsHolders: w.Heap,
-		judge: prove.Run, failsAnyway: map[testID]bool{},
+		judge: prove.Run,
 	}
 	f.workload.NoCoverage = true // counts, tests and proofs are all of builds that an overlay can reach
 	f.workload.Heap = false      // one run with snapshots is enough
+	f.suite = suite.Suite{Workload: f.workload, Dir: o.Dir, Flags: o.TestFlags, Args: o.testArgs, Progress: o.Progress}
 	return f
 }
 

@@ -98,7 +98,7 @@ func (f *fixer) floorLead(ctx context.Context) (lead, error) {
 func (f *fixer) findMain(ctx context.Context) (lead, error) {
 	const files = `{{if and (eq .Name "main") (or (not .Module) .Module.Main)}}` +
 		`{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{range .CgoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
-	out, err := f.goCommand(ctx, "list", f.base, nil, append([]string{"-e", "-f", files}, f.workload.Target...))
+	out, err := f.suite.Go(ctx, "list", nil, nil, append([]string{"-e", "-f", files}, f.workload.Target...))
 	if err != nil {
 		return lead{}, err
 	}

@@ -20,7 +20,7 @@ func freeMemoryIn(root fs.FS) int64 {
 	if n, err := strconv.ParseInt(strings.TrimSuffix(available, " kB"), 10, 64); err == nil {
 		free = n * kib
 	}
-	if limit := cgroup.MemoryLimit(root); limit > 0 {
+	if limit := cgroup.MemoryLimit(root, cgroup.Self); limit > 0 {
 		return min(free, limit)
 	}
 	return free

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"gotoll/internal/analyze/bill"
 	"gotoll/internal/analyze/rule"
@@ -25,6 +26,8 @@ type Source struct {
 	Build *workload.Builder
 	// Inspect asks the type checker and the compiler about the hot lines, which can take seconds. It needs Build.
 	Inspect bool
+	// Asked are more lines to quote and inspect, whatever they cost.
+	Asked []report.Location
 }
 
 // Report returns everything that can be said of a recording. What it learns from
@@ -36,6 +39,11 @@ func Report(ctx context.Context, rec *model.Recording, source Source) *report.Re
 	var wanted wantedFacts
 	if len(source.Files) > 0 {
 		wanted = wantFacts(rec, r)
+	}
+	for _, at := range source.Asked {
+		if len(source.Files) > 0 {
+			wanted.lines, wanted.needsEscapes[at.File] = slices.Insert(wanted.lines, 0, at), true
+		}
 	}
 	hot = append(hot, wanted.lines...)
 	addSources(rec, annotate.Holds(r, source.reader()))

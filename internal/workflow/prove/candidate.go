@@ -22,6 +22,8 @@ type Candidate struct {
 	Overlay toolchain.Overlay // the source files that it replaces
 	Env     []string          // NAME=VALUE, for both the build and the program
 	Flags   toolchain.Flags   // for the go command
+	// ChangedTests are the files of tests and their data that a patch changes.
+	ChangedTests []string
 
 	caveats []string
 }
@@ -31,8 +33,9 @@ type Side struct {
 	Name string
 	workload.Workload
 
-	hint    string // to add if it fails
-	caveats []string
+	hint         string // to add if it fails
+	changedTests []string
+	caveats      []string
 }
 
 // hintLine returns the hint as a line to follow a message, or "".
@@ -46,7 +49,7 @@ func (c Candidate) Apply(w workload.Workload) Side {
 	w.Overlay = overlay
 	w.Env = slices.Concat(w.Env, c.Env)
 	w.Flags = slices.Concat(w.Flags, c.Flags)
-	return Side{Name: c.Name, Workload: w, caveats: c.caveats}
+	return Side{Name: c.Name, Workload: w, caveats: c.caveats, changedTests: c.ChangedTests}
 }
 
 // WorkTree returns the workload as it stands.
@@ -79,6 +82,12 @@ func Patch(ctx context.Context, w workload.Workload, file, dir string) (Candidat
 		return Candidate{}, err
 	}
 	c := Candidate{Name: "with " + filepath.Base(file), Overlay: patched.Replace}
+	for _, path := range slices.Sorted(maps.Keys(patched.Replace)) {
+		name, _ := filepath.Rel(w.Dir, path)
+		if name = filepath.ToSlash(name); strings.HasSuffix(name, "_test.go") || strings.Contains("/"+name, "/testdata/") {
+			c.ChangedTests = append(c.ChangedTests, name)
+		}
+	}
 	if len(patched.NotCompiled) > 0 {
 		c.caveats = []string{fmt.Sprintf("The patch also changes %s, which the program sees unpatched unless it embeds it.",
 			strings.Join(patched.NotCompiled, ", "))}

@@ -38,6 +38,8 @@ type Options struct {
 	// GainOnly is for a caller that drops whatever is not better. The proof then
 	// gives up early on a change that shows no gain, and by default waits longer for one that does.
 	GainOnly bool
+	// OnlyCounts compares what each benchmark allocates, and times nothing.
+	OnlyCounts bool
 	// SkipCounts leaves out the probed runs.
 	SkipCounts bool
 
@@ -99,11 +101,14 @@ func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, erro
 	o.Dir = dir
 
 	p := newProver(old, changed, o)
-	err = p.measure(ctx)
-	if err != nil && len(p.proof.Runs) == 0 {
+	if o.OnlyCounts {
+		err = p.gate(ctx)
+	} else if err = p.measure(ctx); err == nil || len(p.proof.Runs) > 0 {
+		p.conclude()
+	}
+	if p.proof.Verdict == "" {
 		return nil, err
 	}
-	p.conclude()
 	if p.proof.Cause == report.BeforeFails {
 		err = fmt.Errorf("nothing can be proved while %s fails", old.Name)
 	}
@@ -113,6 +118,10 @@ func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, erro
 func newProver(old, changed Side, o Options) *prover {
 	proof := report.NewProof(recording.Redact(changed.Command()), old.Name, changed.Name)
 	proof.Caveats = append(proof.Caveats, slices.Concat(old.caveats, changed.caveats)...)
+	if proof.ChangedTests = changed.changedTests; len(proof.ChangedTests) > 0 {
+		proof.Caveats = slices.Insert(proof.Caveats, 0, fmt.Sprintf("The patch changes what judges it: %s. "+
+			"A gain may come from a test or benchmark that does less.", strings.Join(proof.ChangedTests, ", ")))
+	}
 	if len(changed.Overlay) > 0 { // it is built without coverage, and the sides must be built alike
 		old.NoCoverage = true
 	}

@@ -76,7 +76,7 @@ func tollTakeType() tollRef {
 // tollSampledAlloc counts a sampled object and returns the tally to tell when
 // it is freed. It runs on the system stack.
 func tollSampledAlloc(object unsafe.Pointer, b *bucket) tollRef {
-	if !tollOn {
+	if !tollOn || toll.census != 0 {
 		return 0
 	}
 	span, rate := spanOfUnchecked(uintptr(object)), uint64(min(MemProfileRate, 1<<31-1))

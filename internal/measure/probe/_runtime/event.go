@@ -63,8 +63,11 @@ func (t *tollTrace) walk(gp *g, fp uintptr, limit int) {
 	}
 }
 
-// find returns the entry of an event at the traced stack, of goroutine gp if that is not nil. It returns nil if there is no room.
+// find returns the entry of an event at the traced stack, of goroutine gp if that is not nil. It may return nil.
 func (t *tollTrace) find(gp *g, event, a, b uint64) *tollEntry {
+	if event != tollEventAlloc && tollUnwatched() {
+		return nil
+	}
 	key := (*tollEventKey)(unsafe.Pointer(&t.key))
 	*key = tollEventKey{event: event, a: a, b: b}
 	if gp != nil {
@@ -72,7 +75,7 @@ func (t *tollTrace) find(gp *g, event, a, b uint64) *tollEntry {
 	}
 	e := tollFind(tollKindEvent, t.key[:tollKeyWords+t.n])
 	if e == nil {
-		if t.n > 0 && !tollRoomy() {
+		if t.n > 0 && !tollRoomy(tollKindEvent, t.key[:tollKeyWords+t.n]) {
 			atomic.Xadd64(&toll.blind, 1)
 			t.n = 0
 			return t.find(gp, event, a, b)
@@ -94,7 +97,11 @@ func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
 	if e == nil {
 		return nil
 	}
-	tally := tollSharedTally(e.ref(), (*uint64)(e.value()), unsafe.Sizeof(tollEventTally{}))
+	window := toll.window
+	if tollAlone && event == tollEventAlloc { // an object is freed into its tally, which must outlast any window
+		window = tollOutside
+	}
+	tally := tollSharedTally(e.ref(), window, (*uint64)(e.value()), unsafe.Sizeof(tollEventTally{}))
 	if tally != nil {
 		atomic.Xadd64(&tally.events().count, 1)
 	}
@@ -108,7 +115,7 @@ func (e *tollEntry) owner() tollRef {
 	if e == nil {
 		return 0
 	}
-	return tollRef(e.key()[0])
+	return tollRef(*(*uint64)(add(unsafe.Pointer(e), unsafe.Sizeof(*e))))
 }
 
 // measure adds to the sums of an event's tally, which may be nil.

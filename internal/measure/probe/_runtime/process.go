@@ -1,7 +1,7 @@
 package runtime
 
-// The start and end of measuring. The process is left with no descriptor,
-// goroutine or signal handler that it would not have had.
+// The start and end of measuring. The process is left with no goroutine or signal handler
+// that it would not have had, and with no descriptor unless it is alone.
 
 import (
 	"internal/abi"
@@ -36,42 +36,61 @@ func tollOpen(dir, name, number string) int32 {
 
 // tollMap maps the named file of a folder, or returns nil.
 func tollMap(dir, name string, size uintptr) unsafe.Pointer {
-	const mapShared = 1 // the same on Linux and Darwin
 	fd := tollOpen(dir, name, "")
 	if fd < 0 {
 		return nil
 	}
-	p, errno := mmap(nil, size, _PROT_READ|_PROT_WRITE, mapShared, fd, 0)
+	p := tollMapFile(fd, size)
 	closefd(fd)
+	return p
+}
+
+func tollMapFile(fd int32, size uintptr) unsafe.Pointer {
+	const mapShared = 1 // the same on Linux and Darwin
+	p, errno := mmap(nil, size, _PROT_READ|_PROT_WRITE, mapShared, fd, 0)
 	if errno != 0 {
 		return nil
 	}
 	return p
 }
 
-// tollInit claims a counter file. Whatever goes wrong, the program runs on unmeasured.
-func tollInit() {
-	toll.window = tollOutside
-	dir := gogetenv(tollDirVar)
-	if dir == "" || isSecureMode() {
-		return
-	}
+// tollClaim maps the next counter file of a folder, and returns it with the folder's settings. It may return nil.
+func tollClaim(dir string) (file unsafe.Pointer, settings tollControl) {
 	control := (*tollControl)(tollMap(dir, "control", unsafe.Sizeof(tollControl{})))
 	if control == nil {
-		return
+		return nil, settings
 	}
 	var digits [20]byte
 	number := atomic.Xadd64(&control.claimed, 1) - 1
 	name := itoa(digits[:], number)
-	file := tollMap(dir, unsafe.String(&name[0], len(name)), uintptr(control.capacity))
+	if settings = *control; number > 0 {
+		settings.heapKey = 0
+	}
+	return tollMap(dir, unsafe.String(&name[0], len(name)), uintptr(control.capacity)), settings
+}
+
+// tollInit claims a counter file. Whatever goes wrong, the program runs on unmeasured.
+func tollInit() {
+	toll.window = tollOutside
+	var file unsafe.Pointer
+	var control tollControl
+	dir, modules := gogetenv(tollDirVar), gogetenv(tollModulesVar)
+	switch {
+	case isSecureMode():
+	case dir != "":
+		file, control = tollClaim(dir)
+	case gogetenv(tollAloneVar) == "1":
+		file, control.capacity, modules = tollMapNameless(), tollAloneBytes/2, tollOwnModule()
+	}
 	if file == nil || !tollReserve(file, 0, uint64(unsafe.Offsetof(toll.ring))) {
 		return
 	}
 	toll, tollCapacity = (*tollHeader)(file), control.capacity
-	tollDir, tollModules, tollStarted = dir, gogetenv(tollModulesVar), nanotime()
-	if number == 0 {
-		toll.heapKey = control.heapKey
+	tollDir, tollModules, tollStarted = dir, modules, nanotime()
+	if tollAlone = dir == ""; tollAlone {
+		toll.passingUsed = tollCapacity
 	}
+	toll.heapKey, toll.census, toll.started = control.heapKey, control.census, uint64(tollStarted)
 
 	toll.window = tollOutside
 	toll.used = uint64(alignUp(unsafe.Sizeof(*toll), tollPage))
@@ -118,7 +137,7 @@ func tollCurrentTotals() *tollTotals {
 	if !tollOn {
 		return nil
 	}
-	e := tollSharedTally(0, &tollTotalsCache, unsafe.Sizeof(tollTotals{}))
+	e := tollSharedTally(0, toll.window, &tollTotalsCache, unsafe.Sizeof(tollTotals{}))
 	if e == nil {
 		return nil
 	}

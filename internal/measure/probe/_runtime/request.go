@@ -85,8 +85,10 @@ func TollEndRequest(port int, method, pattern, path string) {
 		} else if r.route == 0 {
 			r.route = tollPathRoute(method, path)
 		}
-		tollKeepIfSlow(r, &trail.tollPath, now)
-		tollCountRequest(r, &trail.tollPath, uint64(now-r.start))
+		if !tollUnwatched() {
+			tollKeepIfSlow(r, &trail.tollPath, now)
+			tollCountRequest(r, &trail.tollPath, uint64(now-r.start))
+		}
 		t.dropTrail()
 		t.serving, t.arrived = true, 0
 	})
@@ -157,7 +159,7 @@ func tollStepSumOf(band tollRef, s tollStep) *tollStepSum {
 	}
 	key := [...]uint64{uint64(band), uint64(s.reason), uint64(s.at), uint64(s.via)}
 	e := tollFind(tollKindStep, key[:])
-	if e == nil && tollRoomy() {
+	if e == nil && tollRoomy(tollKindStep, key[:]) {
 		e = tollEnsure(tollKindStep, key[:], unsafe.Sizeof(tollStepSum{}))
 	}
 	if e == nil {

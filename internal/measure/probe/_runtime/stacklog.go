@@ -16,7 +16,7 @@ func tollLogMove(gp *g, tally *tollEntry) {
 		return
 	}
 	key := [...]uint64{tally.key()[1], atomic.Xadd64(&totals.logged, 1)}
-	if key[1] > toll.logLimit || !tollRoomy() {
+	if key[1] > toll.logLimit || !tollRoomy(tollKindMove, key[:]) {
 		return
 	}
 	if e := tollNew(tollKindMove, key[:], unsafe.Sizeof(tollMove{})); e != nil {

@@ -20,3 +20,5 @@ func tollThreadCPU() int64 { return 0 }
 func tollNoteUsage() {}
 
 func tollDropProcessTimer() {}
+
+func tollMapNameless() unsafe.Pointer { return nil }

@@ -55,3 +55,35 @@ func tollNoteUsage() {
 		closefd(fd)
 	}
 }
+
+// tollMapNameless makes and maps a file in memory that only the process's user can open, and that ends with it. It may return nil.
+func tollMapNameless() unsafe.Pointer {
+	const closeOnExec, fileSizeLimit, dupCloseOnExec = 1, 1, 1030
+	create, truncate, chmod, prlimit := uintptr(319), uintptr(77), uintptr(91), uintptr(302)
+	if GOARCH == "arm64" {
+		create, truncate, chmod, prlimit = 279, 46, 52, 261
+	}
+	var limits [2]uint64 // growing a file past the first would kill the process
+	if _, _, errno := linux.Syscall6(prlimit, 0, fileSizeLimit, 0, uintptr(unsafe.Pointer(&limits)), 0, 0); errno != 0 || limits[0] < tollAloneBytes {
+		return nil
+	}
+	made, _, errno := linux.Syscall6(create, uintptr(unsafe.Pointer(unsafe.StringData(tollAloneName+"\x00"))), closeOnExec, 0, 0, 0, 0)
+	if errno != 0 {
+		return nil
+	}
+	// Some programs count on the numbers of their first descriptors.
+	fd, _ := fcntl(int32(made), dupCloseOnExec, 100)
+	closefd(int32(made))
+	if fd < 0 {
+		return nil
+	}
+	var file unsafe.Pointer
+	_, _, chmodErr := linux.Syscall6(chmod, uintptr(fd), 0o600, 0, 0, 0, 0)
+	if _, _, errno := linux.Syscall6(truncate, uintptr(fd), tollAloneBytes, 0, 0, 0, 0); errno == 0 && chmodErr == 0 {
+		file = tollMapFile(fd, tollAloneBytes)
+	}
+	if file == nil {
+		closefd(fd)
+	}
+	return file
+}

@@ -12,7 +12,7 @@ var (
 	tollIdle     tollHeader // stands in when nobody is measuring
 	toll         = &tollIdle
 	tollOn       bool
-	tollCapacity uint64 // bytes
+	tollCapacity uint64 // bytes; for a process that is alone, of each half of the file
 	tollLastPage uint64 // the offset of a page known to have storage
 )
 
@@ -50,10 +50,30 @@ func tollHash(kind uint16, key []uint64) uint32 {
 	for _, w := range key {
 		h = (h<<7 | h>>57) + w*tollGolden
 	}
-	return uint32((h ^ h>>32) * tollGolden >> 32)
+	hash := uint32((h ^ h>>32) * tollGolden >> 33)
+	if tollAlone && tollIsPassing(kind, key) {
+		hash |= tollPassing
+	}
+	return hash
 }
 
-func tollBucket(hash uint32) *uint32 { return (*uint32)(&toll.buckets[hash%tollBuckets]) }
+// tollPassing marks the hash of an entry that goes in the upper half of the file.
+const tollPassing = 1 << 31
+
+func tollBucket(hash uint32) *uint32 {
+	if hash&tollPassing != 0 {
+		return (*uint32)(&toll.passingBuckets[hash%tollBuckets])
+	}
+	return (*uint32)(&toll.buckets[hash%tollBuckets])
+}
+
+// tollRoom returns the count of the bytes given out where an entry with a hash goes, and the end of that room.
+func tollRoom(hash uint32) (used *uint64, end uint64) {
+	if hash&tollPassing != 0 {
+		return &toll.passingUsed, 2 * tollCapacity
+	}
+	return &toll.used, tollCapacity
+}
 
 func tollSearch(r tollRef, hash uint32, kind uint16, key []uint64) *tollEntry {
 	for r != 0 {
@@ -78,22 +98,30 @@ func tollNew(kind uint16, key []uint64, valueBytes uintptr) *tollEntry {
 	values := alignUp(valueBytes, 8) / 8
 	// Whole cache lines, so that two Ps never write to the same one.
 	size := uint64(alignUp(unsafe.Sizeof(tollEntry{})+(uintptr(len(key))+values)*8, 64))
-	if atomic.Load64(&toll.used)+size > tollCapacity {
+	hash := tollHash(kind, key)
+	used, limit := tollRoom(hash)
+	if atomic.Load64(used)+size > limit {
 		return nil
 	}
-	end := atomic.Xadd64(&toll.used, int64(size))
-	if end > tollCapacity || !tollReserve(unsafe.Pointer(toll), end-size, end) {
+	end := atomic.Xadd64(used, int64(size))
+	if end > limit || !tollReserve(unsafe.Pointer(toll), end-size, end) {
 		return nil
 	}
 	e := tollAt(tollRef((end - size) / 8))
-	*e = tollEntry{hash: tollHash(kind, key), kind: kind, keys: uint16(len(key)), values: uint32(values)}
+	*e = tollEntry{hash: hash, kind: kind, keys: uint16(len(key)), values: uint32(values)}
 	copy(e.key(), key)
 	return e
 }
 
-// tollRoomy reports whether there is room for new stacks. The last eighth of
-// the file is kept for counting without them.
-func tollRoomy() bool { return atomic.Load64(&toll.used) < tollCapacity-tollCapacity/8 }
+// tollRoomy reports whether there is room for an entry that stands for a new stack.
+// The last eighth of the room is kept for counting without them.
+func tollRoomy(kind uint16, key []uint64) bool {
+	used, end := tollRoom(tollHash(kind, key))
+	if tollAlone && end == tollCapacity { // for weeks, and later windows will need names for their PCs
+		end = tollCapacity * 5 / 8
+	}
+	return atomic.Load64(used) < end-tollCapacity/8
+}
 
 // tollReserve gets storage for a range of the file that only the caller uses.
 // A plain write to a hole in a file on a full disk would raise SIGBUS.
@@ -117,16 +145,17 @@ func tollReserve(base unsafe.Pointer, from, to uint64) bool {
 // key that another thread linked first.
 func (e *tollEntry) publish() *tollEntry {
 	bucket := tollBucket(e.hash)
-	for {
+	for e.kind != 0 { // or else its window has been emptied meanwhile
 		head := atomic.Load(bucket)
 		if twin := tollSearch(tollRef(head), e.hash, e.kind, e.key()); twin != nil {
 			return twin
 		}
 		e.next = tollRef(head)
 		if atomic.Cas(bucket, head, uint32(e.ref())) {
-			return e
+			break
 		}
 	}
+	return e
 }
 
 // tollTally returns the counters of an owner for one window and P, or nil after
@@ -143,9 +172,8 @@ func tollTally(owner tollRef, window, shard uint64, size uintptr) *tollEntry {
 	return nil
 }
 
-// tollSharedTally is tollTally for the current window, by way of a one-entry cache.
-func tollSharedTally(owner tollRef, cache *uint64, size uintptr) *tollEntry {
-	window := toll.window
+// tollSharedTally is tollTally for all Ps together, by way of a one-entry cache.
+func tollSharedTally(owner tollRef, window uint64, cache *uint64, size uintptr) *tollEntry {
 	if last := atomic.Load64(cache); last>>32 == window {
 		return tollAt(tollRef(last))
 	}

@@ -16,6 +16,9 @@ func TollNewWindow() uint64 { return atomic.Xadd64(&tollWindows, 1) }
 func TollEnter(window uint64) {
 	systemstack(func() {
 		toll.window = window
+		if toll.census != 0 {
+			debug.malloc = window != tollOutside // see census.go
+		}
 		tollCurrentTotals() // for tollSampledForeign
 	})
 }
