@@ -23,7 +23,8 @@ func core() probe {
 		unsealed = "the last few allocations are not counted, and a child's times are absent or low"
 	)
 	return probe{
-		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/process.go", "_runtime/memory.go", "_runtime/alone.go"},
+		files: []string{"_runtime/table.go", "_runtime/place.go", "_runtime/event.go", "_runtime/recent.go",
+			"_runtime/process.go", "_runtime/memory.go", "_runtime/alone.go"},
 		hooks: []hook{
 			either(after(proc, "schedinit", "gcinit()", "tollInit()"), after(proc, "schedinit", "goenvs()", "tollInit()")),
 			optional("a process that is killed before its first GC cycle shows the wrong GC settings",

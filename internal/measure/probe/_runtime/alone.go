@@ -16,6 +16,9 @@ var tollAlone bool
 // tollUnwatched reports whether the process is alone and no window is open.
 func tollUnwatched() bool { return tollAlone && toll.window == tollOutside }
 
+// tollIgnores reports whether a kind of event is not counted just now.
+func tollIgnores(event uint64) bool { return event != tollEventAlloc && tollUnwatched() }
+
 // tollIsPassing reports whether an entry belongs to a window of a process that is alone.
 func tollIsPassing(kind uint16, key []uint64) bool {
 	switch kind {

@@ -53,7 +53,7 @@ func tollLeaveLongCall() {
 	}
 	var at tollRef
 	if weight > 0 {
-		at = tollCountWait(gp, gp.syscallpc, gp.syscallbp, TollInCall, weight)
+		at = tollCountWait(gp, tollStack{pc: gp.syscallpc, fp: gp.syscallbp, limit: tollNearWalk}, TollInCall, weight)
 	}
 	if t.trail != 0 {
 		t.worked(now - blocked - t.since)
@@ -93,7 +93,7 @@ func tollGCEnds(cores int32) {
 	}
 	var at tollRef
 	if weight > 0 {
-		at = tollCountWait(gp, gp.sched.pc, gp.sched.bp, TollForGC, weight)
+		at = tollCountWait(gp, tollStackOf(gp, tollNearWalk), TollForGC, weight)
 	}
 	if t.trail != 0 {
 		trail := tollTrailAt(t.trail)

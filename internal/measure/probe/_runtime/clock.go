@@ -26,7 +26,7 @@ const (
 	// tollTakeMost is the most waits whose stacks a thread is to take in a period.
 	tollTakeMost = 32
 	// tollCPUEvery is the least time between readings of a thread's CPU clock, each of which is a system call.
-	tollCPUEvery = 250e3
+	tollCPUEvery = 500e3
 )
 
 // tollMonitorNow is when the runtime's monitor last woke. It bounds how stale a thread's reading can be.

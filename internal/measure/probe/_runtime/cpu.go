@@ -57,7 +57,7 @@ func tollSampled(stk []uintptr, u *unwinder) bool {
 		// misses. The periods that passed meanwhile are this sample's too. Its weight is in the
 		// key, so that the reader can tell how much to trust the shares.
 		nanos := int64(1e9/hz) * (1 + int64(mp.tollOverrun))
-		tally := t.count(gp, tollEventCPU, uint64(nanos), 0)
+		tally := t.find(gp, tollEventCPU, uint64(nanos), 0).count()
 		tally.measure(0, nanos)
 		tollNoteSample(gp, tally.owner())
 	}

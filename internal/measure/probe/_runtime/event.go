@@ -65,7 +65,7 @@ func (t *tollTrace) walk(gp *g, fp uintptr, limit int) {
 
 // find returns the entry of an event at the traced stack, of goroutine gp if that is not nil. It may return nil.
 func (t *tollTrace) find(gp *g, event, a, b uint64) *tollEntry {
-	if event != tollEventAlloc && tollUnwatched() {
+	if tollIgnores(event) {
 		return nil
 	}
 	key := (*tollEventKey)(unsafe.Pointer(&t.key))
@@ -91,14 +91,13 @@ func (t *tollTrace) find(gp *g, event, a, b uint64) *tollEntry {
 	return e
 }
 
-// count adds one such event. It returns the tally for the caller to add to, or nil.
-func (t *tollTrace) count(gp *g, event, a, b uint64) *tollEntry {
-	e := t.find(gp, event, a, b)
+// count adds one to an event, which may be nil. It returns the tally for the caller to add to, or nil.
+func (e *tollEntry) count() *tollEntry {
 	if e == nil {
 		return nil
 	}
 	window := toll.window
-	if tollAlone && event == tollEventAlloc { // an object is freed into its tally, which must outlast any window
+	if tollAlone && e.key()[0] == tollEventAlloc { // an object is freed into its tally, which must outlast any window
 		window = tollOutside
 	}
 	tally := tollSharedTally(e.ref(), window, (*uint64)(e.value()), unsafe.Sizeof(tollEventTally{}))
@@ -129,15 +128,8 @@ func (e *tollEntry) measure(bytes, nanos int64) {
 }
 
 // tollCountAt counts an event where gp stopped. The caller is on the system stack.
-//
-//go:noinline
 func tollCountAt(gp *g, limit int, event, a, b uint64) *tollEntry {
-	var t tollTrace
-	if gp != nil {
-		t.add(uint64(gp.sched.pc))
-		t.walk(gp, gp.sched.bp, limit)
-	}
-	return t.count(gp, event, a, b)
+	return tollStackOf(gp, limit).event(gp, event, a, b).count()
 }
 
 // tollCountHere counts an event of the running goroutine.

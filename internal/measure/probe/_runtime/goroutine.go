@@ -53,7 +53,7 @@ func tollFindSite(gp, parent *g, goPC uint64) tollRef {
 		return last.site
 	}
 	callers := tollAboveGo(parent, goPC)
-	if stack := tollHashStack(parent, callers, uint64(gp.startpc)) | 1; stack != last.stack {
+	if stack := (tollStack{fp: callers, limit: tollNearWalk}).hash(parent, uint64(gp.startpc)) | 1; stack != last.stack {
 		*last = tollSpawn{goPC, stack, tollSpawned(goPC, stack)}
 		if last.site == 0 {
 			*last = tollTraceSite(gp, parent, *last, callers)
@@ -76,16 +76,6 @@ func tollAboveGo(parent *g, goPC uint64) uintptr {
 		}
 	}
 	return 0
-}
-
-// tollHashStack stands in for the stack that tollTrace.walk would take, at a fraction of the cost.
-func tollHashStack(gp *g, fp uintptr, hash uint64) uint64 {
-	for n, lo := 0, gp.stack.lo; n < tollNearWalk && fp >= lo && fp < gp.stack.hi-15; n++ {
-		frame := (*[2]uintptr)(unsafe.Pointer(fp))
-		hash = (hash<<29|hash>>35)*tollGolden + uint64(frame[1])
-		lo, fp = fp+1, frame[0]
-	}
-	return hash * tollGolden
 }
 
 func tollSpawned(goPC, stack uint64) tollRef {

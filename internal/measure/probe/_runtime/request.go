@@ -29,7 +29,7 @@ func TollServing() {
 // TollBeginRequest starts to follow the running goroutine. The request began when that was last woken.
 func TollBeginRequest() {
 	t := tollTaskOf(getg())
-	if t == nil {
+	if t == nil || tollUnwatched() {
 		return
 	}
 	systemstack(func() {

@@ -36,12 +36,11 @@ func tollSwitched(gp *g) {
 //
 //go:noinline
 func tollResumed(gp *g) {
-	var t tollTrace
+	var at tollStack
 	if gp.sched.pc != gp.startpc { // a new goroutine has no stack, and its go statement pays
-		t.add(uint64(gp.sched.pc))
-		t.walk(gp, gp.sched.bp, tollNearWalk)
+		at = tollStackOf(gp, tollNearWalk)
 	}
-	if tally := t.count(gp, tollEventResume, 0, 0); tally != nil {
+	if tally := at.event(gp, tollEventResume, 0, 0).count(); tally != nil {
 		atomic.Xadd64(&tally.events().count, tollResumeEvery-1) // the switches that this one stands for
 	}
 }

@@ -55,6 +55,10 @@ func tollReserveMemory(at *uintptr, bytes uintptr) uintptr {
 	return atomic.Loaduintptr(at)
 }
 
+// tollUntouched marks the number of a task that is running untimed, and has yet to be cleared of what the g's
+// last goroutine left. Most goroutines end without ever waiting, and so never bring their task into the cache.
+const tollUntouched = 1 << 30
+
 // tollTaskOf returns the task of a goroutine, or nil if it has none or is the runtime's own.
 //
 //go:nosplit
@@ -62,12 +66,17 @@ func tollTaskOf(gp *g) *tollTask {
 	if gp == nil || gp.tollTask <= 0 {
 		return nil
 	}
-	return (*tollTask)(unsafe.Pointer(tollTaskMemory + uintptr(gp.tollTask)*unsafe.Sizeof(tollTask{})))
+	t := (*tollTask)(unsafe.Pointer(tollTaskMemory + uintptr(gp.tollTask&^tollUntouched)*unsafe.Sizeof(tollTask{})))
+	if gp.tollTask&tollUntouched != 0 {
+		*t = tollTask{}
+		gp.tollTask &^= tollUntouched
+	}
+	return t
 }
 
 // tollBorn starts the task of a goroutine that has just been given its site. It runs on the system stack.
 func tollBorn(gp, parent *g) {
-	number := max(gp.tollTask, -gp.tollTask)
+	number := max(gp.tollTask, -gp.tollTask) &^ tollUntouched
 	gp.tollTask = -number
 	if gp.tollSite == 0 || tollSiteAt(gp.tollSite).system != 0 {
 		return
@@ -81,15 +90,16 @@ func tollBorn(gp, parent *g) {
 			return
 		}
 	}
-	gp.tollTask = number
-	t := tollTaskOf(gp)
-	*t = tollTask{}
-	if creator := tollTaskOf(parent); creator != nil {
+	gp.tollTask = number | tollUntouched
+	if creator := tollTaskOf(parent); creator != nil && creator.isPrecise() {
+		t := tollTaskOf(gp)
 		t.serving = creator.serving
 		t.joinRequestOf(creator)
+		t.becomeReady(0)
+		t.arrived = t.since
+	} else if cheaprand()%tollReadyEvery == 0 {
+		tollTaskOf(gp).timeReady(0)
 	}
-	t.becomeReady(0)
-	t.arrived = t.since
 }
 
 // isPrecise reports whether every state of a task is timed, each by its own reading of the clock.
@@ -101,20 +111,24 @@ func (t *tollTask) isPrecise() bool { return t.trail != 0 || t.serving }
 func (t *tollTask) becomeReady(now int64) {
 	t.state, t.since = tollIsReady, 0
 	if t.isPrecise() || cheaprand()%tollReadyEvery == 0 {
-		if now == 0 {
-			now = tollNow(t.isPrecise())
-		}
-		t.since, t.gcTime = now, tollGCTime(now)
+		t.timeReady(now)
 	}
+}
+
+func (t *tollTask) timeReady(now int64) {
+	if now == 0 {
+		now = tollNow(t.isPrecise())
+	}
+	t.state, t.since, t.gcTime = tollIsReady, now, tollGCTime(now)
 }
 
 // tollStopped notes that the running goroutine is leaving its thread. No other can wake it yet.
 func tollStopped() {
 	gp := getg().m.curg
-	t := tollTaskOf(gp)
-	if t == nil {
+	if gp == nil || gp.tollTask <= 0 || gp.tollTask&tollUntouched != 0 && readgstatus(gp) == _Gdead {
 		return
 	}
+	t := tollTaskOf(gp)
 	var now int64
 	if t.trail != 0 {
 		now = tollNow(true)
@@ -191,13 +205,8 @@ func (t *tollTask) endWait() {
 }
 
 // tollPlaceOf returns the event that stands for where a goroutine has switched to the system stack, or zero.
-//
-//go:noinline
 func tollPlaceOf(gp *g) tollRef {
-	var t tollTrace
-	t.add(uint64(gp.sched.pc))
-	t.walk(gp, gp.sched.bp, tollNearWalk)
-	if e := t.find(gp, tollNoEvent, 0, 0); e != nil {
+	if e := tollStackOf(gp, tollNearWalk).event(gp, tollNoEvent, 0, 0); e != nil {
 		return e.ref()
 	}
 	return 0
@@ -205,10 +214,10 @@ func tollPlaceOf(gp *g) tollRef {
 
 // tollRuns counts the waits of a goroutine that the scheduler is about to run.
 func tollRuns(gp *g) {
-	t := tollTaskOf(gp)
-	if t == nil {
+	if gp.tollTask <= 0 || gp.tollTask&tollUntouched != 0 {
 		return
 	}
+	t := tollTaskOf(gp)
 	var at tollRef
 	if t.owed > 0 {
 		at = tollCountAt(gp, tollNearWalk, tollEventWait, uint64(t.reason), uint64(t.waker)).timed(t.owed)
@@ -246,20 +255,12 @@ func (t *tollTask) gotCore(gp *g) {
 // tollCountUnplaced counts a wait that no line of the goroutine's own is the cause of.
 func tollCountUnplaced(gp *g, reason uint64, nanos int64) {
 	if nanos = getg().m.tollThread.weigh(nanos); nanos > 0 {
-		tollCountWait(gp, 0, 0, reason, nanos)
+		tollCountWait(gp, tollStack{}, reason, nanos)
 	}
 }
 
-// tollCountWait counts a wait at a PC and its callers, or with no stack if the PC is zero.
-//
-//go:noinline
-func tollCountWait(gp *g, pc, fp uintptr, reason uint64, nanos int64) tollRef {
-	var t tollTrace
-	if pc != 0 {
-		t.add(uint64(pc))
-		t.walk(gp, fp, tollNearWalk)
-	}
-	return t.count(gp, tollEventWait, reason, 0).timed(nanos)
+func tollCountWait(gp *g, at tollStack, reason uint64, nanos int64) tollRef {
+	return at.event(gp, tollEventWait, reason, 0).count().timed(nanos)
 }
 
 // timed adds time to a tally, which may be nil, and returns its event.
