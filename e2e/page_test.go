@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gotoll/internal/core/metric"
 )
 
 // A watched is a running gotoll whose live page a test fetches.
@@ -62,12 +64,29 @@ func (w *watched) await(pattern string, live bool) {
 	w.t.Fatalf("no page had %s", pattern)
 }
 
+// download saves the recording that the page offers.
+func (w *watched) download() (path string) {
+	w.await(`href="/?recording.toll"`, true)
+	response, err := http.Get(strings.TrimSuffix(w.url, "/") + "/recording.toll")
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	recording, _ := io.ReadAll(response.Body)
+	path = filepath.Join(w.t.TempDir(), "so-far.toll")
+	os.WriteFile(path, recording, 0o600)
+	return path
+}
+
 func TestLivePages(t *testing.T) {
 	t.Parallel()
 	run := watch(t, serving(t, "run", "."))
 	address, _ := run.output.ReadString('\n')
 	fmt.Fprint(run.input, "\n\n\n")
 	run.await(`(?s)GC cycles</dt><dd>3<.*runtime\.GC\(\)`, true)
+	if m := measure(t, t.TempDir(), "report", run.download()); m.Metrics.Of(metric.GCCycles) != 3 {
+		t.Errorf("the recording so far has %v cycles", m.Metrics.Of(metric.GCCycles))
+	}
 
 	attach := watch(t, serving(t, "attach", "--seconds", "300", "--trace-seconds", "1", strings.TrimSpace(address)))
 	attach.await(`(execution trace|CPU profile) \(\d`, true)

@@ -5,6 +5,8 @@ import (
 	"flag"
 	"os"
 
+	"gotoll/internal/core/origin"
+	"gotoll/internal/host/checkout"
 	"gotoll/internal/host/scratch"
 	"gotoll/internal/measure/workload"
 )
@@ -35,5 +37,6 @@ func build(ctx context.Context, flags *flag.FlagSet, args []string, std Streams)
 	if err != nil {
 		return err
 	}
+	builder.Revision.Digests = checkout.Digests(origin.FindWorkspace(w.Dir).Dir)
 	return builder.Build(ctx, std.Out, std.Err)
 }

@@ -90,9 +90,8 @@ func (m *runCmd) run(ctx context.Context, args []string) (int, error) {
 		return 0, err
 	}
 	if m.noSource && !w.Executable { // a later report can then add the lines
-		if commit, modified := checkout.Revision(ctx, origin.FindWorkspace(w.Dir).Dir); commit != "" {
-			builder.Revision = &model.Revision{Commit: commit, Modified: modified}
-		}
+		root := origin.FindWorkspace(w.Dir).Dir
+		builder.Revision = model.Revision{Digests: checkout.Digests(root), Commit: checkout.Head(ctx, root)}
 	}
 	builder.Watch = func(glance process.Glance) {
 		m.page.follow(ctx, func() (*model.Recording, pipeline.Source) {

@@ -101,3 +101,22 @@ func TestANearMissIsSpeltOut(t *testing.T) {
 		}
 	}
 }
+
+func TestBudgetsByName(t *testing.T) {
+	var subjects []*report.Subject
+	for name, objects := range map[string]int64{"BenchmarkParse-8": 10, "BenchmarkParse/a:b#01-8": 20, "BenchmarkPrint-8": 30} {
+		subjects = append(subjects, &report.Subject{Name: name, Metrics: metric.Set{}})
+		subjects[len(subjects)-1].Metrics.Count(metric.AllocObjects, objects)
+	}
+	for text, want := range map[string]string{
+		"Parse:alloc.objects<=20": "2 true", "Parse$:alloc.objects<=10": "1 true", "# none\r\n'a:b#01 : alloc.objects<=19' # why\r\n": "1 false",
+		"Gone:alloc.objects<=99": "1 false", "Print:alloc.objects<=30\nalloc.objects<=30": "4 true",
+		"\n(:alloc.objects<=1": "line 2: what comes before the colon", "# only this": "no budget",
+	} {
+		budgets, err := ParseFile(text)
+		checks := Check(budgets, subjects)
+		if got := fmt.Sprint(len(checks), report.AllKept(checks)); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %s, %v; want %s", text, got, err, want)
+		}
+	}
+}

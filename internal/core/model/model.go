@@ -104,8 +104,8 @@ type Info struct {
 	Platform  string `json:"platform,omitempty"`
 	Race      bool   `json:"race,omitempty"`
 	Built     bool   `json:"built,omitempty"` // by gotoll, from source
-	// Revision is that of its source, if the executable or a run with --no-source tells.
-	Revision *Revision `json:"revision,omitempty"`
+	// Revision is that of its source, as `gotoll build` or a run with --no-source found it.
+	Revision Revision `json:"revision,omitzero"`
 	// Modules gives the versions of the dependencies that are on its stacks, by their paths. One that a folder replaces has none.
 	Modules map[string]string `json:"modules,omitempty"`
 	// The settings last in force. GOGC and GOMEMLIMIT are as the environment takes them.
@@ -147,10 +147,10 @@ type Info struct {
 	StackLogLimit int `json:"stack_log_limit,omitempty"`
 }
 
-// A Revision is a git commit.
+// A Revision tells which source a program was built from.
 type Revision struct {
-	Commit   string `json:"commit"`
-	Modified bool   `json:"modified,omitempty"` // the tree had changes since
+	Digests []string `json:"digests,omitempty"` // of its packages, which are what counts
+	Commit  string   `json:"commit,omitempty"`  // git's, if it is known: where to look for them
 }
 
 // Has reports whether a probe was active.

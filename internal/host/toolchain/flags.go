@@ -110,7 +110,12 @@ func (f Flags) keep(wanted func(name string) bool) Flags {
 // symbol table, unless the user's own -s says to.
 func (t *Toolchain) KeepSymbols(flags Flags) Flags { return t.byDefault(flags, "ldflags", "-s=false ") }
 
-// KeepTypes does the same for DWARF, which describes the program's variables and types.
+// SetString returns flags that have the linker give a variable a value, which has no space or quote.
+func (t *Toolchain) SetString(flags Flags, variable, value string) Flags {
+	return t.byDefault(flags, "ldflags", "-X="+variable+"="+value+" ")
+}
+
+// KeepTypes is KeepSymbols for DWARF, which describes the program's variables and types.
 // It keeps the symbol table in any case, as that has their names.
 func (t *Toolchain) KeepTypes(flags Flags) Flags {
 	flags = t.byDefault(t.byDefault(flags, "gcflags", "-dwarf=true "), "ldflags", "-w=false ")

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gotoll/internal/core/metric"
 	"gotoll/internal/core/model"
@@ -169,7 +170,8 @@ func (d *Decoder) info() model.Info {
 		GoVersion: d.text(uint64(h.version)), Race: h.race != 0,
 		GOGC: "off", GOMEMLIMIT: "off", GOMAXPROCS: int(h.procs), GCVaried: h.gcVaried != 0,
 		Probes: d.Probes(), Limits: markerNotes(d.marker()),
-		Totals: metric.Set{}, FrameBytes: map[string]int64{},
+		Revision: model.Revision{Digests: slices.Collect(strings.FieldsFuncSeq(d.text(uint64(h.digests)), func(r rune) bool { return r == ',' }))},
+		Totals:   metric.Set{}, FrameBytes: map[string]int64{},
 	}
 	if h.gcPercent >= 0 {
 		info.GOGC = strconv.FormatInt(h.gcPercent, 10)

@@ -78,21 +78,21 @@ type tollFixed struct {
 	allocated   tollAllocs
 	_           [5]uint64
 
-	beforeMeasured               tollAllocs // what the supervisor read as it opened its window
-	lastWindow, closed           uint64     // the supervisor's: its latest window, and when it closed that
-	started                      uint64     // on the same clock, which is the runtime's
-	logLimit, census             uint64     // as in tollControl
-	allocRate                    uint64     // bytes between samples of the heap, while the program takes none
-	state, pid, race             uint64
-	text, textEnd                uint64 // where the code was loaded
-	marker, version, build, name tollRef
-	runtimeMain, mainMain        uint64 // PCs that show where GOROOT and the program's source were
-	goroutineSize                uint64 // bytes of bookkeeping for each goroutine
-	procs, gcPercent, gcLimit    int64
-	gcVaried                     uint64     // 1 if GOGC changed after the first cycle
-	cycles, swept                uint64     // cycles finished; cycles whose sweep is finished
-	cpu, wall                    uint64     // ns at exit
-	memory, mostMemory           tollMemory // now, and when most was mapped
+	beforeMeasured                        tollAllocs // what the supervisor read as it opened its window
+	lastWindow, closed                    uint64     // the supervisor's: its latest window, and when it closed that
+	started                               uint64     // on the same clock, which is the runtime's
+	logLimit, census                      uint64     // as in tollControl
+	allocRate                             uint64     // bytes between samples of the heap, while the program takes none
+	state, pid, race                      uint64
+	text, textEnd                         uint64 // where the code was loaded
+	marker, version, build, name, digests tollRef
+	runtimeMain, mainMain                 uint64 // PCs that show where GOROOT and the program's source were
+	goroutineSize                         uint64 // bytes of bookkeeping for each goroutine
+	procs, gcPercent, gcLimit             int64
+	gcVaried                              uint64     // 1 if GOGC changed after the first cycle
+	cycles, swept                         uint64     // cycles finished; cycles whose sweep is finished
+	cpu, wall                             uint64     // ns at exit
+	memory, mostMemory                    tollMemory // now, and when most was mapped
 	// starved is 1 if the process ran out of memory, with the tally of where and the bytes that it asked for, if known.
 	starved, starvedAt, asked uint64
 	types, typesEnd           uint64 // where the descriptions of types were loaded

@@ -11,6 +11,9 @@ import (
 	"gotoll/internal/core/model"
 )
 
+// DigestsVar is the variable of a probed runtime in which the linker may put model.Revision's Digests, with commas between.
+const DigestsVar = "runtime.tollDigests"
+
 // marker returns the string that a probed executable holds: a sign, the
 // version of the layout and the active probes, and then a line for each note.
 func marker(active, notes []string) string {

@@ -91,8 +91,10 @@ func (w *probeWatcher) collect(p *process, complete func(*model.Capture)) {
 		if w.run.program.IsTest { // a test's servers are slow on purpose
 			c.Bands, c.Slowest = nil, nil
 		}
+		if c.Revision.Digests == nil {
+			c.Revision = w.run.program.Revision
+		}
 		describe(c, binary)
-		c.Revision = cmp.Or(w.run.program.Revision, c.Revision)
 		w.err = cmp.Or(w.err, w.keep(c))
 	}
 	maps.Copy(w.files, origins.Files)

@@ -34,8 +34,8 @@ type Program struct {
 	AllocRate int
 	// Census counts every allocation of benchmarks, in place of samples, and keeps the GC from emptying pools.
 	Census bool
-	// Revision is that of the source, if the executable may not tell it.
-	Revision *model.Revision
+	// Revision is that of the source, for an executable that does not tell it.
+	Revision model.Revision
 	// Heap takes snapshots of the heap, to find what holds it.
 	Heap bool
 }

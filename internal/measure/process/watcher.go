@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -51,8 +52,8 @@ func describe(c *model.Capture, binary origin.Binary) {
 	if settings["GOOS"] != "" {
 		c.Platform = settings["GOOS"] + "/" + settings["GOARCH"]
 	}
-	if settings["vcs"] == "git" {
-		c.Revision = &model.Revision{Commit: settings["vcs.revision"], Modified: settings["vcs.modified"] == "true"}
+	if c.Revision.Digests != nil {
+		c.Revision.Commit = cmp.Or(c.Revision.Commit, settings["vcs.revision"])
 	}
 	c.Race = c.Race || settings["-race"] == "true"
 }

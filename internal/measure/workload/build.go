@@ -31,8 +31,8 @@ type Builder struct {
 	DroppedCoverage bool
 	// Watch is process.Options.Watch, for Record of a run.
 	Watch func(process.Glance)
-	// Revision, unless it is nil, is given to the captures.
-	Revision *model.Revision
+	// Revision is given to the captures, or by Build to the executable.
+	Revision model.Revision
 	// Ran is the executable that Record ran, if there was just one.
 	Ran string
 
@@ -144,7 +144,9 @@ func (b *Builder) GoFlags() (toolchain.Flags, error) {
 	}
 	if b.patched != nil {
 		overlay = b.patched
-		if b.Verb != Build {
+		if b.Verb == Build {
+			flags = b.Toolchain.SetString(flags, probe.DigestsVar, strings.Join(b.Revision.Digests, ","))
+		} else {
 			flags = b.Toolchain.KeepSymbols(flags) // they name the pools
 			if b.Heap {
 				flags = b.Toolchain.KeepTypes(flags)

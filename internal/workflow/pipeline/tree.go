@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,25 +22,20 @@ func FromTree(ctx context.Context, rec *model.Recording, ws origin.Workspace, di
 	if !LacksSource(rec, ws) {
 		return Source{}
 	}
+	source := Source{Files: map[string]string{}}
+	tree := treeDigests{ws.Dir, map[filesOf]string{}}
 	for _, c := range rec.Captures {
-		if why := whyNotInTree(ctx, c, ws); why != "" {
+		files := ownFiles(c)
+		if why := tree.mismatch(c.Revision, files); why != "" {
 			c.Limit("Its lines are not quoted from this tree, as %s.", why)
 			return Source{}
 		}
-	}
-	source := Source{Files: map[string]string{}}
-	for _, c := range rec.Captures {
-		for _, stack := range c.Stacks() {
-			for _, f := range *stack {
-				if f.Yours && filepath.IsLocal(f.File) && strings.HasSuffix(f.File, ".go") { // a recording may name anything
-					source.Files[f.File] = filepath.Join(ws.Dir, f.File)
-				}
-			}
+		for _, name := range files {
+			source.Files[name] = filepath.Join(ws.Dir, name)
 		}
 	}
 	// Without a go command, the lines still get their text.
-	tree := workload.Workload{Verb: workload.Test, Dir: ws.Dir}
-	if build, err := workload.NewBuilder(ctx, tree, false, dir, io.Discard); err == nil {
+	if build, err := workload.NewBuilder(ctx, workload.Workload{Verb: workload.Test, Dir: ws.Dir}, false, dir, io.Discard); err == nil {
 		source.Build, source.Inspect = build, true
 	}
 	return source
@@ -52,23 +49,48 @@ func LacksSource(rec *model.Recording, ws origin.Workspace) bool {
 		})
 	}
 	return len(rec.Sources) == 0 && len(rec.Captures) > 0 && !slices.ContainsFunc(rec.Captures, isElsewhere) &&
-		slices.ContainsFunc(rec.Captures, func(c *model.Capture) bool { return c.Revision != nil || !c.Built })
+		slices.ContainsFunc(rec.Captures, func(c *model.Capture) bool { return c.Revision.Digests != nil || !c.Built })
 }
 
-// whyNotInTree says why a workspace cannot be trusted to hold what a capture's program was built from, or returns "".
-func whyNotInTree(ctx context.Context, c *model.Capture, ws origin.Workspace) string {
-	switch {
-	case c.Revision == nil:
-		return "the executable does not name its revision; build it in a git checkout, without -buildvcs=false"
-	case c.Revision.Modified:
-		return fmt.Sprintf("it was built from %.12s with changes that were not committed; build it from a clean tree", c.Revision.Commit)
+// ownFiles returns the user's Go files that a capture's stacks pass through, in order.
+func ownFiles(c *model.Capture) []string {
+	files := map[string]bool{}
+	for _, stack := range c.Stacks() {
+		for _, f := range *stack {
+			if f.Yours && filepath.IsLocal(f.File) && strings.HasSuffix(f.File, ".go") { // a recording may name anything
+				files[f.File] = true
+			}
+		}
 	}
-	changed, err := checkout.ChangedSince(ctx, ws.Dir, c.Revision.Commit)
-	switch {
-	case err != nil:
-		return fmt.Sprintf("it was built at revision %.12s, which git does not find here; fetch that, and check it out", c.Revision.Commit)
-	case len(changed) > 0:
-		return fmt.Sprintf("it was built at revision %.12s, and %s has changed since; check that revision out", c.Revision.Commit, changed[0])
+	return slices.Sorted(maps.Keys(files))
+}
+
+// filesOf stands for the files of a package, or of its tests.
+type filesOf struct {
+	dir   string
+	tests bool
+}
+
+// treeDigests remembers the digests of the packages below a root.
+type treeDigests struct {
+	root  string
+	known map[filesOf]string
+}
+
+// mismatch says why some files of the tree cannot be trusted to be those of a revision, or returns "".
+func (t treeDigests) mismatch(r model.Revision, files []string) string {
+	if r.Digests == nil {
+		return "it does not tell which source it was built from; build it with `gotoll build`"
+	}
+	for _, name := range files {
+		pkg := filesOf{filepath.Join(t.root, filepath.Dir(name)), strings.HasSuffix(name, "_test.go")}
+		if _, known := t.known[pkg]; !known {
+			t.known[pkg] = checkout.Digest(pkg.dir, pkg.tests)
+		}
+		if !slices.Contains(r.Digests, t.known[pkg]) {
+			return fmt.Sprintf("it was built from another revision of the package of %s; check out %s", name,
+				cmp.Or(fmt.Sprintf("%.12s", r.Commit), "the one that was built"))
+		}
 	}
 	return ""
 }

@@ -17,6 +17,7 @@ var (
 	tollTotalsCache uint64
 	tollStarted     int64
 	tollDir         string
+	tollDigests     string   // of the source, with commas between; the linker sets it
 	tollUncounted   muintptr // the thread that is taking a snapshot, whose time is no part of the bill
 )
 
@@ -105,6 +106,7 @@ func tollInit() {
 	toll.text, toll.textEnd = uint64(firstmoduledata.text), uint64(firstmoduledata.etext)
 	toll.types, toll.typesEnd = uint64(firstmoduledata.types), uint64(firstmoduledata.etypes)
 	toll.marker, toll.version, toll.build = tollText(tollMarker), tollText(buildVersion), tollText(modinfo)
+	toll.digests = tollText(tollDigests)
 	if len(argslice) > 0 {
 		toll.name = tollText(argslice[0])
 	}

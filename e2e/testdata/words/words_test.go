@@ -1,0 +1,44 @@
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+)
+
+var many = func() (words []string) {
+	for i := range 3000 {
+		words = append(words, strconv.Itoa(i))
+	}
+	return words
+}()
+
+func TestRepeat(t *testing.T) {
+	fmt.Println(`{"jsonrpc": "noise from the program"}`)
+	if got := Repeat("ab", 2); got != "abab" {
+		t.Errorf("Repeat gives %q", got)
+	}
+}
+
+func BenchmarkRepeat(b *testing.B) {
+	fmt.Println(`{"jsonrpc": "noise from the program"}`)
+	for b.Loop() {
+		Repeat("word", 300)
+	}
+}
+
+func BenchmarkWidth(b *testing.B) {
+	for range b.N {
+		Width(many)
+	}
+}
+
+func BenchmarkCount(b *testing.B) {
+	for _, n := range []int{5, len(many)} {
+		b.Run(fmt.Sprint(n, " words"), func(b *testing.B) {
+			for b.Loop() {
+				Count(many[:n])
+			}
+		})
+	}
+}
