@@ -138,7 +138,7 @@ func reportAfterKill(t *testing.T, noSource bool) {
 		defer os.RemoveAll(dir)
 	}
 	for _, running := range []bool{true, false} {
-		cmd, result := prepare(t, knownDir, "report")
+		cmd, result := prepare(t, map[bool]string{false: knownDir, true: tmp}[noSource], "report") // in the tree, it would add the source
 		cmd.Env = env
 		cmd.Run()
 		m := result()

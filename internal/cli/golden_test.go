@@ -71,7 +71,9 @@ func TestGoldenResults(t *testing.T) {
 
 func checkResult(t *testing.T, name string, result any, views []string) {
 	t.Run(name, func(t *testing.T) {
-		checkGolden(t, filepath.Join("testdata/results", name+".txtar"), nil, views, func(args []string) {
+		path := absolute(t, filepath.Join("testdata/results", name+".txtar"))
+		t.Chdir(t.TempDir()) // or else this module's main.go would be taken for the result's
+		checkGolden(t, path, nil, views, func(args []string) {
 			flags := flag.NewFlagSet(name, flag.PanicOnError)
 			out := newOutput(flags, Streams{}, toStdout)
 			flags.Parse(args)

@@ -185,7 +185,9 @@ func (o *output) show(result any) error {
 			return errors.Join(annotations.GitHub(w, layout.Annotations(result), fromRepository(root)), addToJobSummary(result))
 		}
 		e := json.NewEncoder(w)
-		e.SetIndent("", "  ")
+		if !o.brief {
+			e.SetIndent("", "  ")
+		}
 		return e.Encode(result)
 	})
 }

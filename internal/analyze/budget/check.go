@@ -109,7 +109,10 @@ func (b Budget) fits(s *report.Subject) bool {
 	if b.Per == perRequest {
 		counters = []metric.Name{metric.LoadRequests, metric.RequestCount}
 	}
-	return slices.ContainsFunc(counters, func(name metric.Name) bool { return s.Change.Changes[name].Basis != "" })
+	return slices.ContainsFunc(counters, func(name metric.Name) bool {
+		_, both := s.Change.Changes[name]
+		return both
+	})
 }
 
 // work returns how many operations, requests or seconds a subject's totals cover, and which of these.

@@ -152,6 +152,8 @@ func (e *evidence) slownessOf(route *report.Site) (finding, bool) {
 	f.stake = s.Seconds / (s.Seconds + 0.05)
 	if s.Part.Part == metric.WaitCPU || s.Part.Part == metric.TollTotal || route.Port != 0 {
 		f.stake = worthwhile
+	} else if !s.IsBlocked() {
+		f.stake = min(f.stake, 0.15)
 	}
 	if s.Part.Part == metric.WaitLock {
 		lockRemedies().advise(&f, e.contentionBehind(s.Behind, e.libraryLockAt(s.At)))

@@ -42,10 +42,15 @@ func Brief(result any) any {
 func first[T any](items []T) []T { return items[:min(len(items), briefRows)] }
 
 func (r *Report) brief() *Report {
-	top := first(CommonFindings(r.Judged()))
+	judged := r.Judged()
+	top := first(CommonFindings(judged))
 	brief := *r
 	brief.Subjects = []*Subject{}
 	for _, whole := range r.Subjects {
+		failed := whole.Crash != nil || whole.Signal != "" || whole.ExitStatus != nil && *whole.ExitStatus != 0
+		if judged[0].Kind == model.Benchmark && whole.Kind != model.Benchmark && !failed {
+			continue // a test binary's totals add nothing to its benchmarks'
+		}
 		s := *whole
 		s.Sites, s.Findings, s.Targets, s.StackLog, s.Cycles, s.Series, s.Pictures = []*Site{}, []Finding{}, nil, nil, nil, nil, nil
 		for _, f := range top {

@@ -73,6 +73,8 @@ func TestMissingAnchorTurnsOffOnlyItsProbe(t *testing.T) {
 			want = append(want, model.ProbeRequest, model.ProbeSched, model.ProbeWait)
 		} else if p.name == model.ProbeWait {
 			want = []model.Probe{model.ProbeRequest, p.name}
+		} else if p.name == model.ProbeBench {
+			want = append(want, model.ProbeCensus)
 		} else if p.name == model.ProbeAlloc {
 			want = append(want, Snapshots)
 		}

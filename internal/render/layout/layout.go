@@ -9,7 +9,6 @@ package layout
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gotoll/internal/core/report"
 )
@@ -29,13 +28,23 @@ func Brief(result any) *Document { return arrange(result, brief) }
 // Summary arranges a result that report.Brief has cut: its verdicts, totals and findings, without the sections of detail.
 func Summary(result any) *Document {
 	doc := arrange(result, brief)
-	doc.Blocks = slices.DeleteFunc(doc.Blocks, func(b Block) bool {
-		section, isSection := b.(Section)
-		_, isGist := b.(Topics)
-		_, isExtra := b.(Extra)
-		return isGist || isExtra || isSection && (section.Detail || section.Extra || section.ID == detailsID)
-	})
+	doc.Blocks = withoutDetail(doc.Blocks)
 	return doc
+}
+
+func withoutDetail(blocks []Block) (kept []Block) {
+	for _, b := range blocks {
+		switch b := b.(type) {
+		case Topics, Extra:
+		case Section:
+			if b.Blocks = withoutDetail(b.Blocks); !b.Detail && !b.Extra {
+				kept = addSection(kept, b)
+			}
+		default:
+			kept = append(kept, b)
+		}
+	}
+	return kept
 }
 
 func arrange(result any, d depth) *Document {

@@ -135,11 +135,9 @@ func worthDetail(logs, benchmarks, processes, all []subject) (worth []subject) {
 	return worth
 }
 
-const detailsID = "details"
-
 // folds gives a section each to some of a report's subjects.
 func folds(detailed []subject, subjects int) Section {
-	all := Section{ID: detailsID, Title: "Each subject"}
+	all := Section{ID: "details", Title: "Each subject"}
 	if len(detailed) < subjects {
 		all.Intro = Prose(fmt.Sprintf("These are the %d most expensive; `--all` gives every one.", len(detailed)))
 	}

@@ -17,8 +17,8 @@ import (
 
 // A Workload is what to run.
 type Workload struct {
-	Workload []string `json:"workload" jsonschema:"the arguments of a go test or go run command, one for each item: [\"test\", \"-bench\", \"Parse\", \"./parser\"], [\"run\", \"./cmd/app\", \"input.txt\"], or for a server [\"run\", \"--load\", \"http://127.0.0.1:8080/path\", \"./cmd/server\"]. --heap after run or test names what holds the heap"`
-	Dir      string   `json:"dir,omitempty" jsonschema:"the folder to run it in; by default the server's working folder"`
+	Words []string `json:"workload" jsonschema:"the arguments of a go test or go run command, one for each item: [\"test\", \"-bench\", \"Parse\", \"./parser\"], [\"run\", \"./cmd/app\", \"input.txt\"], or for a server [\"run\", \"--load\", \"http://127.0.0.1:8080/path\", \"./cmd/server\"]. --heap after run or test names what holds the heap"`
+	Dir   string   `json:"dir,omitempty" jsonschema:"the folder to run it in; by default the server's working folder"`
 }
 
 // allowedFlags are those of the go command that neither run another program nor write a file.
@@ -29,7 +29,7 @@ var allowedFlags = []string{
 
 // parse returns the workload, if it is one of the user's own packages and asks for nothing that an agent may not do.
 func (in Workload) parse() (w workload.Workload, err error) {
-	words := in.Workload
+	words := in.Words
 	if len(words) == 1 {
 		words = toolchain.SplitWords(words[0])
 	}

@@ -80,6 +80,11 @@ func testFixer(t *testing.T) *fixer {
 	return f
 }
 
+func (f *fixer) setTestFlags(text string) {
+	f.SetTestFlags(text)
+	f.suite.Flags, f.suite.Args = f.TestFlags, f.testArgs
+}
+
 func (f *fixer) put(t *testing.T, name, text string) {
 	if err := os.WriteFile(filepath.Join(f.workload.Dir, name), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
@@ -168,7 +173,7 @@ func TestTheTestsSeeTheEditWhateverTheFlags(t *testing.T) {
 			f.put(t, "app_test.go", wantsGrowth)
 			t.Setenv("GOFLAGS", c.goflags)
 			f.workload.Flags = strings.Fields(c.workload)
-			f.SetTestFlags(c.testFlags)
+			f.setTestFlags(c.testFlags)
 			f.expect(t, "the tests fail with it:\n--- FAIL: TestGrows", "kept")
 			if _, err := os.Stat(filepath.Join(f.workload.Dir, "c.out")); err == nil {
 				t.Error("a profile was written to the user's tree")
@@ -268,7 +273,7 @@ func Test(t *testing.T) {
 	t.Run("slow", func(t *testing.T) { os.Mkdir(os.Getenv("RAN"), 0o700) })
 }
 `)
-	f.SetTestFlags("-run Test/broken")
+	f.setTestFlags("-run Test/broken")
 	f.expect(t, "kept", "kept")
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("a subtest ran that -run leaves out")
