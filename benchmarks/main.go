@@ -19,8 +19,11 @@ var figures = []struct {
 	commands []string
 }{
 	{"method", []string{"run ./benchmarks/overhead -rounds 40"}},
-	{"field", []string{"run ./benchmarks/savings", "run ./benchmarks/history", "run ./benchmarks/leaks", "run ./benchmarks/field", "run ./benchmarks/soak"}},
+	{"field", []string{"run ./benchmarks/savings", "run ./benchmarks/history", "run ./benchmarks/leaks", "run ./benchmarks/field",
+		"run ./benchmarks/field -steps tail caddy pushgateway", "run ./benchmarks/soak"}},
 	{"memory", []string{"run ./benchmarks/holders"}},
+	{"production", []string{"run ./benchmarks/alone"}},
+	{"ci", []string{"run ./benchmarks/gate"}},
 	{"prove", []string{"run ./benchmarks/proof"}},
 	{"tune", []string{"run ./benchmarks/tune"}},
 	{"fleet", []string{"run ./benchmarks/fleet"}},

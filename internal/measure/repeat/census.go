@@ -24,15 +24,17 @@ func (t *Trial) CensusIterations(seconds float64) int {
 		return 100
 	case seconds < 10e-3:
 		return 10
+	case seconds < 0.1:
+		return 2
 	}
-	return 2
+	return 1
 }
 
 // censusRuns returns the processes that take a census in one test binary. Without benchmarks, there is one
 // that runs a single iteration of each. Otherwise each runs twice, and the first time only warms it up.
 // They have one P unless -cpu says otherwise, so that a pool's items are always in reach.
 func (t *Trial) censusRuns(p process.Program, benchmarks []Benchmark) (runs []process.Program) {
-	p.Census = true
+	p.Census = len(benchmarks) > 0
 	if !slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-test.cpu=") }) {
 		p = withFlags(p, "-test.cpu=1")
 	}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gotoll/internal/core/model"
@@ -191,11 +192,16 @@ func (b *Builder) Note(format string, args ...any) {
 	fmt.Fprintf(b.notes, "gotoll: "+format+"\n", args...)
 }
 
-// NoteIfSlow explains a wait, if it turns out to be long.
+// explained holds the notes on waits that have been given. Most commands build more than once.
+var explained sync.Map
+
+// NoteIfSlow explains a wait, if it turns out to be long and is the first of its kind.
 func (b *Builder) NoteIfSlow(note string) (stop func()) {
 	written := make(chan struct{})
 	timer := time.AfterFunc(2*time.Second, func() {
-		b.Note("%s", note)
+		if _, again := explained.LoadOrStore(note, true); !again {
+			b.Note("%s", note)
+		}
 		close(written)
 	})
 	return func() {
