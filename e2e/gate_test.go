@@ -98,7 +98,7 @@ func TestKnownGate(t *testing.T) {
 	if same.Verdict != report.NoDifference || len(same.Counts) != 4 {
 		t.Fatalf("a commit against itself is %s, in %d benchmarks", same.Verdict, len(same.Counts))
 	}
-	// Neither the pool's first item nor the table that is made once is charged to an operation.
+	// No operation is charged with the set-up, the pool's first item or the table that is made once.
 	for name, want := range map[string]float64{"BenchmarkRepeat": 299, "BenchmarkWidth": 0, "BenchmarkCount/5_words": 0} {
 		for _, c := range same.Counts {
 			if got := c.Changes[metric.AllocObjects]; c.Name == name && (got.Before != want || got.After != want) {

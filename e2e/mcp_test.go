@@ -77,7 +77,7 @@ func (a *agent) expect(result gjson.Result, path, part string) {
 	}
 }
 
-// fasterRepeat is written as agents write a patch: with the wrong counts in its hunk's header.
+// fasterRepeat is written as agents write a patch: with the wrong counts in its hunk's header, and no context after it.
 const fasterRepeat = `--- a/words.go
 +++ b/words.go
 @@ -10,3 +10,3 @@
@@ -88,7 +88,6 @@ const fasterRepeat = `--- a/words.go
 -	}
 -	return text
 +	return string(bytes.Repeat([]byte(word), n))
- }
 `
 
 func TestAgentMeasuresPatchesAndProves(t *testing.T) {

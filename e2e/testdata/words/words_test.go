@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -28,8 +29,9 @@ func BenchmarkRepeat(b *testing.B) {
 }
 
 func BenchmarkWidth(b *testing.B) {
+	words := slices.Clone(many) // which the timer includes
 	for range b.N {
-		Width(many)
+		Width(words)
 	}
 }
 

@@ -109,7 +109,10 @@ func (p patch) apply(ctx context.Context, r reading) (*Overlay, error) {
 		if _, undo := p.gitApply(ctx, scratch, r.strip, "--ignore-whitespace", "--reverse", "--check"); undo == nil {
 			return nil, fmt.Errorf("%s seems to be applied already: undo it with git apply -R, or compare with the commit before it using --base", p.file)
 		}
-		return nil, fmt.Errorf("%s does not apply in %s (git says: %w): make it again from the files as they are now", p.file, r.base, err)
+		// Git takes a hunk that has no context after it, as one written by hand may, to be at the end of its file.
+		if _, bare := p.gitApply(ctx, scratch, r.strip, "--unidiff-zero"); bare != nil {
+			return nil, fmt.Errorf("%s does not apply in %s (git says: %w): make it again from the files as they are now", p.file, r.base, err)
+		}
 	} else if err != nil {
 		return nil, err
 	}

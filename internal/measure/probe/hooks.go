@@ -208,6 +208,8 @@ func probes() []probe {
 		hooks: []hook{
 			atStart("runtime/malloc.go", "postMallocgcDebug", "tollCountObject(elemsize)"),
 			atStart("runtime/mgc.go", "clearpools", "if toll.census != 0 { return }"), // or refills would count, by chance
+			before(bench, "processBench", "r := b.doBench()",
+				"if runtime.TollIsCensus() && b.N == 1 && b.benchTime.n > 1 { b.toll.report(benchName, BenchmarkResult{N: 1}) }"),
 		},
 	}}
 }

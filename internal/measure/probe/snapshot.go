@@ -2,6 +2,7 @@ package probe
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -191,7 +192,8 @@ func (s *Snapshot) Matches(symbols *Symbols) bool {
 	return symbols.textEnd-symbols.text == s.header.textEnd-s.header.text
 }
 
-// A Bench is a benchmark's result, summed over its repeats. In a census it is that of the last.
+// A Bench is a benchmark's result, summed over its repeats. In a census there is one for each
+// number of iterations, which is that of the last repeat.
 type Bench struct {
 	Name    string
 	Windows []Window
@@ -205,10 +207,14 @@ func (s *Snapshot) Benchmarks() []*Bench {
 	for _, e := range s.entries[tollKindBench] {
 		run, rest := view[tollBench](e.value)
 		name := textOf(rest, run.nameLength)
-		b := byName[name]
+		key := name
+		if s.header.census != 0 {
+			key = fmt.Sprint(name, " ", run.iterations)
+		}
+		b := byName[key]
 		if b == nil {
 			b = &Bench{Name: name}
-			byName[name] = b
+			byName[key] = b
 			all = append(all, b)
 		}
 		if s.header.census != 0 { // the earlier runs were to warm it up

@@ -163,9 +163,9 @@ func briefOf(k *kept) *Brief {
 		if s.Crash != nil {
 			b.Notes = append(b.Notes, cut(s.Name+" crashed: "+s.Crash.Message, 300))
 		}
-		for _, caveat := range s.Caveats {
-			if len(b.Notes) < 2 && !slices.Contains(b.Notes, cut(caveat, 200)) {
-				b.Notes = append(b.Notes, cut(caveat, 200))
+		if len(b.Notes) == 0 { // the subjects of one run have much the same notes
+			for _, caveat := range s.Caveats[:min(len(s.Caveats), 2)] {
+				b.Notes = append(b.Notes, cut(caveat, 240))
 			}
 		}
 	}
@@ -189,6 +189,8 @@ func briefOf(k *kept) *Brief {
 		switch {
 		case fits(b):
 			return b
+		case room > 6:
+			room--
 		case len(b.Subjects) > 3:
 			b.Subjects = b.Subjects[:len(b.Subjects)-1]
 		case len(b.Findings) > 3 || len(b.Findings) > 1 && room <= 3:

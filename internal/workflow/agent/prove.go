@@ -60,7 +60,6 @@ type Patch struct {
 
 // A Verdict says whether a patch helped.
 type Verdict struct {
-	// Warning comes first, as it can void all the rest.
 	Warning      string              `json:"warning,omitempty"`
 	ChangedTests []string            `json:"changed_tests,omitempty"`
 	Verdict      report.ProofVerdict `json:"verdict"`
@@ -141,6 +140,9 @@ func (v *Verdict) take(p *report.Proof) {
 	v.Verdict, v.Failure, v.SameOutput, v.Changes = p.Verdict, cut(p.Failure, 1500), p.SameOutput, map[string]string{}
 	if v.Summary = p.Summary; p.SecondsNeeded > 0 {
 		v.Notes = []string{fmt.Sprintf("Here --max-time is max_seconds: %.0f.", p.SecondsNeeded)}
+	}
+	if v.Warning != "" {
+		v.Summary = "with changed tests, so see the warning: " + v.Summary
 	}
 	for _, name := range told[:6] {
 		if c, known := p.Changes[name]; known && len(p.Counts) == 0 {

@@ -24,35 +24,43 @@ func isTheRuntimes(stack model.Stack) bool {
 
 // linesOf returns what a benchmark allocated for each operation, by the user's line. What has no such
 // line is at an empty location. It reports false if the probes did not count the benchmark whole.
-func linesOf(b repeat.Benchmark, o *repeat.Outcome) ([]*report.Site, bool) {
-	i := slices.IndexFunc(o.Recording.Captures, func(c *model.Capture) bool {
-		return c.Kind == model.Benchmark && c.Name == b.Name && c.Package == b.Package
+//
+// Its trial of one iteration, if it had one, is taken off. That leaves out any set-up that the timer includes.
+func linesOf(b repeat.Benchmark, o *repeat.Outcome) (lines []*report.Site, whole bool) {
+	runs := slices.DeleteFunc(slices.Clone(o.Recording.Captures), func(c *model.Capture) bool {
+		return c.Kind != model.Benchmark || c.Name != b.Name || c.Package != b.Package
 	})
-	if i < 0 {
-		return nil, false
-	}
-	c := o.Recording.Captures[i]
-	operations := c.Totals.Of(metric.BenchIterations)
-	var lines []*report.Site
+	var operations float64
 	byPosition := map[string]*report.Site{}
-	for _, a := range c.Allocs {
-		if isTheRuntimes(a.Stack) {
-			continue
+	for _, c := range runs {
+		if !c.Has(model.ProbeCensus) || c.End.LostEvents > 0 {
+			return nil, false
 		}
-		at, _ := a.Stack.Yours()
-		line := byPosition[at.Position()]
-		if line == nil {
-			line = &report.Site{At: report.LocationOf(at), Values: report.Values{}}
-			byPosition[at.Position()], lines = line, append(lines, line)
+		iterations, sign := c.Totals.Of(metric.BenchIterations), 1.0
+		if iterations == 1 && len(runs) > 1 {
+			sign = -1
 		}
-		line.Values[metric.AllocObjects] += float64(a.Objects)
-		line.Values[metric.AllocBytes] += float64(a.Bytes)
+		operations += sign * iterations
+		for _, a := range c.Allocs {
+			if isTheRuntimes(a.Stack) {
+				continue
+			}
+			at, _ := a.Stack.Yours()
+			line := byPosition[at.Position()]
+			if line == nil {
+				line = &report.Site{At: report.LocationOf(at), Values: report.Values{}}
+				byPosition[at.Position()], lines = line, append(lines, line)
+			}
+			line.Values[metric.AllocObjects] += sign * float64(a.Objects)
+			line.Values[metric.AllocBytes] += sign * float64(a.Bytes)
+		}
 	}
 	for _, line := range lines {
-		line.Values[metric.AllocObjects] /= operations
-		line.Values[metric.AllocBytes] /= operations
+		for name, sum := range line.Values {
+			line.Values[name] = max(sum, 0) / operations
+		}
 	}
-	return lines, operations > 0 && c.Has(model.ProbeCensus) && c.End.LostEvents == 0
+	return lines, operations > 0
 }
 
 // quoteLines gives lines their text, by which those of the two sides are matched.
