@@ -108,7 +108,7 @@ func (p *proveCmd) prove(ctx context.Context, w workload.Workload) (*report.Proo
 func (p *proveCmd) sides(ctx context.Context, w workload.Workload) (before, after prove.Side, err error) {
 	switch {
 	case p.base != "":
-		return prove.SinceRef(ctx, w, p.base, p.Dir)
+		return prove.SinceRef(ctx, w, p.base, p.Options)
 	case p.patch != "":
 		patch, err := prove.Patch(ctx, w, p.patch, p.Dir)
 		return prove.WorkTree(w), patch.Apply(w), err

@@ -2,6 +2,8 @@ package words
 
 import (
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -32,6 +34,15 @@ func BenchmarkWidth(b *testing.B) {
 	words := slices.Clone(many) // which the timer includes
 	for range b.N {
 		Width(words)
+	}
+}
+
+// Its bytes depend on where the source is.
+func BenchmarkCaller(b *testing.B) {
+	for b.Loop() {
+		_, file, _, _ := runtime.Caller(0)
+		dir, _ := os.Getwd()
+		Kept = file + dir
 	}
 }
 

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,4 +30,15 @@ func (t *Tree) mirrorParents() {
 	if failure != nil {
 		t.Caveats = append(t.Caveats, fmt.Sprintf("Relative paths that leave the repository may not resolve in the base: %v.", failure))
 	}
+}
+
+// Twin returns the user's work tree, by way of a link whose path is as long as the copy's.
+func (t *Tree) Twin() (*Tree, error) {
+	twin := &Tree{source: t.source, Root: filepath.Join(t.own, "twin", t.source[len(filepath.VolumeName(t.source)):])}
+	twin.Dir = twin.Root + t.Dir[len(t.Root):]
+	if err := errors.Join(os.MkdirAll(filepath.Dir(twin.Root), 0o777), os.Symlink(t.source, twin.Root)); err != nil {
+		return nil, err
+	}
+	twin.mirrorParents()
+	return twin, nil
 }

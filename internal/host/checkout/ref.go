@@ -27,6 +27,7 @@ type Tree struct {
 	Headers string
 
 	source     string   // the top of the user's work tree
+	own        string   // the folder that the copy is in
 	submodules []string // the paths of those that were filled in
 }
 
@@ -62,7 +63,7 @@ func AtRef(ctx context.Context, dir, ref, tmp string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{Commit: commit, source: filepath.Clean(source)}
+	t := &Tree{Commit: commit, source: filepath.Clean(source), own: own}
 	t.Root = filepath.Join(own, "tree", t.source[len(filepath.VolumeName(t.source)):])
 	t.Dir = filepath.Join(t.Root, prefix)
 	if err := t.extract(ctx, gitDir, commit, ".", filepath.Join(own, "index")); err != nil {

@@ -33,7 +33,8 @@ type Side struct {
 	Name string
 	workload.Workload
 
-	hint         string // to add if it fails
+	command      []string // as the user gave it, if the workload has been moved since
+	hint         string   // to add if it fails
 	changedTests []string
 	caveats      []string
 }
@@ -95,12 +96,12 @@ func Patch(ctx context.Context, w workload.Workload, file, dir string) (Candidat
 	return c, nil
 }
 
-// SinceRef returns the workload at a git ref, in a copy of the tree in the scratch folder dir, and as it stands.
-func SinceRef(ctx context.Context, w workload.Workload, ref, dir string) (then, now Side, err error) {
+// SinceRef returns the workload at a git ref, in a copy of the tree in the proof's scratch folder, and as it stands.
+func SinceRef(ctx context.Context, w workload.Workload, ref string, o Options) (then, now Side, err error) {
 	if w.Executable {
 		return then, now, errBuilt
 	}
-	tree, err := checkout.AtRef(ctx, w.Dir, ref, dir)
+	tree, err := checkout.AtRef(ctx, w.Dir, ref, o.Dir)
 	if err != nil {
 		return then, now, err
 	}
@@ -108,16 +109,23 @@ func SinceRef(ctx context.Context, w workload.Workload, ref, dir string) (then, 
 		flags := strings.TrimSpace(os.Getenv("CGO_CPPFLAGS") + " -DGOTOLL_HEADERS=0x" + tree.Headers)
 		w.Env = append(slices.Clip(w.Env), "CGO_CPPFLAGS="+flags)
 	}
-	then = Side{Name: fmt.Sprintf("%s (%.7s)", ref, tree.Commit), Workload: w, hint: tree.Hint(), caveats: tree.Caveats}
-	then.Dir = tree.Dir
-	then.Target = slices.Clone(w.Target)
-	for i, target := range w.Target {
-		if filepath.IsAbs(target) {
-			then.Target[i] = tree.Path(target)
+	then = Side{Name: fmt.Sprintf("%s (%.7s)", ref, tree.Commit), Workload: movedTo(tree, w), hint: tree.Hint(), caveats: tree.Caveats}
+	now = WorkTree(w)
+	if o.OnlyCounts { // a logger that names its caller's file allocates more for a longer path
+		if twin, err := tree.Twin(); err == nil {
+			now.Workload, now.command = movedTo(twin, w), w.Command()
 		}
 	}
-	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
-		then.Env = append(slices.Clip(w.Env), "GOWORK="+tree.Path(work))
+	return then, now, nil
+}
+
+func movedTo(tree *checkout.Tree, w workload.Workload) workload.Workload {
+	w.Dir, w.Target = tree.Dir, slices.Clone(w.Target)
+	for i, target := range w.Target {
+		w.Target[i] = tree.Path(target)
 	}
-	return then, WorkTree(w), nil
+	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
+		w.Env = append(slices.Clip(w.Env), "GOWORK="+tree.Path(work))
+	}
+	return w
 }

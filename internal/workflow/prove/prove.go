@@ -116,7 +116,10 @@ func Run(ctx context.Context, old, changed Side, o Options) (*report.Proof, erro
 }
 
 func newProver(old, changed Side, o Options) *prover {
-	proof := report.NewProof(recording.Redact(changed.Command()), old.Name, changed.Name)
+	if changed.command == nil {
+		changed.command = changed.Command()
+	}
+	proof := report.NewProof(recording.Redact(changed.command), old.Name, changed.Name)
 	proof.Caveats = append(proof.Caveats, slices.Concat(old.caveats, changed.caveats)...)
 	if proof.ChangedTests = changed.changedTests; len(proof.ChangedTests) > 0 {
 		proof.Caveats = slices.Insert(proof.Caveats, 0, fmt.Sprintf("The patch changes what judges it: %s. "+
