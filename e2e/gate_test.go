@@ -95,7 +95,7 @@ func TestKnownGate(t *testing.T) {
 	t.Parallel()
 	r := newRepository(t)
 	same := r.proof(0)
-	if same.Verdict != report.NoDifference || len(same.Counts) != 5 {
+	if same.Verdict != report.NoDifference || len(same.Counts) != 7 {
 		t.Fatalf("a commit against itself is %s, in %d benchmarks", same.Verdict, len(same.Counts))
 	}
 	// No operation is charged with the set-up, the pool's first item or the table that is made once.

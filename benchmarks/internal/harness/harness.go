@@ -33,7 +33,7 @@ func Run(dir string, words ...string) ([]byte, *os.ProcessState) {
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	out, err := cmd.Output()
 	if err != nil && (cmd.ProcessState.ExitCode() != 1 || filepath.Base(words[0]) != "gotoll") {
-		log.Fatalf("%q: %v\n%s", words, err, &stderr)
+		log.Fatalf("%q: %v\n%s%.4000s", words, err, &stderr, out)
 	}
 	return out, cmd.ProcessState
 }

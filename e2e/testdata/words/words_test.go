@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 )
 
 var many = func() (words []string) {
@@ -43,6 +44,24 @@ func BenchmarkCaller(b *testing.B) {
 		_, file, _, _ := runtime.Caller(0)
 		dir, _ := os.Getwd()
 		Kept = file + dir
+	}
+}
+
+var isReady bool
+
+func BenchmarkSlowStart(b *testing.B) {
+	for range b.N {
+		time.Sleep(20 * time.Millisecond)
+	}
+	isReady = true
+}
+
+func BenchmarkAfterIt(b *testing.B) {
+	if !isReady {
+		b.Fatal("it relies on the benchmark before it")
+	}
+	for range b.N {
+		Kept = new([5]int)
 	}
 }
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -28,11 +29,12 @@ type Folder struct {
 
 // Settings are for the processes that count into a folder.
 type Settings struct {
-	Capacity  int64  // bytes for each
-	StackLog  int    // moves of stacks to log
-	AllocRate int    // bytes between samples of the heap; zero for the runtime's default
-	Census    bool   // count every allocation of benchmarks
-	HeapKey   uint64 // see [HeapFiles]; zero for no snapshots
+	Capacity  int64 // bytes for each
+	StackLog  int   // moves of stacks to log
+	AllocRate int   // bytes between samples of the heap; zero for the runtime's default
+	// Census gives benchmarks, by name, the iterations of which every allocation is to be counted.
+	Census  map[string]int
+	HeapKey uint64 // see [HeapFiles]; zero for no snapshots
 }
 
 // NewFolder prepares an empty directory.
@@ -45,7 +47,14 @@ func NewFolder(dir string, s Settings) (*Folder, error) {
 	settings := tollControl{
 		capacity: uint64(s.Capacity), logLimit: uint64(s.StackLog), allocRate: uint64(s.AllocRate), heapKey: s.HeapKey,
 	}
-	if s.Census {
+	if len(s.Census) > 0 {
+		var plan []byte
+		for name, iterations := range s.Census {
+			plan = fmt.Appendln(plan, iterations, name)
+		}
+		if err := os.WriteFile(filepath.Join(dir, tollCensusName), plan, 0o600); err != nil {
+			return nil, err
+		}
 		settings.census = 1
 	}
 	_, err = control.Write(bytesOf(&settings))

@@ -204,12 +204,13 @@ func probes() []probe {
 			after(bench, "processBench", "r := b.doBench()", "if !b.failed { b.toll.report(benchName, r) }"),
 		},
 	}, {
-		name: model.ProbeCensus, needs: model.ProbeBench, files: []string{"_runtime/census.go"},
+		name: model.ProbeCensus, needs: model.ProbeBench, files: []string{"_runtime/census.go", "_testing/census.go"},
 		hooks: []hook{
 			atStart("runtime/malloc.go", "postMallocgcDebug", "tollCountObject(elemsize)"),
 			atStart("runtime/mgc.go", "clearpools", "if toll.census != 0 { return }"), // or refills would count, by chance
-			before(bench, "processBench", "r := b.doBench()",
-				"if runtime.TollIsCensus() && b.N == 1 && b.benchTime.n > 1 { b.toll.report(benchName, BenchmarkResult{N: 1}) }"),
+			atStart(bench, "processBench", "defer runtime.TollCount(false)"),
+			after(bench, "processBench", "benchName :=", "b.tollPlan(benchName, j)"),
+			before(bench, "processBench", "r := b.doBench()", "b.tollReportTrial(benchName)"),
 		},
 	}}
 }

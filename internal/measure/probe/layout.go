@@ -17,6 +17,9 @@ const (
 	tollModulesVar = "GOTOLL_MODULES"
 )
 
+// tollCensusName is the file of that folder which has, on each line, a number of iterations and the benchmark to count them of.
+const tollCensusName = "census"
+
 // Without such a folder, tollAloneVar set to 1 makes a process count into a file in memory, of this name and size.
 const (
 	tollAloneVar   = "GOTOLL"

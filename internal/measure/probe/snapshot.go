@@ -192,8 +192,7 @@ func (s *Snapshot) Matches(symbols *Symbols) bool {
 	return symbols.textEnd-symbols.text == s.header.textEnd-s.header.text
 }
 
-// A Bench is a benchmark's result, summed over its repeats. In a census there is one for each
-// number of iterations, which is that of the last repeat.
+// A Bench is a benchmark's result, summed over its repeats. In a census, its trial of one iteration is another.
 type Bench struct {
 	Name    string
 	Windows []Window
@@ -216,9 +215,6 @@ func (s *Snapshot) Benchmarks() []*Bench {
 			b = &Bench{Name: name}
 			byName[key] = b
 			all = append(all, b)
-		}
-		if s.header.census != 0 { // the earlier runs were to warm it up
-			*b = Bench{Name: name}
 		}
 		b.Windows = append(b.Windows, Window(e.key[0]))
 		b.sum.iterations += run.iterations

@@ -32,8 +32,8 @@ type Program struct {
 	// AllocRate, unless it is zero, is the mean bytes between samples of the heap. More samples find smaller
 	// sites, and slow the program. One that sets runtime.MemProfileRate above zero keeps its own rate.
 	AllocRate int
-	// Census counts every allocation of benchmarks, in place of samples, and keeps the GC from emptying pools.
-	Census bool
+	// Census is as in probe.Settings. Under one, no allocation is sampled, and the GC empties no pool.
+	Census map[string]int
 	// Revision is that of the source, for an executable that does not tell it.
 	Revision model.Revision
 	// Heap takes snapshots of the heap, to find what holds it.

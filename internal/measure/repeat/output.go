@@ -64,10 +64,15 @@ func (o *Output) Digest() string {
 	return fmt.Sprintf("%x %x", sha256.Sum256([]byte(o.Text())), o.rest)
 }
 
-// tail returns the last few lines, indented, to follow a message.
+// tail returns the last few lines, or those from the first test that failed, indented to follow a message.
 func (o *Output) tail() (text string) {
+	const most = 12
 	lines := slices.Collect(bytes.Lines(bytes.TrimSpace(o.last)))
-	for _, line := range lines[max(len(lines)-12, 0):] {
+	lines = lines[max(len(lines)-most, 0):]
+	if i := bytes.Index(o.kept, []byte("--- FAIL: ")); o.isTest && i >= 0 {
+		lines = slices.Collect(bytes.Lines(bytes.TrimSpace(o.kept[i:min(i+lastBytes, len(o.kept))])))
+	}
+	for _, line := range lines[:min(len(lines), most)] {
 		text += "\n    " + strings.TrimRight(string(line), "\r\n")
 	}
 	return text

@@ -61,7 +61,7 @@ type Work struct {
 	// AllocRate is process.Program.AllocRate, for a probed trial.
 	AllocRate int
 
-	// Census is process.Program.Census, for a probed trial. Without CensusOf, it only finds the benchmarks.
+	// Census has a probed trial count its benchmarks' allocations. Without CensusOf, it only finds the benchmarks.
 	Census bool
 
 	// What Pin fixed: the load's count, and the benchmarks with their iterations.

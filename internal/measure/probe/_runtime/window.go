@@ -11,13 +11,16 @@ import (
 // tollWindows is the last window given out. The one after tollOutside is the supervisor's.
 var tollWindows uint64 = tollOutside + 1
 
+// tollInCensus says that the running benchmark is one that a census counts.
+var tollInCensus bool
+
 func TollNewWindow() uint64 { return atomic.Xadd64(&tollWindows, 1) }
 
 func TollEnter(window uint64) {
 	systemstack(func() {
 		toll.window = window
 		if toll.census != 0 {
-			debug.malloc = window != tollOutside // see census.go
+			debug.malloc = tollInCensus && window != tollOutside // see census.go
 		}
 		tollCurrentTotals() // for tollSampledForeign
 	})
@@ -34,7 +37,7 @@ type TollResult struct{ Window, Iterations, Wall, CPU, Bytes, Objects, Gauge uin
 
 // TollReport names the window whose result go test is about to print.
 func TollReport(name string, r TollResult) {
-	if !tollOn {
+	if !tollOn || toll.census != 0 && !tollInCensus {
 		return
 	}
 	key := [...]uint64{r.Window}
