@@ -97,7 +97,7 @@ func contents(t target, version string) ([]file, error) {
 	files := []file{{name, 0o755, executable}, {"THIRD_PARTY_NOTICES.txt", 0o644, notices}}
 	manual, _ := filepath.Glob("docs/*.*")
 	recipes, _ := filepath.Glob("examples/recipes/*")
-	for _, path := range append(append(manual, recipes...), "README.md") {
+	for _, path := range append(append(manual, recipes...), "README.md", "action.yml") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err

@@ -62,6 +62,9 @@ func needStacks(e *evidence) string {
 const withSource = "it needs the source, type-checked: give `gotoll run` the program's package, without --no-source"
 
 func needSource(e *evidence) string {
+	if len(e.sources) == 0 && e.Revision.Digests != nil && len(e.costlyLines()) > 0 {
+		return "it needs the source: run `gotoll report` on this recording in the program's module"
+	}
 	for _, at := range e.costlyLines() {
 		if source := e.sources[at.Position()]; source == nil || source.Facts == nil {
 			return withSource

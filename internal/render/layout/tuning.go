@@ -116,6 +116,7 @@ func trialTable(trials []report.Trial) Table {
 			words("Run against now", codeCell(t.Words())),
 			numbers("CPU:\nmodel", ratio(t.Predicted[metric.ProcessCPU])), numbers("measured", ratio(cpu)),
 			words("interval", textCell(interval(cpu))),
+			numbers("p99\nlatency", ratio(t.Measured[metric.LoadP99])).only(t.Measured[metric.LoadP99].Ratio != nil),
 			numbers("peak RSS:\nmodel", peak), numbers("measured", figureCell(t.Metrics, metric.ProcessPeakRSS)),
 			// Cycles are a change, as a benchmark or a timed load does other work in a proof than in its recording.
 			numbers("cycles:\nmodel", ratio(t.Predicted[metric.GCCycles])),

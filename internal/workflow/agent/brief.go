@@ -37,6 +37,7 @@ type Line struct {
 	At     string `json:"at,omitempty"`
 	Source string `json:"source,omitempty"`
 	Cost   string `json:"cost,omitempty"`
+	Was    string `json:"was,omitempty"` // its source before a patch
 }
 
 // A Finding is one thing to change.
@@ -61,7 +62,7 @@ func lineAt(at *report.Location, cost string) Line {
 	if at == nil {
 		return Line{Cost: cost}
 	}
-	return Line{cut(at.Position(), 200), cut(at.Source, 120), cost}
+	return Line{At: cut(at.Position(), 200), Source: cut(at.Source, 120), Cost: cost}
 }
 
 func findingOf(f report.Finding) Finding {

@@ -165,7 +165,11 @@ func (v *Verdict) take(p *report.Proof) {
 				costs = append(costs, fmt.Sprint(name, " ", before, " → ", after))
 			}
 		}
-		if line := lineAt(l.At(), strings.Join(costs, ", ")); line.Cost != "" && !slices.Contains(v.Lines, line) {
+		line := lineAt(l.At(), strings.Join(costs, ", "))
+		if l.Before != nil && l.Before.Source != l.At().Source {
+			line.Was = cut(l.Before.Source, 120)
+		}
+		if line.Cost != "" && !slices.Contains(v.Lines, line) {
 			v.Lines = append(v.Lines, line)
 		}
 	}
