@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"gotoll/internal/core/report"
 )
@@ -52,7 +53,7 @@ func (all remedies[C]) advise(f *finding, c C) bool {
 	}
 	f.ChangeAt = nil
 	if r.changeAt != nil {
-		if at := r.changeAt(c); at != nil && (f.At == nil || at.Position() != f.At.Position()) {
+		if at := r.changeAt(c); at != nil && (f.At == nil || at.Position() != f.At.Position()) && (!isInTest(at) || isInTest(f.At)) {
 			f.ChangeAt = at
 		}
 	}
@@ -62,6 +63,9 @@ func (all remedies[C]) advise(f *finding, c C) bool {
 	}
 	return true
 }
+
+// isInTest reports whether a place, which may be nil, is in a test. To change a benchmark makes no program faster.
+func isInTest(at *report.Location) bool { return at != nil && strings.HasSuffix(at.File, "_test.go") }
 
 // A Remedy describes a piece of advice, for `gotoll help` and the manual.
 type Remedy struct {
