@@ -92,6 +92,9 @@ func (r repository) proof(status int, flags ...string) (p report.Proof) {
 }
 
 func TestKnownGate(t *testing.T) {
+	if *qemu {
+		t.Skip("its commands do not name the emulator")
+	}
 	t.Parallel()
 	r := newRepository(t)
 	same := r.proof(0)

@@ -38,8 +38,8 @@ func everyWait() {
 			<-slots
 		}
 	})
-	for left := syscall.NsecToTimeval(200e6); left.Nano() > 0; {
-		syscall.Select(0, nil, nil, nil, &left) // @every-syscall
+	for end := time.Now().Add(200 * time.Millisecond); time.Now().Before(end); {
+		syscall.Select(0, nil, nil, nil, until(end)) // @every-syscall
 	}
 }
 

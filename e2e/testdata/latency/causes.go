@@ -100,11 +100,16 @@ func sleep() http.HandlerFunc {
 func blockingCall() http.HandlerFunc {
 	isSlow := every(20)
 	return func(w http.ResponseWriter, r *http.Request) {
-		left := syscall.NsecToTimeval(int64(long))
-		for slow := isSlow(); slow && left.Nano() > 0; {
-			syscall.Select(0, nil, nil, nil, &left) // @syscall
+		for slow, end := isSlow(), time.Now().Add(long); slow && time.Now().Before(end); {
+			syscall.Select(0, nil, nil, nil, until(end)) // @syscall
 		}
 	}
+}
+
+// until returns the time left for a system call, which a signal may end early.
+func until(end time.Time) *syscall.Timeval {
+	left := syscall.NsecToTimeval(int64(max(time.Until(end), 0)))
+	return &left
 }
 
 var sink uint64
