@@ -104,7 +104,7 @@ func TestAgentMeasuresPatchesAndProves(t *testing.T) {
 	proved := a.call("prove", arguments{"workload": repeatBenchmark, "patch": fasterRepeat})
 	a.expect(proved, "verdict", "better")
 	a.expect(proved, "tests", "passed")
-	a.expect(proved, "lines.#.at", line)
+	a.expect(proved, "[lines.#.source,lines.#.was]", "text += word") // as the line that took its place is sampled or not
 	if proved.Get("warning").Exists() || a.progress.Load() < 3 {
 		t.Errorf("after %d notes of progress: %s", a.progress.Load(), proved)
 	}
